@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.22)
+project(tensir VERSION 0.1.0 LANGUAGES C CXX)
+
+option(TENSIR_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TENSIR_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(TENSIR_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(Threads REQUIRED)
+include(cmake/targets.cmake)
+
+foreach(folder ir interp lower backends runtime tune conformance cli examples)
+  add_subdirectory(${folder})
+endforeach()
+if(TENSIR_BUILD_BENCHMARKS)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,34 @@
+# The two kinds of target that the folders are made of.
+
+add_library(tensir_options INTERFACE)
+target_include_directories(tensir_options INTERFACE "${PROJECT_SOURCE_DIR}")
+target_compile_options(tensir_options INTERFACE -Wall -Wextra -Wpedantic -Wshadow
+  -Wno-missing-field-initializers $<$<BOOL:${TENSIR_WERROR}>:-Werror>)
+target_link_libraries(tensir_options INTERFACE fmt::fmt)
+
+# tensir_library(ir SOURCES ... USES ...) makes tensir_ir.
+function(tensir_library name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
+  add_library(tensir_${name} STATIC ${ARG_SOURCES})
+  target_link_libraries(tensir_${name} PUBLIC tensir_options ${ARG_USES})
+endfunction()
+
+if(TENSIR_BUILD_TESTS)
+  enable_testing()
+  find_package(Catch2 REQUIRED)
+endif()
+
+# tensir_test(ir SOURCES ... USES ...) makes the program ir_test and a CTest test of that name.
+function(tensir_test name)
+  if(NOT TENSIR_BUILD_TESTS)
+    return()
+  endif()
+  cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
+  add_executable(${name}_test ${ARG_SOURCES})
+  target_link_libraries(${name}_test PRIVATE tensir_options Catch2::Catch2WithMain ${ARG_USES})
+  target_compile_definitions(${name}_test PRIVATE TENSIR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  # Tests spend their time in the libraries; optimizing them only slows the build.
+  target_compile_options(${name}_test PRIVATE -O0)
+  add_test(NAME ${name}_test COMMAND ${name}_test)
+  set_tests_properties(${name}_test PROPERTIES ENVIRONMENT "TENSIR_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache")
+endfunction()

@@ -1,0 +1,1 @@
+tensir_library(ir SOURCES type.cpp)

@@ -1,0 +1,41 @@
+// Errors that name a place in a user's file.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <stdexcept>
+#include <string>
+
+namespace tensir::ir {
+
+struct Source {
+  std::string path;
+  std::string text;
+};
+
+// Bytes [begin, end) of a Source.
+struct Span {
+  std::uint32_t begin = 0;
+  std::uint32_t end = 0;
+};
+
+// Anything that is wrong with a user's input or surroundings. what() is ready to print.
+class Error : public std::runtime_error {
+ public:
+  explicit Error(const std::string& message);
+  // what() is "path:line:column: error: message [rule]", then the line with the span underlined.
+  Error(const Source& source, Span span, const std::string& message, std::string rule = {});
+
+  // The id of the specification's rule that was broken; empty where none applies.
+  [[nodiscard]] const std::string& rule() const { return rule_; }
+  [[nodiscard]] bool has_place() const { return has_place_; }
+
+ private:
+  std::string rule_;
+  bool has_place_ = false;
+};
+
+// "path:line:column"
+std::string place_of(const Source& source, Span span);
+
+}  // namespace tensir::ir

@@ -1,0 +1,59 @@
+// A whole program, and questions about a verified one.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "ir/instruction.h"
+#include "ir/tensor.h"
+
+namespace tensir::ir {
+
+struct Value {
+  std::string name;  // without the %
+  Type type;
+  Span span;
+};
+
+struct Function {
+  std::string name;           // without the @
+  std::vector<Value> values;  // all that it defines, in any region
+  Region body;                // its parameters are the arguments
+  Span span;
+};
+
+struct Constant {
+  std::string name;
+  MemrefType type;
+  Tensor data;  // dense and packed, whatever the type's layout
+  Span span;
+};
+
+struct Module {
+  std::shared_ptr<const Source> source;
+  std::vector<std::shared_ptr<const Pattern>> patterns;
+  std::vector<Constant> constants;
+  std::vector<Function> functions;
+};
+
+inline const Value& value_of(const Function& function, ValueId id) {
+  return function.values[static_cast<std::size_t>(id)];
+}
+inline const Constant& constant_of(const Module& module, ConstantId id) {
+  return module.constants[static_cast<std::size_t>(id)];
+}
+
+// An empty name picks the only function. The Error lists the functions that there are.
+const Function& find_function(const Module& module, std::string_view name);
+
+bool has_group(const Function& function);
+// For each argument, whether any instruction writes to it.
+std::vector<bool> written_arguments(const Function& function);
+
+// The literal's value once it is rounded to the type.
+Number literal_as(const Literal& literal, ScalarType type);
+// The type in which the instruction multiplies and adds.
+ScalarType compute_type(const LinearUpdate& update);
+
+}  // namespace tensir::ir
