@@ -1,1 +1,4 @@
-tensir_library(ir SOURCES type.cpp)
+tensir_library(ir SOURCES
+  rules.cpp
+  type.cpp
+)

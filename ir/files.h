@@ -1,0 +1,27 @@
+// Whole files in and out. Every failure is an Error that names the path and the cause.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "ir/diagnostic.h"
+
+namespace tensir::ir {
+
+// Refuses a file past limits::data_file_bytes.
+std::string read_file(const std::filesystem::path& path);
+
+// A text file without its byte order mark. Refuses a file past limits::source_bytes.
+Source read_source(const std::filesystem::path& path);
+
+struct OutputFile {
+  std::filesystem::path path;
+  std::string contents;
+};
+
+// Creates missing folders. No file is replaced until all are written in full, so a failure leaves
+// earlier outputs whole.
+void write_files(const std::vector<OutputFile>& files);
+
+}  // namespace tensir::ir

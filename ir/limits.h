@@ -1,0 +1,21 @@
+// Sizes past which input is refused. Within them, no offset or byte count overflows 64 bits.
+#pragma once
+
+#include <cstdint>
+
+namespace tensir::ir::limits {
+
+inline constexpr std::int64_t source_bytes = std::int64_t{1} << 28;     // a program or another text
+inline constexpr std::int64_t data_file_bytes = std::int64_t{1} << 34;  // a .npy file
+inline constexpr int nesting = 64;                                      // regions within regions
+inline constexpr int order = 32;                                        // modes of one tensor
+inline constexpr std::int64_t extent = (std::int64_t{1} << 31) - 1;
+inline constexpr std::int64_t interleave_width = 1024;
+// One memref, one step of a `distance` group, or one interleaved block.
+inline constexpr std::int64_t tensor_bytes = std::int64_t{1} << 40;
+inline constexpr std::int64_t constant_bytes = std::int64_t{1} << 30;   // all constants and patterns
+inline constexpr std::int64_t temporary_bytes = std::int64_t{1} << 36;  // all temporaries of a function
+// What tensir itself allocates for one tensor or argument.
+inline constexpr std::int64_t allocation_bytes = std::int64_t{1} << 34;
+
+}  // namespace tensir::ir::limits
