@@ -1,0 +1,55 @@
+// Calls for a function: plain ones to run or time, and trials that expose a wrong implementation.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "interp/interpret.h"
+
+namespace tensir::interp {
+
+// A user's data, by argument name without the %. Each has the shape that ir::to_memory() takes.
+using Given = std::map<std::string, ir::Tensor>;
+
+// How many items the given groups hold, leaving out those that are only read through `at`. Throws an
+// ir::Error if they differ.
+std::optional<std::int64_t> given_items(const ir::Function& function, const Given& given);
+
+// A call on the items 0 to items - 1, made without interpreting. Arguments that are not given get seeded
+// random values, and a given group with too few items is repeated. Throws an ir::Error for an unknown name,
+// a wrong shape, or an integer argument that indexes and is not given.
+ir::Call plain_call(const ir::Function& function, const Given& given, std::int64_t items,
+                    std::uint64_t seed = 1);
+
+struct Trial {
+  std::string name;  // for messages: "random data", "small integers", ...
+  // If set, the trial needs a kernel made from Trials::integer_module.
+  bool on_integer_module = false;
+  // Whatever the function does not read holds poison: results that it overwrites, padding, gaps, idle lanes.
+  ir::Call call;
+  Expectation expectation;
+};
+
+struct Trials {
+  std::vector<Trial> trials;  // those on the original module come first, and there is always one
+  // A copy of the module with small integers for the constants and scaling literals, and the same zeros. Its
+  // functions keep their names. Null when the original will do.
+  std::shared_ptr<const ir::Module> integer_module;
+};
+
+struct TrialOptions {
+  std::uint64_t seed = 1;
+  // The longest range to run. With 0 it covers a whole block of any vector width, and part of two others.
+  std::int64_t count = 0;
+  bool replace_constants = true;  // if not, every trial runs on the original module
+};
+
+// Throws as plain_call() and interpret() do.
+Trials make_trials(const ir::Module& module, const ir::Function& function, const Given& given = {},
+                   const TrialOptions& options = {});
+
+}  // namespace tensir::interp
