@@ -1,0 +1,75 @@
+// The subcommands. Each returns the exit status, or throws an ir::Error, which main prints.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace tensir::cli {
+
+// In every struct, an empty `function` means that --func was left out, an empty `schedule` the default
+// schedule, and an empty `target` this CPU.
+
+struct CheckOptions {
+  std::string file;
+};
+int check(const CheckOptions& options);
+
+struct FmtOptions {
+  std::string file;
+};
+int format(const FmtOptions& options);
+
+struct RunOptions {
+  std::string file;
+  std::string function;
+  std::string backend = "interp";
+  std::string schedule;
+  std::string target;
+  std::vector<std::string> arguments;  // --arg NAME=VALUE
+  std::vector<std::string> outputs;    // --out NAME=FILE
+};
+int run(const RunOptions& options);
+
+struct LowerOptions {
+  std::string file;
+  std::string function;
+  std::string schedule;
+  std::string target;
+  bool steps = false;
+  bool vector = false;
+};
+int lower(const LowerOptions& options);
+
+struct EmitOptions {
+  std::string file;
+  std::string function;
+  std::string backend = "cpu";
+  std::string schedule;
+  std::string target;
+  std::string directory;  // -o
+};
+int emit(const EmitOptions& options);
+
+struct TuneOptions {
+  std::string file;
+  std::string function;
+  std::string backend = "cpu";
+  std::string target;
+  double budget = 60;  // seconds for each function
+  std::int64_t items = 64;
+  std::vector<std::string> arguments;  // --arg NAME=VALUE
+  std::string strategy = "guided";
+  std::uint64_t seed = 1;
+  std::string directory;  // -o
+};
+int tune(const TuneOptions& options);
+
+struct ConformOptions {
+  std::vector<std::string> paths;
+  std::string backend = "interp";
+  std::string target;
+};
+int conform(const ConformOptions& options);
+
+}  // namespace tensir::cli

@@ -1,0 +1,195 @@
+// The command line: flags and help. The work is behind commands.h.
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <memory>
+#include <new>
+
+#include "cli/commands.h"
+#include "ir/diagnostic.h"
+
+namespace tensir::cli {
+namespace {
+
+constexpr int failure_status = 1;
+constexpr int usage_status = 2;
+
+// Adds a subcommand that calls `command` with the returned options once they are parsed.
+template <class Options>
+std::pair<CLI::App&, Options&> add_command(CLI::App& app, int& status, int (*command)(const Options&),
+                                           const char* name, const char* description) {
+  auto options = std::make_shared<Options>();
+  CLI::App* subcommand = app.add_subcommand(name, description);
+  subcommand->callback([options, command, &status] { status = command(*options); });
+  return {*subcommand, *options};
+}
+
+[[maybe_unused]] void add_file(CLI::App& app, std::string& file) {
+  app.add_option("file", file, "The program")->required()->type_name("F.tir");
+}
+
+[[maybe_unused]] void add_function(
+    CLI::App& app, std::string& function,
+    const char* description = "The function; may be left out when the file has one") {
+  app.add_option("--func", function, description)->type_name("NAME");
+}
+
+[[maybe_unused]] void add_backend(CLI::App& app, std::string& backend,
+                                  const std::vector<std::string>& names) {
+  app.add_option("--backend", backend, "The back end")
+      ->check(CLI::IsMember(names))
+      ->type_name("")
+      ->capture_default_str();
+}
+
+[[maybe_unused]] void add_schedule(CLI::App& app, std::string& schedule) {
+  app.add_option("--schedule", schedule, "A schedule file, in place of the default schedule")
+      ->type_name("FILE");
+}
+
+[[maybe_unused]] void add_target(CLI::App& app, std::string& target) {
+  app.add_option("--target", target, "Generate code for avx512, avx2, sse2 or neon, in place of this CPU")
+      ->type_name("NAME");
+}
+
+[[maybe_unused]] void add_arguments(CLI::App& app, std::vector<std::string>& arguments) {
+  app.add_option("--arg", arguments,
+                 "An argument, as Q=q.npy or dt=0.1; floats that are left out get seeded random values")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+}
+
+[[maybe_unused]] void add_directory(CLI::App& app, std::string& directory) {
+  app.add_option("-o,--output", directory, "The folder to write to")->required()->type_name("DIR");
+}
+
+[[maybe_unused]] inline void add_check(CLI::App& app, int& status) {
+  auto [command, options] = add_command(app, status, check, "check", "Verify a program");
+  add_file(command, options.file);
+}
+
+[[maybe_unused]] inline void add_fmt(CLI::App& app, int& status) {
+  auto [command, options] =
+      add_command(app, status, format, "fmt", "Print a program in canonical form, with its comments");
+  add_file(command, options.file);
+}
+
+[[maybe_unused]] inline void add_run(CLI::App& app, int& status) {
+  auto [command, options] = add_command(app, status, run, "run", "Run a function once");
+  add_file(command, options.file);
+  add_function(command, options.function);
+  add_backend(command, options.backend, {"interp", "cpu"});
+  add_schedule(command, options.schedule);
+  add_target(command, options.target);
+  add_arguments(command, options.arguments);
+  command.add_option("--out", options.outputs, "Save an argument after the call, as Q=after.npy")
+      ->type_name("NAME=FILE")
+      ->allow_extra_args(false);
+}
+
+[[maybe_unused]] inline void add_lower(CLI::App& app, int& status) {
+  auto [command, options] = add_command(app, status, lower, "lower", "Print a function's loops");
+  add_file(command, options.file);
+  add_function(command, options.function);
+  add_schedule(command, options.schedule);
+  add_target(command, options.target);
+  command.add_flag("--steps", options.steps, "Print the loops after each step of the schedule");
+  command.add_flag("--vector", options.vector, "Print the vector form");
+}
+
+[[maybe_unused]] inline void add_emit(CLI::App& app, int& status) {
+  auto [command, options] =
+      add_command(app, status, emit, "emit", "Write a function's kernel as NAME.h and NAME.cpp");
+  add_file(command, options.file);
+  add_function(command, options.function);
+  add_backend(command, options.backend, {"cpu"});
+  add_schedule(command, options.schedule);
+  add_target(command, options.target);
+  add_directory(command, options.directory);
+}
+
+[[maybe_unused]] inline void add_tune(CLI::App& app, int& status) {
+  auto [command, options] =
+      add_command(app, status, tune, "tune", "Search for the fastest schedule, verifying each candidate");
+  add_file(command, options.file);
+  add_function(command, options.function, "The function; without it, every function in turn");
+  add_backend(command, options.backend, {"cpu"});
+  add_target(command, options.target);
+  command.add_option("--budget", options.budget, "The time for each function, everything included")
+      ->type_name("SECONDS")
+      ->capture_default_str();
+  command.add_option("--items", options.items, "The number of items in a call that is tuned for")
+      ->type_name("COUNT")
+      ->capture_default_str();
+  add_arguments(command, options.arguments);
+  command.add_option("--strategy", options.strategy, "How to search: guided, random or exhaustive")
+      ->type_name("NAME")
+      ->capture_default_str();
+  command.add_option("--seed", options.seed, "Seeds the search and the data")
+      ->type_name("N")
+      ->capture_default_str();
+  add_directory(command, options.directory);
+  command.footer(
+      "Writes NAME.schedule, NAME.h, NAME.cpp, the log NAME.jsonl and the report NAME.html. Run again with\n"
+      "the same folder, it resumes from the log. Ctrl-C finishes with the best kernel so far.");
+}
+
+[[maybe_unused]] inline void add_conform(CLI::App& app, int& status) {
+  auto [command, options] = add_command(app, status, conform, "conform", "Run conformance cases");
+  command.add_option("paths", options.paths, "Case files, or folders of them")->required()->type_name("PATH");
+  add_backend(command, options.backend, {"interp", "cpu"});
+  add_target(command, options.target);
+}
+
+int dispatch(int argc, char** argv) {
+  CLI::App app("tensir: check, interpret, compile and tune tensor programs.", "tensir");
+  app.set_version_flag("--version", "tensir " TENSIR_VERSION);
+  app.require_subcommand(0, 1);
+  app.footer("`tensir SUBCOMMAND --help` lists a subcommand's flags.");
+  int status = 0;
+  // add_check(app, status);
+
+  // add_fmt(app, status);
+
+  // add_run(app, status);
+
+  // add_lower(app, status);
+
+  // add_emit(app, status);
+
+  // add_tune(app, status);
+
+  // add_conform(app, status);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : usage_status;
+  }
+  if (app.get_subcommands().empty()) {
+    std::fputs(app.help().c_str(), stderr);
+    return usage_status;
+  }
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+    throw std::runtime_error(fmt::format("cannot write to standard output: {}", std::strerror(errno)));
+  }
+  return status;
+}
+
+}  // namespace
+}  // namespace tensir::cli
+
+int main(int argc, char** argv) {
+  try {
+    return tensir::cli::dispatch(argc, argv);
+  } catch (const tensir::ir::Error& error) {
+    std::fprintf(stderr, "%s%s\n", error.has_place() ? "" : "tensir: error: ", error.what());
+  } catch (const std::bad_alloc&) {
+    std::fputs("tensir: error: out of memory\n", stderr);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "tensir: error: %s\n", error.what());
+  }
+  return tensir::cli::failure_status;
+}

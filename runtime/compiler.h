@@ -1,0 +1,40 @@
+// Turning C++ source into a shared library, through the disk cache.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "ir/diagnostic.h"
+
+namespace tensir::runtime {
+
+// $CXX, which may hold several words, or else c++.
+std::vector<std::string> default_compiler_command();
+
+struct Compiler {
+  std::vector<std::string> command = default_compiler_command();
+  std::vector<std::string> flags = {"-O3", "-march=native"};  // those for a shared library are added
+  double time_limit = 300;                                    // seconds
+  std::function<bool()> cancelled;                            // true acts like the time limit
+};
+
+// The compiler ran, and failed or took too long. what() quotes its output.
+class CompileError : public ir::Error {
+ public:
+  CompileError(const std::string& message, bool timed_out) : ir::Error(message), timed_out_(timed_out) {}
+  [[nodiscard]] bool timed_out() const { return timed_out_; }
+
+ private:
+  bool timed_out_;
+};
+
+// The library's path in the cache. It exports only what the source gives default visibility. Throws a
+// CompileError, or a plain ir::Error for a missing compiler or an unusable cache. Thread-safe.
+std::filesystem::path compile(const std::string& source, const Compiler& compiler = {});
+
+// The command, the flags and the first line of --version.
+std::string describe(const Compiler& compiler);
+
+}  // namespace tensir::runtime

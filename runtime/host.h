@@ -1,0 +1,14 @@
+// Facts about this machine.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace tensir::runtime {
+
+std::string cpu_name();
+// All that -march=native depends on: the model and the feature flags.
+std::string cpu_features();
+std::int64_t physical_memory_bytes();
+
+}  // namespace tensir::runtime

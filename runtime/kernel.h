@@ -1,0 +1,46 @@
+// Building, loading and launching a kernel that has the C interface.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "ir/call.h"
+#include "runtime/compiler.h"
+
+namespace tensir::runtime {
+
+// The kernel tensir_<name> in a library that also holds its trampoline.
+struct Binary {
+  std::filesystem::path library;
+  std::string name;
+};
+
+// Source, to follow the kernel's own, that gives tensir_<name> the signature of Entry. To put several kernels
+// in one library, join their sources and trampolines, compile() that, and make a Binary for each name.
+std::string trampoline(const ir::Function& function, std::string_view name);
+
+// Compiles a source that defines tensir_<function.name>.
+Binary build(const std::string& source, const ir::Function& function, const Compiler& compiler = {});
+
+// arguments[i] points to a scalar's value, to a `pointers` group's array, or to the buffer.
+using Entry = int (*)(std::int64_t first, std::int64_t count, void* const* arguments);
+
+// A kernel loaded into this process, for as long as a copy of this lives.
+class LoadedKernel {
+ public:
+  explicit LoadedKernel(const Binary& binary);  // throws an ir::Error
+  [[nodiscard]] Entry entry() const { return entry_; }
+
+ private:
+  std::shared_ptr<void> library_;
+  Entry entry_ = nullptr;
+};
+
+// Runs the call in this process and updates its memory. Throws an ir::Error if the kernel returns non-zero.
+// A kernel that may crash belongs in a Worker.
+void launch(const Binary& binary, const ir::Function& function, ir::Call& call);
+
+}  // namespace tensir::runtime

@@ -1,0 +1,22 @@
+// The limits of one core, as cases to time in turn with kernels.
+#pragma once
+
+#include "ir/type.h"
+#include "runtime/timing.h"
+
+namespace tensir::runtime {
+
+// The rate is work / Timing::seconds.
+struct Probe {
+  TimedCase timed;
+  double work = 0;  // of one repeat
+};
+
+// Flops of independent FMAs on this CPU's widest vectors, in f32 or f64.
+Probe fma_probe(ir::ScalarType scalar);
+
+// Bytes read plus bytes written by y += a * x, on arrays that take `bytes` together. The default is far more
+// than a cache holds.
+Probe bandwidth_probe(std::int64_t bytes = std::int64_t{512} << 20);
+
+}  // namespace tensir::runtime
