@@ -1,0 +1,19 @@
+tensir_library(runtime
+  SOURCES
+    batch.cpp
+    cache.cpp
+    channel.cpp
+    child.cpp
+    compiler.cpp
+    guarded_call.cpp
+    host.cpp
+    kernel.cpp
+    probes.cpp
+    process.cpp
+    signature.cpp
+    timing.cpp
+    worker.cpp
+    worker_process.cpp
+  USES tensir_ir Threads::Threads ${CMAKE_DL_LIBS})
+# A probe measures the machine, whatever the build type.
+set_source_files_properties(probes.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-sanitize=all")

@@ -39,5 +39,7 @@ class Batch {
 
 // The memory that Batch(signature, call, items) takes, about.
 double batch_bytes(const Signature& signature, std::int64_t items);
+// Throws the constructor's error, without allocating.
+void check_batch_fits(const Signature& signature, std::int64_t items);
 
 }  // namespace tensir::runtime

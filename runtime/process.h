@@ -1,11 +1,8 @@
 // Running another program, without a shell.
 #pragma once
 
-#include <sys/types.h>
-
 #include <functional>
 #include <string>
-#include <utility>
 #include <vector>
 
 namespace tensir::runtime {
