@@ -1,4 +1,26 @@
 tensir_library(ir SOURCES
+  call.cpp
+  data_file.cpp
+  diagnostic.cpp
+  files.cpp
+  function_parser.cpp
+  index_map_parser.cpp
+  instruction.cpp
+  instruction_parser.cpp
+  lexer.cpp
+  literal.cpp
+  matrix_market.cpp
+  module.cpp
+  npy.cpp
+  overlap.cpp
+  parser.cpp
   rules.cpp
+  tensor.cpp
   type.cpp
+  type_parser.cpp
+  type_rules.cpp
+  verifier.cpp
+  verify_memory.cpp
+  verify_scalar.cpp
+  verify_tensor.cpp
 )

@@ -5,6 +5,7 @@
 #include <memory>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 
 namespace tensir::ir {
 
@@ -23,8 +24,13 @@ struct Span {
 class Error : public std::runtime_error {
  public:
   explicit Error(const std::string& message);
+  // what() is "message [rule]".
+  Error(const std::string& message, std::string rule);
   // what() is "path:line:column: error: message [rule]", then the line with the span underlined.
   Error(const Source& source, Span span, const std::string& message, std::string rule = {});
+
+  // This error, with the text of its cause on the lines below.
+  [[nodiscard]] Error followed_by(const Error& cause) const;
 
   // The id of the specification's rule that was broken; empty where none applies.
   [[nodiscard]] const std::string& rule() const { return rule_; }
@@ -34,6 +40,9 @@ class Error : public std::runtime_error {
   std::string rule_;
   bool has_place_ = false;
 };
+
+// A piece of a user's file in quotes, shortened and without control characters.
+std::string in_quotes(std::string_view text);
 
 // "path:line:column"
 std::string place_of(const Source& source, Span span);

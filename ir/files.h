@@ -12,6 +12,9 @@ namespace tensir::ir {
 // Refuses a file past limits::data_file_bytes.
 std::string read_file(const std::filesystem::path& path);
 
+// `text` without a byte order mark at its start.
+std::string_view without_byte_order_mark(std::string_view text);
+
 // A text file without its byte order mark. Refuses a file past limits::source_bytes.
 Source read_source(const std::filesystem::path& path);
 

@@ -18,6 +18,9 @@ enum class ConstantId : std::uint32_t {};  // an index into Module::constants
 // A number as written. literal_as() in ir/module.h gives its value in a type.
 struct Literal {
   std::variant<std::int64_t, double> value;
+  // Where `value` lies halfway between two f32 and the written number does not: 1 if that number is
+  // farther from zero, -1 if it is nearer. It keeps an f32 from being rounded twice.
+  std::int8_t tie_break = 0;
 };
 
 // A type as a program states it.
@@ -51,6 +54,7 @@ struct Instruction;
 struct Region {
   std::vector<ValueId> parameters;
   std::vector<Instruction> instructions;
+  Span span;  // from brace to brace
 };
 
 // result = alpha * (the product of the inputs, summed over indices that the result lacks) + beta * result
@@ -61,6 +65,7 @@ struct LinearUpdate {
   Operand beta;
   Operand result;
   std::optional<ScalarType> precision;  // a trailing `in f32`
+  std::string precision_spelling;       // keeps an alias for the printer; may be empty
 };
 struct Log : LinearUpdate {};
 struct Product : LinearUpdate {};
@@ -177,12 +182,17 @@ enum class ScalarOp : std::uint8_t {
 
 std::string_view name_of(ScalarOp op);  // as a program spells it: "add", "cmp lt", "and"
 int arity_of(ScalarOp op);
+std::optional<ScalarOp> scalar_op_named(std::string_view name);
+bool is_comparison(ScalarOp op);
+bool is_logical(ScalarOp op);
+bool is_math_function(ScalarOp op);
 
 struct Scalar {
   ValueId result{};
   ScalarOp op = ScalarOp::add;
   std::vector<Operand> operands;
   ScalarType type = ScalarType::f64;  // of the operands, but for the condition of `select`
+  std::string type_spelling;          // keeps an alias for the printer; may be empty
 };
 
 using Operation =

@@ -15,6 +15,9 @@ inline constexpr std::int64_t interleave_width = 1024;
 inline constexpr std::int64_t tensor_bytes = std::int64_t{1} << 40;
 inline constexpr std::int64_t constant_bytes = std::int64_t{1} << 30;   // all constants and patterns
 inline constexpr std::int64_t temporary_bytes = std::int64_t{1} << 36;  // all temporaries of a function
+// The search for an entry that two views share: steps for a program, and further ones for each pair.
+inline constexpr std::int64_t overlap_steps = std::int64_t{1} << 22;
+inline constexpr std::int64_t overlap_steps_each = 256;
 // What tensir itself allocates for one tensor or argument.
 inline constexpr std::int64_t allocation_bytes = std::int64_t{1} << 34;
 

@@ -14,6 +14,7 @@ struct Value {
   std::string name;  // without the %
   Type type;
   Span span;
+  std::string spelling;  // of the type; keeps aliases for the printer; may be empty
 };
 
 struct Function {
@@ -30,11 +31,15 @@ struct Constant {
   Span span;
 };
 
+struct Layout;
+
 struct Module {
   std::shared_ptr<const Source> source;
   std::vector<std::shared_ptr<const Pattern>> patterns;
   std::vector<Constant> constants;
   std::vector<Function> functions;
+  // How the source was written. Clear it before printing a module that was changed after parsing.
+  std::shared_ptr<const Layout> layout;
 };
 
 inline const Value& value_of(const Function& function, ValueId id) {
@@ -53,7 +58,7 @@ std::vector<bool> written_arguments(const Function& function);
 
 // The literal's value once it is rounded to the type.
 Number literal_as(const Literal& literal, ScalarType type);
-// The type in which the instruction multiplies and adds.
+// The type in which the instruction multiplies and adds. It needs the operands' stated types.
 ScalarType compute_type(const LinearUpdate& update);
 
 }  // namespace tensir::ir

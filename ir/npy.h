@@ -9,6 +9,8 @@
 
 namespace tensir::ir {
 
+bool is_npy(std::string_view bytes);
+
 // Versions 1 to 3, in either order and byte order. Booleans become u8. `path` is for messages.
 Tensor parse_npy(std::string_view bytes, const std::string& path);
 Tensor read_npy(const std::filesystem::path& path);

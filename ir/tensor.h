@@ -23,9 +23,22 @@ Number read_scalar(ScalarType type, const std::byte* address);
 // Rounds a float and wraps an integer to the type.
 void write_scalar(ScalarType type, std::byte* address, Number value);
 
+// The value in another type: rounded for a float, exact for an integer. Empty where it does not fit.
+std::optional<Number> convert(Number value, ScalarType from, ScalarType to);
+bool is_zero(Number value);
+// The shortest text that reads back to the same value of the type.
+std::string to_string(Number value, ScalarType type);
+// "5x6", or "a scalar" for order 0.
+std::string shape_text(const std::vector<std::int64_t>& extents);
+
+// Throws an Error past limits::allocation_bytes.
 Tensor zero_tensor(ScalarType scalar, std::vector<std::int64_t> extents);
 std::int64_t entry_count(const Tensor& tensor);
 Number entry(const Tensor& tensor, std::int64_t position);
 void set_entry(Tensor& tensor, std::int64_t position, Number value);
+// Throws an Error that starts with `what` and names the first entry that does not fit.
+Tensor convert(const Tensor& tensor, ScalarType to, const std::string& what);
+// "(row, column)" of the first non-zero of a dense matrix that the pattern lacks.
+std::optional<std::string> non_zero_outside(const Tensor& matrix, const Pattern& pattern);
 
 }  // namespace tensir::ir

@@ -1,0 +1,90 @@
+#include "ir/diagnostic.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace tensir::ir {
+namespace {
+
+bool continues_character(char c) { return (static_cast<unsigned char>(c) & 0xC0U) == 0x80U; }
+
+std::string printable(std::string_view text) {
+  std::string result(text);
+  std::ranges::replace_if(
+      result, [](unsigned char c) { return (c < ' ' && c != '\t') || c == 0x7F; }, '?');
+  return result;
+}
+
+std::size_t line_start(std::string_view text, std::size_t position) {
+  const std::size_t line_break = text.substr(0, position).find_last_of("\r\n");
+  return line_break == std::string_view::npos ? 0 : line_break + 1;
+}
+
+std::size_t character_start(std::string_view text, std::size_t position) {
+  while (position > 0 && position < text.size() && continues_character(text[position])) --position;
+  return position;
+}
+
+// The span's first line, cut to a window around it, above a line that marks the span.
+std::string underlined(std::string_view text, Span span) {
+  constexpr std::size_t context = 160;
+  const std::size_t begin = std::min<std::size_t>(span.begin, text.size());
+  const std::size_t first = line_start(text, begin);
+  const std::size_t last = std::min(text.find_first_of("\r\n", begin), text.size());
+  const std::size_t from = begin - first > context ? character_start(text, begin - context / 2) : first;
+  const std::size_t to =
+      last - begin > context ? std::max(begin, character_start(text, begin + context)) : last;
+
+  std::string marks = from > first ? "   " : "";
+  for (const char c : text.substr(from, begin - from)) {
+    if (!continues_character(c)) marks += c == '\t' ? '\t' : ' ';
+  }
+  marks += '^';
+  for (std::size_t at = begin + 1; at < std::min<std::size_t>(span.end, to); ++at) {
+    if (!continues_character(text[at])) marks += '~';
+  }
+  return fmt::format("{}{}{}\n{}", from > first ? "..." : "", printable(text.substr(from, to - from)),
+                     to < last ? "..." : "", marks);
+}
+
+std::string citation(const std::string& rule) { return rule.empty() ? "" : " [" + rule + "]"; }
+
+}  // namespace
+
+Error::Error(const std::string& message) : std::runtime_error(message) {}
+
+Error::Error(const std::string& message, std::string rule)
+    : std::runtime_error(message + citation(rule)), rule_(std::move(rule)) {}
+
+Error::Error(const Source& source, Span span, const std::string& message, std::string rule)
+    : std::runtime_error(fmt::format("{}: error: {}{}\n{}", place_of(source, span), message, citation(rule),
+                                     underlined(source.text, span))),
+      rule_(std::move(rule)),
+      has_place_(true) {}
+
+Error Error::followed_by(const Error& cause) const {
+  Error both(fmt::format("{}\n{}", what(), cause.what()));
+  both.rule_ = rule_;
+  both.has_place_ = has_place_;
+  return both;
+}
+
+std::string in_quotes(std::string_view text) {
+  constexpr std::size_t longest = 60;
+  if (text.size() <= longest) return "'" + printable(text) + "'";
+  return "'" + printable(text.substr(0, character_start(text, longest))) + "...'";
+}
+
+std::string place_of(const Source& source, Span span) {
+  const std::string_view before = std::string_view(source.text).substr(0, span.begin);
+  std::size_t line = 1;
+  for (std::size_t at = 0; at < before.size(); ++at) {
+    if (before[at] == '\n' || (before[at] == '\r' && source.text[at + 1] != '\n')) ++line;
+  }
+  const std::string_view left = before.substr(line_start(before, before.size()));
+  const auto column = 1 + std::ssize(left) - std::ranges::count_if(left, continues_character);
+  return fmt::format("{}:{}:{}", source.path, line, column);
+}
+
+}  // namespace tensir::ir

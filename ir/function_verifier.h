@@ -1,0 +1,119 @@
+// The checks of one function. verifier.cpp has the walk and what all instructions share; the verify_*.cpp
+// files have the constraints of each instruction.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ir/module.h"
+
+namespace tensir::ir {
+
+class FunctionVerifier {
+ public:
+  FunctionVerifier(const Module& module, const Function& function, std::int64_t& overlap_budget);
+  void verify();
+
+ private:
+  enum class Origin : std::uint8_t {
+    argument,
+    current_item,
+    other_item,
+    temporary,
+    constant,
+    axis_input,
+    axis_result
+  };
+
+  // Where the entries of a memref live.
+  struct Place {
+    Origin origin = Origin::argument;
+    ValueId root{};                          // the argument, group, temporary or region parameter
+    std::optional<std::int64_t> offset = 0;  // from the root; empty where it depends on a value
+    std::size_t axis_depth = 0;              // the regions of apply_along_axis around the root
+  };
+
+  // A memref operand whose type has been checked.
+  struct View {
+    const Operand& operand;
+    const MemrefType& type;
+    Place place;
+  };
+
+  enum class Sparse : std::uint8_t { allowed, refused };
+  enum class Marks : std::uint8_t { none, looped, all };
+
+  [[noreturn]] void fail(Span span, const std::string& message, std::string rule) const;
+  [[nodiscard]] std::string name(const Operand& operand) const;
+  [[nodiscard]] const Type& type_of(ValueId id) const;
+  // Checks that the value is visible, and that any stated type is its own.
+  [[nodiscard]] const Type& type_of_value(const Operand& operand, ValueId id) const;
+  void check_stated(const Operand& operand, const Type& type) const;
+  void define(ValueId id, const Type& type, const Place& place);
+  void define(ValueId id, const Type& type) { define(id, type, Place{}); }
+  void walk(const Region& region, const Operand* yielded = nullptr, ScalarType yielded_type = {});
+
+  [[nodiscard]] View view(const Operand& operand, Sparse sparse) const;
+  View read(const Operand& operand, Sparse sparse);
+  View write(const Operand& operand, Sparse sparse);
+  std::vector<View> read_all(const std::vector<Operand>& operands, Sparse sparse);
+  bool overlap(const View& a, const View& b);
+  void check_apart(const View& input, const View& result);
+  void check_apart_or_in_place(const std::vector<View>& inputs, const View& result, const IndexMap& map);
+
+  [[nodiscard]] ScalarType number_value(const Operand& operand, std::string_view role) const;
+  void check_scalar(const Operand& operand, ScalarType type, const char* mismatch_rule) const;
+  void check_truth(const Operand& operand) const;
+  // Its value, if it is a literal.
+  [[nodiscard]] std::optional<std::int64_t> integer(const Operand& operand, std::string_view role) const;
+  [[nodiscard]] std::optional<std::int64_t> index(const Operand& operand, const View& memref,
+                                                  std::size_t mode) const;
+
+  void check_map(const IndexMap& map, const std::vector<View>& inputs, const View& result, Marks marks) const;
+  void check_among(const Indices& indices, const std::string& others, std::string_view complaint,
+                   const char* rule) const;
+  void check_factor(const Operand& factor, std::string_view role, ScalarType compute) const;
+  void check_update(const LinearUpdate& op, std::size_t input_count, Marks marks, bool in_place);
+  void check_parameter_count(const Region& body, std::size_t count, const char* rule) const;
+  void check_tiling(const Tiling& tiling, const View& plain, const View& tiled) const;
+  void check_index_count(const View& memref, std::size_t count) const;
+  void define_view(ValueId id, const StatedType& stated, const MemrefType& type, const Place& place,
+                   const char* rule);
+  [[nodiscard]] const MemrefType& stated_memref(const StatedType& stated, const char* rule) const;
+
+  void check(const Log& op);
+  void check(const Product& op);
+  void check(const Sum& op);
+  void check(const Axpby& op);
+  void check(const Apply& op);
+  void check(const ApplyAlongAxis& op);
+  void check(const Pack& op);
+  void check(const Unpack& op);
+  void check(const Alloca& op);
+  void check(const LifetimeStop& op);
+  void check(const GetWorkItem& op);
+  void check(const Load& op);
+  void check(const Subview& op);
+  void check(const Reshape& op);
+  void check(const Permute& op);
+  void check(const For& op);
+  void check(const If& op);
+  void check(const Barrier& /*op*/) {}
+  void check(const Scalar& op);
+
+  const Module& module_;
+  const Function& function_;
+  std::int64_t& overlap_budget_;
+  bool has_group_;
+  Span instruction_;                          // the one being checked
+  std::vector<std::optional<Place>> places_;  // for each value; empty where it is not visible
+  std::vector<ValueId> visible_;              // oldest first
+  std::vector<bool> written_roots_;
+  std::vector<const GetWorkItem*> other_items_;
+  std::vector<View> axis_results_;  // of the enclosing apply_along_axis instructions
+  std::int64_t temporary_bytes_ = 0;
+  int depth_ = 0;
+};
+
+}  // namespace tensir::ir

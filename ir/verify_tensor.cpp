@@ -1,0 +1,291 @@
+// The constraints of the instructions that write tensors.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "ir/function_verifier.h"
+
+namespace tensir::ir {
+namespace {
+
+bool has(const std::string& letters, char letter) { return letters.find(letter) != std::string::npos; }
+
+// The modes that are not in brackets; a repeated index is one mode, the diagonal.
+MemrefType slice_type(const MemrefType& type, const Indices& indices) {
+  MemrefType slice{type.scalar};
+  std::string kept;
+  for (std::size_t mode = 0; mode < indices.letters.size(); ++mode) {
+    const char letter = indices.letters[mode];
+    if (has(indices.looped, letter)) continue;
+    if (!has(kept, letter)) {
+      kept += letter;
+      slice.extents.push_back(type.extents[mode]);
+      slice.strides.push_back(0);
+    }
+    slice.strides[kept.find(letter)] += type.strides[mode];
+  }
+  return slice;
+}
+
+}  // namespace
+
+void FunctionVerifier::check_map(const IndexMap& map, const std::vector<View>& inputs, const View& result,
+                                 Marks marks) const {
+  if (map.inputs.size() != inputs.size()) {
+    fail({map.inputs.empty() ? map.result.span.begin : map.inputs.front().span.begin, map.result.span.end},
+         fmt::format("the map has {} index lists before 'to', but the instruction has {} inputs",
+                     map.inputs.size(), inputs.size()),
+         "map.1");
+  }
+  std::map<char, std::pair<std::int64_t, const View*>> extents;
+  for (std::size_t at = 0; at <= inputs.size(); ++at) {
+    const Indices& indices = at < inputs.size() ? map.inputs[at] : map.result;
+    const View& operand = at < inputs.size() ? inputs[at] : result;
+    if ((marks == Marks::none && !indices.looped.empty()) ||
+        (marks != Marks::all && has(indices.spelling, '('))) {
+      fail(indices.span,
+           marks == Marks::none ? "this instruction takes no brackets around indices"
+                                : "apply_along_axis takes only square brackets",
+           "map.4");
+    }
+    if (indices.letters.size() != operand.type.extents.size()) {
+      fail(indices.span,
+           fmt::format("{} has {} modes, but this list has {} indices", name(operand.operand),
+                       operand.type.extents.size(), indices.letters.size()),
+           "map.1");
+    }
+    for (std::size_t mode = 0; mode < indices.letters.size(); ++mode) {
+      const char letter = indices.letters[mode];
+      if (at == inputs.size() && indices.letters.find(letter) < mode) {
+        fail(indices.span, fmt::format("the index {} repeats in the result", letter), "map.3");
+      }
+      const std::int64_t extent = operand.type.extents[mode];
+      const auto& [first_extent, first_operand] = extents.try_emplace(letter, extent, &operand).first->second;
+      if (extent != first_extent) {
+        fail(operand.operand.span,
+             fmt::format("the index {} has extent {} in {}, but {} in {}", letter, extent,
+                         name(operand.operand), first_extent, name(first_operand->operand)),
+             "map.2");
+      }
+    }
+  }
+}
+
+void FunctionVerifier::check_among(const Indices& indices, const std::string& others,
+                                   std::string_view complaint, const char* rule) const {
+  for (const char letter : indices.letters) {
+    if (!has(others, letter)) fail(indices.span, fmt::format("the index {} {}", letter, complaint), rule);
+  }
+}
+
+void FunctionVerifier::check_factor(const Operand& factor, std::string_view role, ScalarType compute) const {
+  if (std::holds_alternative<Literal>(factor.source)) return check_scalar(factor, compute, "update.2");
+  const ScalarType type = number_value(factor, role);
+  if (is_float(type) == is_float(compute)) return;
+  fail(factor.span,
+       fmt::format("{} is {}, but the instruction computes in {}; cast {} first", role, name_of(type),
+                   name_of(compute), name(factor)),
+       "update.2");
+}
+
+void FunctionVerifier::check_update(const LinearUpdate& op, std::size_t input_count, Marks marks,
+                                    bool in_place) {
+  if (op.inputs.size() != input_count)
+    fail({}, fmt::format("this instruction takes {} inputs", input_count), "map.1");
+  const std::vector<View> inputs = read_all(op.inputs, Sparse::allowed);
+  const View result = write(op.result, Sparse::allowed);
+  check_map(op.map, inputs, result, marks);
+  ScalarType widest = result.type.scalar;
+  for (const View& input : inputs) {
+    if (is_float(input.type.scalar) != is_float(widest)) {
+      fail(input.operand.span,
+           fmt::format("{} holds {} and the result {}; integers and floats mix only through cast",
+                       name(input.operand), name_of(input.type.scalar), name_of(result.type.scalar)),
+           "update.1");
+    }
+    if (size_of(input.type.scalar) > size_of(widest)) widest = input.type.scalar;
+  }
+  if (op.precision && (!is_float(*op.precision) || !is_float(widest))) {
+    fail({},
+         is_float(widest) ? fmt::format("the precision must be f32 or f64, not {}", name_of(*op.precision))
+                          : "an instruction on integers takes no precision",
+         "update.3");
+  }
+  check_factor(op.alpha, "alpha", op.precision.value_or(widest));
+  check_factor(op.beta, "beta", op.precision.value_or(widest));
+  if (in_place) return check_apart_or_in_place(inputs, result, op.map);
+  for (const View& input : inputs) check_apart(input, result);
+}
+
+void FunctionVerifier::check(const Log& op) {
+  check_update(op, 2, Marks::all, false);
+  const Indices& a = op.map.inputs[0];
+  const Indices& b = op.map.inputs[1];
+  const Indices& c = op.map.result;
+  check_among(a, b.letters + c.letters, "occurs only in the first input; sum adds up such an index", "log.1");
+  check_among(b, a.letters + c.letters, "occurs only in the second input; sum adds up such an index",
+              "log.1");
+  check_among(c, a.letters + b.letters, "occurs only in the result; axpby broadcasts along such an index",
+              "log.1");
+}
+
+void FunctionVerifier::check(const Product& op) {
+  check_update(op, 2, Marks::none, true);
+  for (const Indices& input : op.map.inputs) {
+    check_among(input, op.map.result.letters, "is missing from the result, but product does not sum",
+                "product.1");
+  }
+  check_among(op.map.result, op.map.inputs[0].letters + op.map.inputs[1].letters, "occurs in neither input",
+              "product.1");
+}
+
+void FunctionVerifier::check(const Sum& op) {
+  check_update(op, 1, Marks::none, false);
+  check_among(op.map.result, op.map.inputs[0].letters,
+              "is missing from the input, but sum does not broadcast", "sum.1");
+}
+
+void FunctionVerifier::check(const Axpby& op) {
+  check_update(op, 1, Marks::none, true);
+  check_among(op.map.inputs[0], op.map.result.letters, "is missing from the result, but axpby does not sum",
+              "axpby.1");
+}
+
+void FunctionVerifier::check_parameter_count(const Region& body, std::size_t count, const char* rule) const {
+  if (body.parameters.size() == count) return;
+  fail({}, fmt::format("the region needs {} parameters, but has {}", count, body.parameters.size()), rule);
+}
+
+void FunctionVerifier::check(const Apply& op) {
+  const std::vector<View> inputs = read_all(op.inputs, Sparse::refused);
+  const View result = write(op.result, Sparse::refused);
+  check_map(op.map, inputs, result, Marks::none);
+  check_apart_or_in_place(inputs, result, op.map);
+  check_parameter_count(op.body, inputs.size(), "apply.2");
+  for (std::size_t at = 0; at < inputs.size(); ++at) {
+    check_among(op.map.inputs[at], op.map.result.letters,
+                "is missing from the result, but apply does not sum", "apply.1");
+    const ValueId parameter = op.body.parameters[at];
+    const ScalarType scalar = inputs[at].type.scalar;
+    if (type_of(parameter) != Type{scalar}) {
+      fail(value_of(function_, parameter).span,
+           fmt::format("this parameter is an entry of {}, so it must be {}, not {}", name(op.inputs[at]),
+                       name_of(scalar), to_string(type_of(parameter))),
+           "apply.2");
+    }
+    define(parameter, scalar);
+  }
+  for (const Instruction& instruction : op.body.instructions) {
+    if (std::holds_alternative<Scalar>(instruction.operation)) continue;
+    fail(instruction.span, "the region of apply holds only scalar instructions", "apply.3");
+  }
+  walk(op.body, &op.yielded, result.type.scalar);
+}
+
+void FunctionVerifier::check(const ApplyAlongAxis& op) {
+  const std::vector<View> inputs = read_all(op.inputs, Sparse::refused);
+  const View result = write(op.result, Sparse::refused);
+  check_map(op.map, inputs, result, Marks::looped);
+  const std::string& looped = op.map.result.looped;
+  for (const Indices& input : op.map.inputs) {
+    for (const char letter : input.letters) {
+      if (has(input.looped, letter) && !has(looped, letter)) {
+        fail(input.span, fmt::format("the result lacks the bracketed index [{}]", letter),
+             "apply_along_axis.1");
+      }
+      if (has(looped, letter) && !has(input.looped, letter)) {
+        fail(input.span, fmt::format("the index {} is in brackets in the result, but not here", letter),
+             "apply_along_axis.1");
+      }
+    }
+  }
+  for (const View& input : inputs) check_apart(input, result);
+  check_parameter_count(op.body, inputs.size() + 1, "apply_along_axis.2");
+  axis_results_.push_back(result);
+  for (std::size_t at = 0; at <= inputs.size(); ++at) {
+    const bool is_input = at < inputs.size();
+    const View& whole = is_input ? inputs[at] : result;
+    const Type slice = slice_type(whole.type, is_input ? op.map.inputs[at] : op.map.result);
+    const ValueId parameter = op.body.parameters[at];
+    if (type_of(parameter) != slice) {
+      fail(value_of(function_, parameter).span,
+           fmt::format("this parameter is a view of {}, so it must be {}, not {}", name(whole.operand),
+                       to_string(slice), to_string(type_of(parameter))),
+           "apply_along_axis.2");
+    }
+    define(parameter, slice,
+           {is_input ? Origin::axis_input : Origin::axis_result, parameter, 0, axis_results_.size()});
+  }
+  walk(op.body);
+  axis_results_.pop_back();
+}
+
+void FunctionVerifier::check_tiling(const Tiling& tiling, const View& plain, const View& tiled) const {
+  std::vector<std::int64_t> counts = plain.type.extents;
+  const std::int64_t order = std::ssize(counts);
+  if (tiling.dims.size() != tiling.tiles.size()) {
+    fail(tiling.span, fmt::format("there are {} dims but {} tiles", tiling.dims.size(), tiling.tiles.size()),
+         "pack.1");
+  }
+  std::vector<bool> is_tiled(counts.size());
+  for (std::size_t at = 0; at < tiling.dims.size(); ++at) {
+    const std::int64_t dim = tiling.dims[at];
+    const std::int64_t tile = tiling.tiles[at];
+    if (dim < 0 || dim >= order)
+      fail(tiling.span, fmt::format("{} has no mode {}", name(plain.operand), dim), "pack.1");
+    const auto mode = static_cast<std::size_t>(dim);
+    if (is_tiled[mode]) fail(tiling.span, fmt::format("mode {} is tiled twice", dim), "pack.1");
+    if (tile < 1) fail(tiling.span, fmt::format("a tile must be at least 1, not {}", tile), "pack.1");
+    is_tiled[mode] = true;
+    counts[mode] = (counts[mode] - 1) / tile + 1;
+  }
+  std::vector<std::int64_t> modes(counts.size());
+  std::iota(modes.begin(), modes.end(), 0);
+  if (!tiling.outer.empty() && !std::ranges::is_permutation(modes, tiling.outer)) {
+    fail(tiling.span,
+         fmt::format("outer must name each of the {} modes of {} once", order, name(plain.operand)),
+         "pack.2");
+  }
+  if (plain.type.scalar != tiled.type.scalar) {
+    fail(tiled.operand.span,
+         fmt::format("{} holds {} and {} holds {}, but tiling does not convert", name(plain.operand),
+                     name_of(plain.type.scalar), name(tiled.operand), name_of(tiled.type.scalar)),
+         "pack.3");
+  }
+  std::vector<std::int64_t> extents = tiling.tiles;
+  for (const std::int64_t mode : tiling.outer.empty() ? modes : tiling.outer) {
+    extents.push_back(counts[static_cast<std::size_t>(mode)]);
+  }
+  if (extents != tiled.type.extents) {
+    fail(tiled.operand.span,
+         fmt::format("these tiles of {} make {}, but {} is {}", name(plain.operand), shape_text(extents),
+                     name(tiled.operand), shape_text(tiled.type.extents)),
+         "pack.4");
+  }
+}
+
+void FunctionVerifier::check(const Pack& op) {
+  const View plain = read(op.plain, Sparse::refused);
+  const View tiled = write(op.tiled, Sparse::refused);
+  check_tiling(op.tiling, plain, tiled);
+  if (op.pad) {
+    check_scalar(*op.pad, plain.type.scalar, "pack.5");
+  } else if (entry_count(plain.type) != entry_count(tiled.type)) {
+    fail(op.tiling.span,
+         fmt::format("the tiles do not divide {}, so pad<...> must say what fills the partial ones",
+                     shape_text(plain.type.extents)),
+         "pack.5");
+  }
+  check_apart(plain, tiled);
+}
+
+void FunctionVerifier::check(const Unpack& op) {
+  const View tiled = read(op.tiled, Sparse::refused);
+  const View plain = write(op.plain, Sparse::refused);
+  check_tiling(op.tiling, plain, tiled);
+  check_apart(tiled, plain);
+}
+
+}  // namespace tensir::ir
