@@ -1,4 +1,6 @@
 add_executable(tensir
+  check.cpp
+  fmt.cpp
   main.cpp
 )
 target_link_libraries(tensir PRIVATE

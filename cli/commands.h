@@ -17,6 +17,7 @@ int check(const CheckOptions& options);
 
 struct FmtOptions {
   std::string file;
+  bool in_place = false;
 };
 int format(const FmtOptions& options);
 

@@ -66,15 +66,16 @@ std::pair<CLI::App&, Options&> add_command(CLI::App& app, int& status, int (*com
   app.add_option("-o,--output", directory, "The folder to write to")->required()->type_name("DIR");
 }
 
-[[maybe_unused]] inline void add_check(CLI::App& app, int& status) {
+void add_check(CLI::App& app, int& status) {
   auto [command, options] = add_command(app, status, check, "check", "Verify a program");
   add_file(command, options.file);
 }
 
-[[maybe_unused]] inline void add_fmt(CLI::App& app, int& status) {
+void add_fmt(CLI::App& app, int& status) {
   auto [command, options] =
       add_command(app, status, format, "fmt", "Print a program in canonical form, with its comments");
   add_file(command, options.file);
+  command.add_flag("-i,--in-place", options.in_place, "Rewrite the file instead of printing it");
 }
 
 [[maybe_unused]] inline void add_run(CLI::App& app, int& status) {
@@ -150,9 +151,9 @@ int dispatch(int argc, char** argv) {
   app.require_subcommand(0, 1);
   app.footer("`tensir SUBCOMMAND --help` lists a subcommand's flags.");
   int status = 0;
-  // add_check(app, status);
+  add_check(app, status);
 
-  // add_fmt(app, status);
+  add_fmt(app, status);
 
   // add_run(app, status);
 

@@ -4,16 +4,19 @@ tensir_library(ir SOURCES
   diagnostic.cpp
   files.cpp
   function_parser.cpp
+  function_printer.cpp
   index_map_parser.cpp
   instruction.cpp
   instruction_parser.cpp
   lexer.cpp
+  line_writer.cpp
   literal.cpp
   matrix_market.cpp
   module.cpp
   npy.cpp
   overlap.cpp
   parser.cpp
+  printer.cpp
   rules.cpp
   tensor.cpp
   type.cpp
@@ -24,3 +27,8 @@ tensir_library(ir SOURCES
   verify_scalar.cpp
   verify_tensor.cpp
 )
+
+option(TENSIR_FUZZ "Build the libFuzzer targets, with ASan and UBSan; needs clang" OFF)
+if(TENSIR_FUZZ)
+  add_subdirectory(fuzz)
+endif()

@@ -61,18 +61,19 @@ Indices to_indices(const Lexer& lexer, Tokens tokens, Span following) {
   return indices;
 }
 
-// `to` is also the two indices t and o. The separator is the likeliest one: with a list on each side, and
-// then with white space on both.
+// `to` is also the two indices t and o. The separator is the likeliest one: with white space around it, and
+// then with a list on each side.
 std::optional<std::size_t> find_separator(Tokens tokens) {
+  const auto spaced_before = [&](std::size_t at) {
+    return static_cast<int>(at == 0 || tokens[at - 1].span.end < tokens[at].span.begin);
+  };
   std::optional<std::size_t> best;
   int best_score = -1;
   for (std::size_t at = 0; at < tokens.size(); ++at) {
     if (tokens[at].text != "to") continue;
-    int score = at + 1 < tokens.size() ? 1 : 0;
-    if (at > 0 && at + 1 < tokens.size()) {
-      score = 2 + static_cast<int>(tokens[at - 1].span.end < tokens[at].span.begin) +
-              static_cast<int>(tokens[at].span.end < tokens[at + 1].span.begin);
-    }
+    const bool ends_list = at + 1 == tokens.size();
+    const int score =
+        ends_list ? 0 : 1 + static_cast<int>(at > 0) + 2 * (spaced_before(at) + spaced_before(at + 1));
     if (score > best_score) {
       best = at;
       best_score = score;

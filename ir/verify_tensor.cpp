@@ -195,7 +195,8 @@ void FunctionVerifier::check(const ApplyAlongAxis& op) {
         fail(input.span, fmt::format("the result lacks the bracketed index [{}]", letter),
              "apply_along_axis.1");
       }
-      if (has(looped, letter) && !has(input.looped, letter)) {
+      if (has(looped, letter) &&
+          std::ranges::count(input.looped, letter) != std::ranges::count(input.letters, letter)) {
         fail(input.span, fmt::format("the index {} is in brackets in the result, but not here", letter),
              "apply_along_axis.1");
       }

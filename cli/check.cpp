@@ -1,0 +1,11 @@
+#include "cli/commands.h"
+#include "ir/parser.h"
+
+namespace tensir::cli {
+
+int check(const CheckOptions& options) {
+  ir::load_module(options.file);
+  return 0;
+}
+
+}  // namespace tensir::cli
