@@ -1,0 +1,21 @@
+tensir_library(ader_dg SOURCES
+  ader_dg/basis.cpp
+  ader_dg/matrices.cpp
+  ader_dg/program.cpp
+  USES tensir_ir)
+add_executable(generate-ader-dg ader_dg/main.cpp)
+target_link_libraries(generate-ader-dg PRIVATE tensir_ader_dg)
+tensir_test(examples SOURCES ader_dg/matrices_test.cpp USES tensir_ader_dg)
+
+set(programs)
+foreach(order 4 6)
+  set(of_order f64 f32 f64_interleaved f32_interleaved)
+  list(TRANSFORM of_order REPLACE ".+" "${CMAKE_CURRENT_BINARY_DIR}/ader_dg_o${order}_\\0.tir")
+  add_custom_command(OUTPUT ${of_order}
+    COMMAND generate-ader-dg ${order} "${CMAKE_CURRENT_BINARY_DIR}"
+    DEPENDS generate-ader-dg
+    COMMENT "Generating the ADER-DG kernels of order ${order}"
+    VERBATIM)
+  list(APPEND programs ${of_order})
+endforeach()
+add_custom_target(tensir_examples ALL DEPENDS ${programs})
