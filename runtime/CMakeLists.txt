@@ -17,3 +17,9 @@ tensir_library(runtime
   USES tensir_ir Threads::Threads ${CMAKE_DL_LIBS})
 # A probe measures the machine, whatever the build type.
 set_source_files_properties(probes.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-sanitize=all")
+
+tensir_test(runtime
+  SOURCES
+    compiler_test.cpp
+    worker_test.cpp
+  USES tensir_runtime)
