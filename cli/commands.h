@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,9 @@ struct RunOptions {
   std::string target;
   std::vector<std::string> arguments;  // --arg NAME=VALUE
   std::vector<std::string> outputs;    // --out NAME=FILE
+  std::optional<std::int64_t> items;
+  std::uint64_t seed = 1;
+  bool first_nan = false;
 };
 int run(const RunOptions& options);
 

@@ -89,6 +89,14 @@ void add_fmt(CLI::App& app, int& status) {
   command.add_option("--out", options.outputs, "Save an argument after the call, as Q=after.npy")
       ->type_name("NAME=FILE")
       ->allow_extra_args(false);
+  command
+      .add_option("--items", options.items, "How many items to run; by default all that are given, or else 1")
+      ->type_name("COUNT");
+  command.add_option("--seed", options.seed, "Seeds the arguments that are left out")
+      ->type_name("N")
+      ->capture_default_str();
+  command.add_flag("--first-nan", options.first_nan, "Name the instruction that makes the first NaN");
+  command.footer("Without --out, prints the first entries of each argument that the function writes.");
 }
 
 [[maybe_unused]] inline void add_lower(CLI::App& app, int& status) {

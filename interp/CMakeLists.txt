@@ -1,0 +1,21 @@
+tensir_library(interp USES tensir_ir SOURCES
+  arithmetic.cpp
+  call_data.cpp
+  cell.cpp
+  entrywise.cpp
+  integer_module.cpp
+  interpret.cpp
+  judge.cpp
+  machine.cpp
+  math_functions.cpp
+  memory.cpp
+  scalar.cpp
+  trials.cpp
+  update.cpp
+  usage.cpp
+  views.cpp
+)
+tensir_test(interp USES tensir_interp SOURCES
+  interpret_test.cpp
+  trials_test.cpp
+)

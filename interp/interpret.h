@@ -30,6 +30,7 @@ struct Expectation {
   std::vector<std::vector<bool>> read;
   // The first instruction that made a NaN out of operands that held none. On request.
   std::optional<FirstNan> first_nan;
+  std::int64_t terms = 0;  // how many were evaluated: a measure of the work
 };
 
 struct Options {

@@ -37,7 +37,8 @@ struct Trial {
 struct Trials {
   std::vector<Trial> trials;  // those on the original module come first, and there is always one
   // A copy of the module with small integers for the constants and scaling literals, and the same zeros. Its
-  // functions keep their names. Null when the original will do.
+  // functions keep their names, but a changed literal changes a function's fingerprint. Null when the
+  // original will do.
   std::shared_ptr<const ir::Module> integer_module;
 };
 

@@ -1,0 +1,54 @@
+#include "interp/interpret.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "interp/machine.h"
+
+namespace tensir::interp {
+namespace {
+
+// Groups are checked item by item, as they are used.
+void require_memory(const ir::Function& function, const ir::Call& call) {
+  if (call.arguments.size() != function.body.parameters.size()) {
+    throw ir::Error(fmt::format("@{} takes {} arguments, but the call has {}", function.name,
+                                function.body.parameters.size(), call.arguments.size()));
+  }
+  if (call.first < 0) throw ir::Error("the first work item must not be negative");
+  for (std::size_t n = 0; n < call.arguments.size(); ++n) {
+    const ir::Value& argument = ir::value_of(function, function.body.parameters[n]);
+    if (std::holds_alternative<ir::GroupType>(argument.type)) continue;
+    const auto* memref = std::get_if<ir::MemrefType>(&argument.type);
+    const std::int64_t needed =
+        (memref != nullptr ? ir::span(*memref) : 1) * ir::size_of(ir::scalar_of(argument.type));
+    if (std::ssize(call.arguments[n].bytes) < needed) {
+      throw ir::Error(fmt::format("%{} needs {} bytes, but the call has {}", argument.name, needed,
+                                  call.arguments[n].bytes.size()));
+    }
+  }
+}
+
+}  // namespace
+
+Expectation interpret(const ir::Module& module, const ir::Function& function, const ir::Call& call,
+                      const Options& options) {
+  require_memory(function, call);
+  Expectation expectation{.after = call};
+  expectation.written.resize(call.arguments.size());
+  for (std::size_t n = 0; options.record_reads && n < call.arguments.size(); ++n) {
+    const ir::ScalarType scalar = ir::scalar_of(ir::value_of(function, function.body.parameters[n]).type);
+    expectation.read.emplace_back(call.arguments[n].bytes.size() / ir::size_of(scalar));
+  }
+
+  Machine machine(module, function, options, expectation);
+  const std::int64_t count = ir::has_group(function) ? call.count : 1;
+  for (std::int64_t n = 0; n < count; ++n) machine.run_item(call.first + n);
+
+  for (std::vector<WrittenEntry>& written : expectation.written) {
+    std::ranges::sort(written, {}, &WrittenEntry::position);
+  }
+  return expectation;
+}
+
+}  // namespace tensir::interp

@@ -1,0 +1,82 @@
+// Runs a function for one work item at a time. Each instruction has an execute(): update.cpp has the linear
+// updates, entrywise.cpp the other instructions on tensors, views.cpp those that make views, and machine.cpp
+// the rest.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "interp/memory.h"
+
+namespace tensir::interp {
+
+class Machine {
+ public:
+  Machine(const ir::Module& module, const ir::Function& function, const Options& options,
+          Expectation& expectation);
+
+  void run_item(std::int64_t item);
+
+ private:
+  void run(const ir::Region& region);
+  void run(const ir::Instruction& instruction);
+
+  void execute(const ir::Log& log);
+  void execute(const ir::Product& product);
+  void execute(const ir::Sum& sum);
+  void execute(const ir::Axpby& axpby);
+  void execute(const ir::Apply& apply);
+  void execute(const ir::ApplyAlongAxis& apply);
+  void execute(const ir::Pack& pack);
+  void execute(const ir::Unpack& unpack);
+  void execute(const ir::Alloca& alloca);
+  void execute(const ir::LifetimeStop& stop);
+  void execute(const ir::GetWorkItem& get);
+  void execute(const ir::Load& load);
+  void execute(const ir::Subview& subview);
+  void execute(const ir::Reshape& reshape);
+  void execute(const ir::Permute& permute);
+  void execute(const ir::For& loop);
+  void execute(const ir::If& branch);
+  void execute(const ir::Barrier& barrier);
+  void execute(const ir::Scalar& scalar);
+
+  enum class InPlace : bool { forbidden, allowed };
+  void update(const ir::LinearUpdate& update, InPlace in_place);
+  Cell scale(const ir::Operand& operand, ir::ScalarType type);
+  Cell add_old_result(const Cell& term, const Cell& beta, const View& result, std::int64_t offset,
+                      ir::ScalarType type);
+
+  // A literal takes the type.
+  [[nodiscard]] Cell scalar(const ir::Operand& operand, ir::ScalarType type) const;
+  // Faults unless it lies from `lowest` to `highest`.
+  std::int64_t index(const ir::Operand& operand, std::int64_t lowest, std::int64_t highest, const char* what);
+  [[nodiscard]] View view(const ir::Operand& operand) const;
+  // The view of an input, which must not overlap the result unless it `may_be_result`.
+  [[nodiscard]] View input(const ir::Operand& operand, const View& result, bool may_be_result) const;
+  void require_outside_axis_results(const View& view) const;
+
+  void define(ir::ValueId value, const Cell& cell) { scalars_[static_cast<std::size_t>(value)] = cell; }
+  void define(ir::ValueId value, View view);  // with the value's type
+  [[nodiscard]] const ir::Type& type_of(ir::ValueId value) const {
+    return ir::value_of(function_, value).type;
+  }
+  [[nodiscard]] std::int64_t start_of_item(std::size_t argument, std::int64_t item) const;
+  [[nodiscard]] bool seeks_nan(const Cell& result) const;
+  void give_up_on_item();
+
+  const ir::Module& module_;
+  const ir::Function& function_;
+  Options options_;
+  Expectation& expectation_;
+  Memory memory_;
+  std::vector<Cell> scalars_;       // by value
+  std::vector<View> views_;         // by value
+  std::vector<View> axis_results_;  // of the apply_along_axis instructions that are running
+  std::int64_t item_ = 0;
+  ir::Span place_;               // of the instruction that is running
+  bool is_undecided_ = false;    // an address was too close to call, so the item may end in any way
+  bool is_speculating_ = false;  // in a region that only another implementation may run
+};
+
+}  // namespace tensir::interp

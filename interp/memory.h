@@ -1,0 +1,73 @@
+// What the current work item can read and write: arguments, constants and temporaries.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "interp/cell.h"
+#include "interp/indices.h"
+#include "interp/interpret.h"
+
+namespace tensir::interp {
+
+struct View {
+  enum class Root : std::uint8_t { argument, temporary, constant };
+  Root root = Root::argument;
+  std::size_t number = 0;  // of the argument, of the alloca's value, or of the constant
+  std::int64_t start = 0;  // in scalars
+  std::int64_t step = 1;   // the width of an interleaved block
+  const ir::MemrefType* type = nullptr;
+  int owner = 0;  // the depth of the apply_along_axis whose result it is part of
+};
+
+inline constexpr std::int64_t outside_pattern = -1;
+
+// Where the view keeps the entry at a strided offset, or outside_pattern.
+std::int64_t position_of(const View& view, std::int64_t offset);
+bool same_view(const View& a, const View& b);
+bool share_an_entry(const View& a, const View& b);
+
+class Memory {
+ public:
+  // All that a work item has changed.
+  struct Changes {
+    std::vector<std::unordered_map<std::int64_t, Cell>> arguments;
+    std::unordered_map<std::size_t, std::vector<Cell>> temporaries;  // those alive
+  };
+
+  // Results go to `expectation`, which starts with a copy of the call.
+  Memory(const ir::Module& module, const ir::Function& function, Expectation& expectation);
+
+  View allocate(ir::ValueId temporary);
+  void release(ir::ValueId temporary);
+  void require_alive(const View& view) const;
+
+  // These take strided offsets, and throw a Fault.
+  std::vector<Cell> read(const View& view, const Integers& offsets);
+  Cell read(const View& view, std::int64_t offset);
+  std::optional<Cell> read_if_written(const View& view, std::int64_t offset);
+  void write(const View& view, std::int64_t offset, const Cell& cell);
+
+  Changes& changes() { return changes_; }
+  // Widens every bound to cover the outcome of a region that might have run instead.
+  void allow_also(const Changes& other);
+  // Lets a scalar of an argument end up with any value.
+  void give_up_on(std::size_t argument, std::int64_t position);
+  // Moves what the work item wrote into the expectation.
+  void finish_item();
+
+ private:
+  [[nodiscard]] ir::ScalarType scalar_of_argument(std::size_t argument) const;
+  Cell callers_value(std::size_t argument, std::int64_t position);
+  const std::vector<Cell>& constant(std::size_t number);
+
+  const ir::Module& module_;
+  const ir::Function& function_;
+  Expectation& expectation_;
+  Changes changes_;
+  std::vector<std::vector<Cell>> constants_;  // filled on first use
+};
+
+}  // namespace tensir::interp

@@ -1,0 +1,138 @@
+#include "interp/trials.h"
+
+#include <algorithm>
+
+#include "interp/call_data.h"
+#include "interp/integer_module.h"
+#include "interp/usage.h"
+
+namespace tensir::interp {
+namespace {
+
+constexpr std::int64_t widest_vector = 16;          // lanes
+constexpr std::int64_t costly_terms = 100'000'000;  // past it, a trial takes seconds
+
+struct Range {
+  std::int64_t first = 0;
+  std::int64_t count = 1;
+};
+
+// It starts and ends inside a block, of every group and of every vector width.
+Range long_range(const ir::Function& function, std::int64_t count) {
+  std::vector<std::int64_t> widths{2};
+  for (const ir::ValueId argument : function.body.parameters) {
+    const auto* group = std::get_if<ir::GroupType>(&ir::value_of(function, argument).type);
+    if (group != nullptr && group->layout == ir::GroupLayout::interleaved && group->parameter > 1) {
+      widths.push_back(group->parameter);
+    }
+  }
+  const auto inside_from = [&](std::int64_t item) {
+    while (std::ranges::any_of(widths, [&](std::int64_t width) { return item % width == 0; })) ++item;
+    return item;
+  };
+  const std::int64_t first = inside_from(3);
+  if (count > 0) return {first, count};
+  return {first, inside_from(first + 2 * std::max(widest_vector, std::ranges::max(widths)) + 1) - first};
+}
+
+double exact_share(const Expectation& expectation) {
+  double entries = 0;
+  double exact = 0;
+  for (const std::vector<WrittenEntry>& written : expectation.written) {
+    entries += static_cast<double>(written.size());
+    exact += static_cast<double>(std::ranges::count(written, 0.0, &WrittenEntry::bound));
+  }
+  return entries == 0 ? 1 : exact / entries;
+}
+
+class TrialMaker {
+ public:
+  TrialMaker(const ir::Module& module, const ir::Function& function, const Given& given,
+             bool is_integer_module)
+      : module_(module), function_(function), given_(given), is_integer_module_(is_integer_module) {}
+
+  [[nodiscard]] Trial make(const char* name, Range range, DataRecipe recipe) const {
+    recipe.items = range.first + range.count + 2;
+    recipe.scatter = true;
+    Trial trial{name, is_integer_module_, make_call(function_, given_, recipe)};
+    if (ir::has_group(function_)) {
+      trial.call.first = range.first;
+      trial.call.count = range.count;
+    }
+    trial.expectation = interpret(module_, function_, trial.call, {.record_reads = true});
+    poison_unread(function_, trial.call, trial.expectation);
+    trial.expectation.read.clear();
+    return trial;
+  }
+
+  // Data of our own choice may make a sound program fault, as when a zero is cast after a division.
+  [[nodiscard]] std::optional<Trial> try_make(const char* name, Range range, const DataRecipe& recipe) const {
+    try {
+      return make(name, range, recipe);
+    } catch (const ir::Error& error) {
+      if (error.rule().empty()) throw;
+      return std::nullopt;
+    }
+  }
+
+  // The densest data, no larger than in `recipe`, on which nearly all results are exact.
+  [[nodiscard]] std::optional<DataRecipe> exact_recipe(DataRecipe recipe) const {
+    while (recipe.density > 0.01) {
+      const std::optional<Trial> probe = try_make("", {0, 2}, recipe);
+      if (probe && exact_share(probe->expectation) > 0.98) return recipe;
+      if (recipe.amplitude == 1) recipe.density /= 2;
+      recipe.amplitude = 1;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  const ir::Module& module_;
+  const ir::Function& function_;
+  const Given& given_;
+  bool is_integer_module_;
+};
+
+}  // namespace
+
+Trials make_trials(const ir::Module& module, const ir::Function& function, const Given& given,
+                   const TrialOptions& options) {
+  Trials result;
+  const auto add = [&](std::optional<Trial> trial) {
+    if (trial) result.trials.push_back(std::move(*trial));
+    return trial.has_value();
+  };
+  const std::uint64_t seed = options.seed;
+  const Range range = long_range(function, options.count);
+  const TrialMaker original(module, function, given, false);
+  add(original.make("random data", range, {.seed = seed}));
+  const bool is_costly = result.trials.front().expectation.terms > costly_terms;
+
+  if (ir::has_group(function)) {
+    add(original.try_make("a single item", {1, 1}, {.seed = seed + 1}));
+    add(original.try_make("an empty range", {range.first, 0}, {.seed = seed}));
+    if (!is_costly) {
+      add(original.try_make("whole blocks", {0, std::min(range.count, widest_vector)}, {.seed = seed + 2}));
+    }
+  }
+  if (std::ranges::any_of(usage_of(function).arguments, &ArgumentUsage::is_beta)) {
+    add(original.try_make("beta of zero", range, {.seed = seed + 3, .zero_betas = true}));
+  }
+
+  if (options.replace_constants) result.integer_module = integer_module(module, function, seed);
+  const ir::Module& exact_module = result.integer_module ? *result.integer_module : module;
+  const TrialMaker exact(exact_module,
+                         result.integer_module ? ir::find_function(exact_module, function.name) : function,
+                         given, result.integer_module != nullptr);
+  if (!add(exact.try_make("small integers", range, {.seed = seed + 4, .amplitude = 7}))) {
+    result.integer_module = nullptr;
+  } else if (!is_costly && exact_share(result.trials.back().expectation) < 1) {
+    // Over a long chain the sums outgrow the format. Smaller and sparser data keeps them exact.
+    if (const std::optional<DataRecipe> recipe = exact.exact_recipe({.seed = seed + 5, .amplitude = 2})) {
+      add(exact.try_make("sparse small integers", range, *recipe));
+    }
+  }
+  return result;
+}
+
+}  // namespace tensir::interp

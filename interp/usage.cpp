@@ -1,0 +1,158 @@
+#include "interp/usage.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "ir/overloaded.h"
+
+namespace tensir::interp {
+namespace {
+
+// A graph of which values each value may come from. A view and its memref are linked both ways.
+class Flow {
+ public:
+  explicit Flow(const ir::Function& function)
+      : sources_(function.values.size()),
+        largest_literal_(function.values.size()),
+        usage_(function.values.size()) {
+    visit(function.body);
+  }
+
+  Usage usage(const ir::Function& function) {
+    Usage result{.constants = constants_, .largest_literal = largest_item_literal_};
+    const std::vector<bool> moves_items = reached_from(item_indices_);
+    const std::vector<bool> indexes = reached_from(indices_);
+    for (std::size_t value = 0; value < moves_items.size(); ++value) {
+      if (moves_items[value])
+        result.largest_literal = std::max(result.largest_literal, largest_literal_[value]);
+    }
+    for (const ir::ValueId argument : function.body.parameters) {
+      result.arguments.push_back(usage_[number(argument)]);
+      result.arguments.back().indexes = indexes[number(argument)] || moves_items[number(argument)];
+    }
+    return result;
+  }
+
+ private:
+  static std::size_t number(ir::ValueId value) { return static_cast<std::size_t>(value); }
+  static ir::ValueId value_of(const ir::Operand& operand) { return std::get<ir::ValueId>(operand.source); }
+  static std::int64_t size_of(const ir::Literal& literal) {
+    const auto* integer = std::get_if<std::int64_t>(&literal.value);
+    return integer != nullptr ? std::abs(*integer) : 0;
+  }
+
+  [[nodiscard]] std::vector<bool> reached_from(std::vector<ir::ValueId> pending) const {
+    std::vector<bool> reached(sources_.size());
+    while (!pending.empty()) {
+      const std::size_t value = number(pending.back());
+      pending.pop_back();
+      if (reached[value]) continue;
+      reached[value] = true;
+      pending.insert(pending.end(), sources_[value].begin(), sources_[value].end());
+    }
+    return reached;
+  }
+
+  void flow(const ir::Operand& from, ir::ValueId to) {
+    std::int64_t& largest = largest_literal_[number(to)];
+    std::visit(Overloaded{[&](ir::ValueId value) { sources_[number(to)].push_back(value); },
+                          [&](const ir::Literal& literal) { largest = std::max(largest, size_of(literal)); },
+                          [&](ir::ConstantId constant) {
+                            const auto place = static_cast<std::size_t>(constant);
+                            constants_.resize(std::max(constants_.size(), place + 1));
+                            constants_[place] = true;
+                          }},
+               from.source);
+  }
+  void link(const ir::Operand& memref, ir::ValueId view) {
+    flow(memref, view);
+    if (const auto* value = std::get_if<ir::ValueId>(&memref.source))
+      sources_[number(*value)].push_back(view);
+  }
+  void index(const ir::Operand& operand) {
+    if (const auto* value = std::get_if<ir::ValueId>(&operand.source)) indices_.push_back(*value);
+  }
+  void item_index(const std::optional<ir::Operand>& operand) {
+    if (!operand) return;
+    if (const auto* value = std::get_if<ir::ValueId>(&operand->source)) item_indices_.push_back(*value);
+    if (const auto* literal = std::get_if<ir::Literal>(&operand->source)) {
+      largest_item_literal_ = std::max(largest_item_literal_, size_of(*literal));
+    }
+  }
+
+  void visit(const ir::Region& region) {
+    for (const ir::Instruction& instruction : region.instructions) {
+      std::visit([this](const auto& operation) { visit(operation); }, instruction.operation);
+    }
+  }
+  void visit(const ir::LinearUpdate& update) {
+    for (const ir::Operand& input : update.inputs) flow(input, value_of(update.result));
+    flow(update.alpha, value_of(update.result));
+    flow(update.beta, value_of(update.result));
+    if (const auto* beta = std::get_if<ir::ValueId>(&update.beta.source))
+      usage_[number(*beta)].is_beta = true;
+  }
+  void visit(const ir::Apply& apply) {
+    for (std::size_t n = 0; n < apply.inputs.size(); ++n) flow(apply.inputs[n], apply.body.parameters[n]);
+    flow(apply.yielded, value_of(apply.result));
+    visit(apply.body);
+  }
+  void visit(const ir::ApplyAlongAxis& apply) {
+    for (std::size_t n = 0; n < apply.inputs.size(); ++n) link(apply.inputs[n], apply.body.parameters[n]);
+    link(apply.result, apply.body.parameters.back());
+    visit(apply.body);
+  }
+  void visit(const ir::Pack& pack) { flow(pack.plain, value_of(pack.tiled)); }
+  void visit(const ir::Unpack& unpack) { flow(unpack.tiled, value_of(unpack.plain)); }
+  void visit(const ir::GetWorkItem& get) {
+    link(get.group, get.result);
+    item_index(get.offset);
+    item_index(get.item);
+    ArgumentUsage& usage = usage_[number(value_of(get.group))];
+    (get.item ? usage.with_at : usage.as_current_item) = true;
+    usage.with_offset = usage.with_offset || get.offset;
+  }
+  void visit(const ir::Load& load) {
+    flow(load.memref, load.result);
+    for (const ir::Operand& operand : load.indices) index(operand);
+  }
+  void visit(const ir::Subview& subview) {
+    link(subview.memref, subview.result);
+    for (const auto& slice : subview.slices) {
+      if (const auto* operand = std::get_if<ir::Operand>(&slice)) index(*operand);
+    }
+  }
+  void visit(const ir::Reshape& reshape) { link(reshape.memref, reshape.result); }
+  void visit(const ir::Permute& permute) { link(permute.memref, permute.result); }
+  void visit(const ir::For& loop) {
+    largest_literal_[number(loop.body.parameters.front())] =
+        std::max(std::abs(loop.begin), std::abs(loop.end));
+    visit(loop.body);
+  }
+  void visit(const ir::If& branch) {
+    visit(branch.then_region);
+    if (branch.else_region) visit(*branch.else_region);
+  }
+  void visit(const ir::Scalar& scalar) {
+    // Whichever way a select goes, the program has chosen the value.
+    const std::size_t first = scalar.op == ir::ScalarOp::select ? 1 : 0;
+    for (std::size_t n = first; n < scalar.operands.size(); ++n) flow(scalar.operands[n], scalar.result);
+  }
+  void visit(const ir::Alloca& /*alloca*/) {}
+  void visit(const ir::LifetimeStop& /*stop*/) {}
+  void visit(const ir::Barrier& /*barrier*/) {}
+
+  std::vector<std::vector<ir::ValueId>> sources_;
+  std::vector<std::int64_t> largest_literal_;
+  std::vector<ArgumentUsage> usage_;  // by value
+  std::vector<ir::ValueId> indices_;
+  std::vector<ir::ValueId> item_indices_;
+  std::vector<bool> constants_;
+  std::int64_t largest_item_literal_ = 0;
+};
+
+}  // namespace
+
+Usage usage_of(const ir::Function& function) { return Flow(function).usage(function); }
+
+}  // namespace tensir::interp
