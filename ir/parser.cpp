@@ -84,7 +84,8 @@ class ModuleParser {
       lexer_.fail(name.span, error.what(), shape_rule);
     } catch (const Error& error) {
       if (!error.has_place()) lexer_.fail(name.span, error.what(), rule);
-      throw Error(*module_.source, name.span, "this file has a mistake", rule).followed_by(error);
+      throw Error(*module_.source, name.span, fmt::format("{} has a mistake, shown below", name.text), rule)
+          .followed_by(error);
     }
   }
 
