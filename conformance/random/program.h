@@ -1,0 +1,30 @@
+// Seeded random programs, with the arguments that keep them from faulting.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "interp/trials.h"
+
+namespace tensir::conformance {
+
+// One function, @f. It is kept as lines, in which no name is defined twice, so that it is easy to shrink.
+struct RandomProgram {
+  std::vector<std::string> globals;
+  std::vector<std::string> arguments;  // "%a1: f64"
+  std::vector<std::string> body;       // an instruction, or the line that opens or closes a region
+  interp::Given given;
+};
+
+std::string to_text(const RandomProgram& program);
+ir::Module to_module(const RandomProgram& program);  // verified
+
+struct ProgramOptions {
+  std::int64_t largest_extent = 33;
+  std::optional<ir::ScalarType> scalar;  // the main type; by default the seed picks it
+};
+
+RandomProgram random_program(std::uint64_t seed, const ProgramOptions& options = {});
+
+}  // namespace tensir::conformance
