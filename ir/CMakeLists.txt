@@ -28,6 +28,11 @@ tensir_library(ir SOURCES
   verify_tensor.cpp
 )
 
+tensir_test(ir USES tensir_ir SOURCES
+  data_test.cpp
+  language_test.cpp
+)
+
 option(TENSIR_FUZZ "Build the libFuzzer targets, with ASan and UBSan; needs clang" OFF)
 if(TENSIR_FUZZ)
   add_subdirectory(fuzz)

@@ -178,8 +178,7 @@ class Reader {
   }
 
   [[nodiscard]] Number value(bool negated) const {
-    if (!has_values_) return literal_as({std::int64_t{negated ? -1 : 1}}, scalar_);
-    std::string text = lower_case(fields_.back());
+    std::string text = has_values_ ? lower_case(fields_.back()) : "1";
     if (text.find('x') == std::string::npos) std::ranges::replace(text, 'd', 'e');  // Fortran's exponent
     if (negated)
       text = text.starts_with('-') ? text.substr(1) : "-" + text.substr(text.starts_with('+') ? 1 : 0);
