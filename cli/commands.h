@@ -74,6 +74,8 @@ struct ConformOptions {
   std::vector<std::string> paths;
   std::string backend = "interp";
   std::string target;
+  std::string adapter;  // if set, it takes the place of the back end
+  std::string junit;
 };
 int conform(const ConformOptions& options);
 

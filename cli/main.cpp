@@ -151,6 +151,10 @@ void add_fmt(CLI::App& app, int& status) {
   command.add_option("paths", options.paths, "Case files, or folders of them")->required()->type_name("PATH");
   add_backend(command, options.backend, {"interp", "cpu"});
   add_target(command, options.target);
+  command.add_option("--adapter", options.adapter, "Test another compiler, through this program")
+      ->type_name("PROGRAM")
+      ->excludes("--backend", "--target");
+  command.add_option("--junit", options.junit, "Write the results as JUnit XML")->type_name("FILE");
 }
 
 int dispatch(int argc, char** argv) {

@@ -1,1 +1,25 @@
 add_subdirectory(random)
+
+if(NOT TARGET tensir_backends)
+  return()
+endif()
+tensir_library(conformance
+  SOURCES
+    case.cpp
+    case_call.cpp
+    case_values.cpp
+    implementation.cpp
+    report.cpp
+    runner.cpp
+    shims.cpp
+  USES tensir_backends tensir_interp tensir_runtime nlohmann_json::nlohmann_json)
+
+tensir_test(conformance
+  SOURCES
+    case_test.cpp
+    suite_test.cpp
+  USES tensir_conformance)
+if(TENSIR_BUILD_TESTS)
+  target_compile_definitions(conformance_test PRIVATE TENSIR_PROGRAM="$<TARGET_FILE:tensir>")
+  add_dependencies(conformance_test tensir)
+endif()
