@@ -1,0 +1,63 @@
+// The flags of tensir-bench.
+#include <CLI/CLI.hpp>
+#include <cstdio>
+
+#include "bench/run.h"
+
+namespace {
+
+using tensir::bench::Options;
+
+std::vector<std::string> own_workloads() {
+  std::vector<std::string> files;
+  for (const char* layout : {"_interleaved", ""}) {
+    for (const char* variant : {"o4_f64", "o6_f64", "o4_f32", "o6_f32"}) {
+      files.push_back(std::string(TENSIR_EXAMPLES_DIR "/ader_dg_") + variant + layout + ".tir");
+    }
+  }
+  files.emplace_back(TENSIR_WORKLOADS_DIR "/small.tir");
+  return files;
+}
+
+void add_flags(CLI::App& app, Options& options) {
+  app.add_option("files", options.files, "Programs; without any, the ADER-DG example and small.tir")
+      ->type_name("F.tir");
+  app.add_option("--func", options.functions, "Only these functions")
+      ->type_name("NAME,...")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  app.add_option("--items", options.items, "The items in all")
+      ->check(CLI::Range(1, 1 << 30))
+      ->capture_default_str();
+  app.add_option("--items-per-call", options.items_per_call, "The items in each call; all by default")
+      ->check(CLI::Range(1, 1 << 30));
+  app.add_option("--schedules", options.schedules,
+                 "Use DIR/F/NAME.schedule or DIR/NAME.schedule where it exists")
+      ->check(CLI::ExistingDirectory);
+  app.add_option("--baseline", options.baselines, "A shared library to time beside ours, one for each file")
+      ->type_name("LIBRARY,...")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  app.add_option("--target", options.target, "Generate code for avx512, avx2, sse2 or neon")
+      ->type_name("NAME");
+  app.add_option("--seconds", options.seconds, "The time spent timing each kernel")
+      ->check(CLI::Range(0.001, 3600.0))
+      ->capture_default_str();
+  app.add_flag("--no-verify", options.skip_verification, "Do not compare the results with the interpreter's");
+  app.allow_extras();
+  app.footer("Google Benchmark's flags work too, such as --benchmark_filter=REGEX and --benchmark_out=FILE.");
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  CLI::App app("Times emitted kernels against the FMA peak of one core.", "tensir-bench");
+  Options options;
+  add_flags(app, options);
+  CLI11_PARSE(app, argc, argv);
+  if (options.files.empty()) options.files = own_workloads();
+  return tensir::bench::run(options, app.remaining());
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
+}
