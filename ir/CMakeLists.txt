@@ -31,6 +31,7 @@ tensir_library(ir SOURCES
 tensir_test(ir USES tensir_ir SOURCES
   data_test.cpp
   language_test.cpp
+  rules_test.cpp
 )
 
 option(TENSIR_FUZZ "Build the libFuzzer targets, with ASan and UBSan; needs clang" OFF)
