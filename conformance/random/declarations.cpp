@@ -124,7 +124,7 @@ Generator::Memref Generator::constant(const ir::MemrefType& type) {
 }
 
 Generator::Memref Generator::temporary(const ir::MemrefType& type) {
-  Memref memref{name("%t"), type, ++roots_, static_cast<int>(axis_results_.size()), true, true};
+  Memref memref{name("%t"), type, ++roots_, static_cast<int>(axis_results_.size()), true, region_};
   temporary_roots_.insert(memref.root);
   line(fmt::format("{} = alloca : {}", memref.name, ir::to_string(type)));
   return memref;

@@ -65,6 +65,7 @@ void Generator::statement() {
 void Generator::scope(const std::function<void()>& fill) {
   const std::size_t outer_start = std::exchange(scope_start_, memrefs_.size());
   const std::size_t scalars = scalars_.size();
+  const int outer_region = std::exchange(region_, ++regions_);
   fill();
   for (std::size_t n = scope_start_; n < memrefs_.size(); ++n) {
     if (unread_.contains(memrefs_[n].root)) expose(Memref(memrefs_[n]));
@@ -72,6 +73,7 @@ void Generator::scope(const std::function<void()>& fill) {
   memrefs_.resize(scope_start_);
   scalars_.resize(scalars);
   scope_start_ = outer_start;
+  region_ = outer_region;
 }
 
 // Lets a temporary that nothing has read reach a result, so that its instructions are put to the test.
@@ -100,14 +102,9 @@ void Generator::expose(const Memref& temporary) {
 void Generator::stop_temporary() {
   for (std::size_t n = scope_start_; n < memrefs_.size(); ++n) {
     const Memref memref = memrefs_[n];
-    const auto shares_root = [&](const Memref& other) { return other.root == memref.root; };
-    if (!memref.is_alloca || unread_.contains(memref.root) ||
-        std::ranges::find_if(memrefs_, shares_root) - memrefs_.begin() <
-            static_cast<std::ptrdiff_t>(scope_start_)) {
-      continue;
-    }
+    if (memref.allocated_in != region_ || unread_.contains(memref.root)) continue;
     line("lifetime_stop " + memref.name);
-    std::erase_if(memrefs_, shares_root);
+    std::erase_if(memrefs_, [&](const Memref& other) { return other.root == memref.root; });
     return;
   }
 }

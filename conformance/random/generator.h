@@ -31,7 +31,7 @@ class Generator {
     int root = 0;                 // memrefs with different roots do not overlap
     int writable_at = read_only;  // the depth of apply_along_axis
     bool is_blank = false;        // a temporary that is not yet written
-    bool is_alloca = false;
+    int allocated_in = 0;         // the number of the region, for the result of an alloca
   };
   struct Scalar {
     std::string name;  // or a literal
@@ -147,6 +147,8 @@ class Generator {
   std::set<int> unread_;           // those whose last write nothing has read
   std::vector<int> axis_results_;  // their roots
   std::size_t scope_start_ = 0;    // in memrefs_
+  int region_ = 0;
+  int regions_ = 0;
   int names_ = 0;
   int roots_ = 0;
   int depth_ = 0;  // of regions, and of instructions that are written to make an operand
