@@ -15,6 +15,7 @@ constexpr std::int64_t costly_terms = 100'000'000;  // past it, a trial takes se
 struct Range {
   std::int64_t first = 0;
   std::int64_t count = 1;
+  std::int64_t spare = 2;  // items behind it; without any, reading past the range leaves the buffer
 };
 
 // It starts and ends inside a block, of every group and of every vector width.
@@ -52,7 +53,7 @@ class TrialMaker {
       : module_(module), function_(function), given_(given), is_integer_module_(is_integer_module) {}
 
   [[nodiscard]] Trial make(const char* name, Range range, DataRecipe recipe) const {
-    recipe.items = range.first + range.count + 2;
+    recipe.items = range.first + range.count + range.spare;
     recipe.scatter = true;
     Trial trial{name, is_integer_module_, make_call(function_, given_, recipe)};
     if (ir::has_group(function_)) {
@@ -109,10 +110,10 @@ Trials make_trials(const ir::Module& module, const ir::Function& function, const
   const bool is_costly = result.trials.front().expectation.terms > costly_terms;
 
   if (ir::has_group(function)) {
-    add(original.try_make("a single item", {1, 1}, {.seed = seed + 1}));
+    add(original.try_make("a single item", {1, 1, 0}, {.seed = seed + 1}));
     add(original.try_make("an empty range", {range.first, 0}, {.seed = seed}));
     if (!is_costly) {
-      add(original.try_make("whole blocks", {0, std::min(range.count, widest_vector)}, {.seed = seed + 2}));
+      add(original.try_make("whole blocks", {0, std::min(range.count, widest_vector), 0}, {.seed = seed + 2}));
     }
   }
   if (std::ranges::any_of(usage_of(function).arguments, &ArgumentUsage::is_beta)) {
