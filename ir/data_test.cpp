@@ -188,6 +188,8 @@ TEST_CASE("a missing file, a folder and a file past the limit are refused") {
   CHECK(fails_with("a.tir: No such file", [&] { read_source(path); }));
   CHECK(fails_with("Is a directory", [&] { read_source(folder.path); }));
   write_files({{path, ""}});
+  fs::resize_file(path, limits::program_bytes + 1);
+  CHECK(fails_with("past the limit of 33554432 bytes", [&] { load_module(path); }));
   fs::resize_file(path, limits::source_bytes + 1);
   CHECK(fails_with("past the limit of 268435456 bytes", [&] { read_source(path); }));
 }

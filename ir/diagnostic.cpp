@@ -76,6 +76,10 @@ std::string in_quotes(std::string_view text) {
   return "'" + printable(text.substr(0, character_start(text, longest))) + "...'";
 }
 
+std::string counted(std::size_t count, std::string_view one, std::string_view many) {
+  return fmt::format("{} {}", count, count == 1 ? one : many);
+}
+
 std::string place_of(const Source& source, Span span) {
   const std::string_view before = std::string_view(source.text).substr(0, span.begin);
   std::size_t line = 1;

@@ -44,6 +44,9 @@ class Error : public std::runtime_error {
 // A piece of a user's file in quotes, shortened and without control characters.
 std::string in_quotes(std::string_view text);
 
+// "1 mode", "2 modes"
+std::string counted(std::size_t count, std::string_view one, std::string_view many);
+
 // "path:line:column"
 std::string place_of(const Source& source, Span span);
 

@@ -97,8 +97,8 @@ std::string_view without_byte_order_mark(std::string_view text) {
   return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
 }
 
-Source read_source(const fs::path& path) {
-  std::string text = read_at_most(path, limits::source_bytes);
+Source read_source(const fs::path& path, std::int64_t limit) {
+  std::string text = read_at_most(path, limit);
   text.erase(0, text.size() - without_byte_order_mark(text).size());
   return {path.string(), std::move(text)};
 }

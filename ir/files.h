@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ir/diagnostic.h"
+#include "ir/limits.h"
 
 namespace tensir::ir {
 
@@ -15,8 +16,8 @@ std::string read_file(const std::filesystem::path& path);
 // `text` without a byte order mark at its start.
 std::string_view without_byte_order_mark(std::string_view text);
 
-// A text file without its byte order mark. Refuses a file past limits::source_bytes.
-Source read_source(const std::filesystem::path& path);
+// A text file without its byte order mark. Refuses a file of more than `limit` bytes.
+Source read_source(const std::filesystem::path& path, std::int64_t limit = limits::source_bytes);
 
 struct OutputFile {
   std::filesystem::path path;

@@ -2,8 +2,8 @@
 // each instruction.
 #pragma once
 
-#include <map>
-#include <set>
+#include <unordered_map>
+#include <unordered_set>
 
 #include "ir/module.h"
 #include "ir/type_parser.h"
@@ -57,9 +57,9 @@ class FunctionParser {
   Lexer& lexer_;
   const Globals& globals_;
   Function function_;
-  std::map<std::string_view, ValueId> visible_;
+  std::unordered_map<std::string_view, ValueId> visible_;
   std::vector<std::string_view> definitions_;  // the keys of visible_, oldest first
-  std::set<std::string_view> labels_;
+  std::unordered_set<std::string_view> labels_;
   int depth_ = 0;
 };
 

@@ -5,7 +5,8 @@
 
 namespace tensir::ir::limits {
 
-inline constexpr std::int64_t source_bytes = std::int64_t{1} << 28;     // a program or another text
+inline constexpr std::int64_t program_bytes = std::int64_t{1} << 25;
+inline constexpr std::int64_t source_bytes = std::int64_t{1} << 28;     // any other text
 inline constexpr std::int64_t data_file_bytes = std::int64_t{1} << 34;  // a .npy file
 inline constexpr int nesting = 64;                                      // regions within regions
 inline constexpr int order = 32;                                        // modes of one tensor

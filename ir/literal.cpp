@@ -52,6 +52,8 @@ std::optional<Literal> parse_real(std::string_view text) {
   if (text.empty() || end != terminated.c_str() + terminated.size()) return std::nullopt;
   if (std::isnan(value)) return Literal{std::numeric_limits<double>::quiet_NaN()};
   if (std::isinf(value) && text.find_first_of("iI") == std::string_view::npos) return std::nullopt;
+  // Halfway between two f32, a double has at most 25 significant bits.
+  if (std::countr_zero(std::bit_cast<std::uint64_t>(value)) < 28) return Literal{value};
   const float once = std::fabs(strtof_l(terminated.c_str(), nullptr, c_locale()));
   const float twice = std::fabs(static_cast<float>(value));
   return Literal{value,

@@ -193,9 +193,9 @@ std::string read_regular_file(const std::filesystem::path& path) {
 }  // namespace
 
 Module parse_module(Source source, const FileReader& read) {
-  if (std::ssize(source.text) > limits::source_bytes) {
+  if (std::ssize(source.text) > limits::program_bytes) {
     throw Error(
-        fmt::format("cannot read {}: it is past the limit of {} bytes", source.path, limits::source_bytes));
+        fmt::format("cannot read {}: it is past the limit of {} bytes", source.path, limits::program_bytes));
   }
   source.text.erase(0, source.text.size() - without_byte_order_mark(source.text).size());
   return ModuleParser(std::make_shared<const Source>(std::move(source)), read).parse();
@@ -204,7 +204,7 @@ Module parse_module(Source source, const FileReader& read) {
 Module parse_module(Source source) { return parse_module(std::move(source), read_regular_file); }
 
 Module load_module(const std::filesystem::path& path) {
-  Module module = parse_module(read_source(path));
+  Module module = parse_module(read_source(path, limits::program_bytes));
   verify(module);
   return module;
 }

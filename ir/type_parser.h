@@ -1,8 +1,8 @@
 // Types, and the top-level names that they and operands refer to.
 #pragma once
 
-#include <map>
 #include <string>
+#include <unordered_map>
 
 #include "ir/lexer.h"
 
@@ -16,8 +16,8 @@ struct Globals {
   [[nodiscard]] const Meaning& look_up(const Lexer& lexer, const Token& name) const;
 
   // Keys keep their sigil, and point into the source.
-  std::map<std::string_view, Meaning> names;
-  std::map<std::string_view, Type> aliases;
+  std::unordered_map<std::string_view, Meaning> names;
+  std::unordered_map<std::string_view, Type> aliases;
 };
 
 bool starts_type(const Token& token);

@@ -118,8 +118,8 @@ void FunctionVerifier::check(const GetWorkItem& op) {
 void FunctionVerifier::check_index_count(const View& memref, std::size_t count) const {
   if (count == memref.type.extents.size()) return;
   fail(memref.operand.span,
-       fmt::format("{} has {} modes, but {} are given in brackets", name(memref.operand),
-                   memref.type.extents.size(), count),
+       fmt::format("{} has {}, but the brackets hold {}", name(memref.operand),
+                   counted(memref.type.extents.size(), "mode", "modes"), count),
        "index.2");
 }
 

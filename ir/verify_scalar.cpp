@@ -61,7 +61,9 @@ std::optional<std::int64_t> FunctionVerifier::integer(const Operand& operand, st
 
 void FunctionVerifier::check(const Scalar& op) {
   if (std::ssize(op.operands) != arity_of(op.op)) {
-    fail({}, fmt::format("{} takes {} operands, not {}", name_of(op.op), arity_of(op.op), op.operands.size()),
+    fail({},
+         fmt::format("{} takes {}, not {}", name_of(op.op), counted(arity_of(op.op), "operand", "operands"),
+                     op.operands.size()),
          "scalar.1");
   }
   for (const Operand& operand : op.operands) {

@@ -35,8 +35,9 @@ void FunctionVerifier::check_map(const IndexMap& map, const std::vector<View>& i
                                  Marks marks) const {
   if (map.inputs.size() != inputs.size()) {
     fail({map.inputs.empty() ? map.result.span.begin : map.inputs.front().span.begin, map.result.span.end},
-         fmt::format("the map has {} index lists before 'to', but the instruction has {} inputs",
-                     map.inputs.size(), inputs.size()),
+         fmt::format("the map has {} before 'to', but the instruction has {}",
+                     counted(map.inputs.size(), "index list", "index lists"),
+                     counted(inputs.size(), "input", "inputs")),
          "map.1");
   }
   std::map<char, std::pair<std::int64_t, const View*>> extents;
@@ -52,8 +53,9 @@ void FunctionVerifier::check_map(const IndexMap& map, const std::vector<View>& i
     }
     if (indices.letters.size() != operand.type.extents.size()) {
       fail(indices.span,
-           fmt::format("{} has {} modes, but this list has {} indices", name(operand.operand),
-                       operand.type.extents.size(), indices.letters.size()),
+           fmt::format("{} has {}, but this list has {}", name(operand.operand),
+                       counted(operand.type.extents.size(), "mode", "modes"),
+                       counted(indices.letters.size(), "index", "indices")),
            "map.1");
     }
     for (std::size_t mode = 0; mode < indices.letters.size(); ++mode) {
@@ -155,7 +157,10 @@ void FunctionVerifier::check(const Axpby& op) {
 
 void FunctionVerifier::check_parameter_count(const Region& body, std::size_t count, const char* rule) const {
   if (body.parameters.size() == count) return;
-  fail({}, fmt::format("the region needs {} parameters, but has {}", count, body.parameters.size()), rule);
+  fail({},
+       fmt::format("the region needs {}, but has {}", counted(count, "parameter", "parameters"),
+                   body.parameters.size()),
+       rule);
 }
 
 void FunctionVerifier::check(const Apply& op) {
@@ -227,7 +232,9 @@ void FunctionVerifier::check_tiling(const Tiling& tiling, const View& plain, con
   std::vector<std::int64_t> counts = plain.type.extents;
   const std::int64_t order = std::ssize(counts);
   if (tiling.dims.size() != tiling.tiles.size()) {
-    fail(tiling.span, fmt::format("there are {} dims but {} tiles", tiling.dims.size(), tiling.tiles.size()),
+    fail(tiling.span,
+         fmt::format("dims and tiles must be equally long, not {} and {}", tiling.dims.size(),
+                     tiling.tiles.size()),
          "pack.1");
   }
   std::vector<bool> is_tiled(counts.size());
