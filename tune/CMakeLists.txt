@@ -1,0 +1,33 @@
+tensir_library(tune
+  SOURCES
+    arena.cpp
+    builder.cpp
+    charts.cpp
+    effects.cpp
+    guided.cpp
+    interpreter_work.cpp
+    ledger.cpp
+    log.cpp
+    plot.cpp
+    progress.cpp
+    race.cpp
+    report.cpp
+    round.cpp
+    strategy.cpp
+    tuner.cpp
+    units.cpp
+    verifier.cpp
+  USES tensir_ir tensir_interp tensir_runtime)
+target_link_libraries(tensir_tune PRIVATE nlohmann_json::nlohmann_json)
+set_source_files_properties(log.cpp PROPERTIES COMPILE_DEFINITIONS TENSIR_VERSION="${PROJECT_VERSION}")
+
+tensir_test(tune
+  SOURCES
+    log_test.cpp
+    report_test.cpp
+    strategy_test.cpp
+  USES tensir_tune)
+if(TENSIR_BUILD_TESTS)
+  add_test(NAME tune_report_in_chromium COMMAND tune_test "[browser]")
+  set_tests_properties(tune_report_in_chromium PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED: ")
+endif()

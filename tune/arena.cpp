@@ -1,0 +1,208 @@
+#include "tune/arena.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "tune/race.h"
+
+namespace tensir::tune {
+namespace {
+
+constexpr double heat_seconds_per_kernel = 0.04;
+// Who stays for the play-off, besides the default: the best two, and more that are close to the incumbent.
+constexpr std::size_t min_finalists = 2;
+constexpr std::size_t max_finalists = 4;
+constexpr double rival_ratio = 1.05;
+
+Rejection rejection_for(const runtime::Outcome& outcome) {
+  return {std::string(runtime::name_of(outcome.kind)), "while it was timed: " + outcome.message};
+}
+
+}  // namespace
+
+Arena::Arena(const Builder& builder, Log& log, Verifier verifier, std::string default_id, ir::Call call,
+             std::int64_t items)
+    : builder_(builder),
+      log_(log),
+      verifier_(std::move(verifier)),
+      default_id_(std::move(default_id)),
+      items_(static_cast<double>(items)),
+      worker_([this] { return is_cancelled(); }) {
+  worker_.set_batch(builder.function, std::move(call), items);
+}
+
+// A long call averages the noise itself.
+int Arena::min_rounds() const { return best_seconds_ == 0 || best_seconds_ * items_ > 0.02 ? 2 : 5; }
+
+double Arena::shortest_heat(std::size_t kernels) const {
+  return static_cast<double>(kernels) * (min_rounds() + 1) * best_seconds_ * items_;
+}
+
+void Arena::reject(Candidate candidate, Rejection rejection) {
+  candidate.rejection = std::move(rejection);
+  log_.add(candidate);
+}
+
+// Returns those that are yet to be timed. The others have their time from the log.
+std::vector<Contender> Arena::verify(std::vector<Contender> contenders) {
+  std::vector<Contender> untimed;
+  for (Contender& contender : contenders) {
+    Rejection rejection = contender.candidate.rejection;
+    if (rejection.reason.empty()) rejection = verifier_.check(worker_, contender.binary);
+    if (is_cancelled()) throw Cancelled{};
+    if (!rejection.reason.empty()) {
+      reject(contender.candidate, std::move(rejection));
+    } else {
+      (contender.candidate.cost > 0 ? finalists_ : untimed).push_back(std::move(contender));
+    }
+  }
+  return untimed;
+}
+
+// Throws Unfit for an entrant that fails on the timed batch, which is larger than the trials.
+runtime::Timings Arena::time(const std::vector<const Contender*>& entrants, double seconds,
+                             std::optional<ir::ScalarType> peak) {
+  const auto attempt = [&](const std::vector<runtime::Binary>& binaries, double length) {
+    const double time_limit = best_seconds_ == 0 ? 300 : 5 + 2 * length + 30 * shortest_heat(binaries.size());
+    runtime::Timings timings = worker_.time(binaries, {length, min_rounds()}, time_limit, peak);
+    if (!ok(timings.outcome) && is_cancelled()) throw Cancelled{};
+    return timings;
+  };
+  std::vector<runtime::Binary> binaries;
+  binaries.reserve(entrants.size());
+  for (const Contender* entrant : entrants) binaries.push_back(entrant->binary);
+  runtime::Timings timings = attempt(binaries, seconds);
+  if (ok(timings.outcome)) return timings;
+  if (ok(attempt({}, 0).outcome)) {
+    for (const Contender* entrant : entrants) {
+      const runtime::Outcome alone = attempt({entrant->binary}, heat_seconds_per_kernel).outcome;
+      if (!ok(alone)) throw Unfit{entrant->candidate.id, rejection_for(alone)};
+    }
+  }
+  throw ir::Error(fmt::format("cannot time @{}: {}", builder_.function.name, timings.outcome.message));
+}
+
+void Arena::race_against_incumbent(std::vector<Contender>& challengers) {
+  const bool is_first = finalists_.empty();
+  std::vector<Contender*> entrants;
+  if (!is_first) entrants.push_back(&finalists_.front());
+  for (Contender& challenger : challengers) entrants.push_back(&challenger);
+  const RaceResult result = race(entrants.size(), [&](const std::vector<std::size_t>& field) {
+    std::vector<const Contender*> heat;
+    heat.reserve(field.size());
+    for (const std::size_t entrant : field) heat.push_back(entrants[entrant]);
+    std::vector<double> seconds;
+    for (const runtime::Timing& timing :
+         time(heat, heat_seconds_per_kernel * static_cast<double>(heat.size())).kernels) {
+      seconds.push_back(timing.seconds / items_);
+    }
+    return seconds;
+  });
+  const double incumbent_cost = is_first ? 1 : entrants[0]->candidate.cost;
+  for (std::size_t entrant = is_first ? 0 : 1; entrant < entrants.size(); ++entrant) {
+    Candidate& candidate = entrants[entrant]->candidate;
+    candidate.cost = incumbent_cost * result.ratios[entrant];
+    candidate.seconds = result.seconds[entrant];
+    candidate.promoted = entrant == 0 || entrant == result.winner;
+    log_.add(candidate);
+  }
+  best_seconds_ = result.seconds[result.winner];
+  std::move(challengers.begin(), challengers.end(), std::back_inserter(finalists_));
+  challengers.clear();
+}
+
+void Arena::remove(const Unfit& unfit, std::vector<Contender>& contenders) {
+  const auto found = std::find_if(contenders.begin(), contenders.end(), [&](const Contender& contender) {
+    return contender.candidate.id == unfit.id;
+  });
+  if (found == contenders.end()) return;
+  reject(found->candidate, unfit.rejection);
+  contenders.erase(found);
+}
+
+void Arena::choose_finalists() {
+  const auto rank = [&](const Contender& contender) {
+    return contender.candidate.id == log_.ledger().incumbent ? 0 : contender.candidate.cost;
+  };
+  std::sort(finalists_.begin(), finalists_.end(),
+            [&](const Contender& a, const Contender& b) { return rank(a) < rank(b); });
+  std::vector<Contender> kept;
+  for (Contender& contender : finalists_) {
+    const bool is_near =
+        kept.size() < min_finalists ||
+        (kept.size() < max_finalists && contender.candidate.cost < rival_ratio * kept[0].candidate.cost);
+    if (is_near || contender.candidate.id == default_id_) kept.push_back(std::move(contender));
+  }
+  finalists_ = std::move(kept);
+  if (best_seconds_ == 0 && !finalists_.empty()) best_seconds_ = finalists_[0].candidate.seconds;
+}
+
+void Arena::assess(std::vector<Contender> contenders, const std::function<bool()>& cancelled) {
+  // Using a library keeps the cache from dropping it during a long run.
+  for (Contender& finalist : finalists_) {
+    finalist.binary = runtime::build(finalist.emitted.source, builder_.function, builder_.settings.compiler);
+  }
+  // What the log holds is verified whatever the time, lest a short run return less than an earlier one.
+  const auto untimed =
+      std::stable_partition(contenders.begin(), contenders.end(),
+                            [](const Contender& contender) { return contender.candidate.cost > 0; });
+  verify({contenders.begin(), untimed});
+  contenders.erase(contenders.begin(), untimed);
+  choose_finalists();
+  cancelled_ = cancelled;
+  try {
+    std::vector<Contender> challengers = verify(std::move(contenders));
+    while (!challengers.empty()) {
+      try {
+        race_against_incumbent(challengers);
+      } catch (const Unfit& unfit) {
+        remove(unfit, challengers);
+        remove(unfit, finalists_);
+      }
+    }
+  } catch (const Cancelled&) {
+    // Their libraries stay in the cache for a later run.
+  }
+  cancelled_ = {};
+  choose_finalists();
+}
+
+PlayOff Arena::play_off(double seconds, ir::ScalarType peak) {
+  std::vector<const Contender*> entrants;
+  for (const Contender& finalist : finalists_) entrants.push_back(&finalist);
+  runtime::Timings timings;
+  try {
+    timings = time(entrants, seconds, peak);
+  } catch (const Unfit& unfit) {
+    remove(unfit, finalists_);
+    return play_off(seconds, peak);
+  }
+  PlayOff result{{}, timings.peak_flops};
+  for (std::size_t index = 0; index < finalists_.size(); ++index) {
+    result.standings.push_back({finalists_[index], timings.kernels[index].seconds / items_});
+  }
+  const auto score = [&](const Standing& standing) {
+    return standing.seconds * (standing.contender.candidate.id == default_id_ ? winning_ratio : 1);
+  };
+  std::sort(result.standings.begin(), result.standings.end(),
+            [&](const Standing& a, const Standing& b) { return score(a) < score(b); });
+  return result;
+}
+
+bool Arena::passes_exact_trials(const Contender& contender) {
+  const ir::Module* module = verifier_.integer_module();
+  if (module == nullptr) return true;
+  const Builder builder{*module, ir::find_function(*module, builder_.function.name), builder_.settings};
+  Contender exact = builder.regenerate(contender.candidate);
+  builder.compile(exact, builder.settings.compiler.time_limit);
+  Rejection rejection = exact.candidate.rejection;
+  // The kernel itself compiled, so the fault lies with the compiler's surroundings.
+  if (rejection.reason == reason::compile_error) throw ir::Error(rejection.detail);
+  if (rejection.reason.empty()) rejection = verifier_.check(worker_, exact.binary, true);
+  if (rejection.reason.empty()) return true;
+  remove({contender.candidate.id, std::move(rejection)}, finalists_);
+  return false;
+}
+
+}  // namespace tensir::tune

@@ -1,0 +1,31 @@
+// From a schedule to a compiled candidate.
+#pragma once
+
+#include <functional>
+
+#include "runtime/kernel.h"
+#include "tune/ledger.h"
+#include "tune/settings.h"
+
+namespace tensir::tune {
+
+struct Contender {
+  Candidate candidate;
+  backends::Emitted emitted;
+  runtime::Binary binary;
+};
+
+// Thread-safe. What goes wrong with one candidate becomes its rejection.
+struct Builder {
+  const ir::Module& module;
+  const ir::Function& function;
+  const Settings& settings;
+
+  [[nodiscard]] Contender generate(const lower::Plan& plan, const lower::Schedule& schedule) const;
+  // From the text of a schedule, which may have been made for a module with other constants.
+  [[nodiscard]] Contender regenerate(const Candidate& candidate) const;
+  // False if it was cancelled, which says nothing about the candidate.
+  bool compile(Contender& contender, double time_limit, const std::function<bool()>& cancelled = {}) const;
+};
+
+}  // namespace tensir::tune

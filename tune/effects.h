@@ -1,0 +1,39 @@
+// What the timings of one outline say about each choice of its knobs.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "lower/planner.h"
+
+namespace tensir::tune {
+
+// A normal distribution over the logarithm of a cost.
+struct Belief {
+  double mean = 0;
+  double variance = 0;
+};
+
+// Bayesian linear regression: log(cost) is the outline's own level plus one effect for each knob's choice.
+// Knobs act on different parts of a kernel, so their effects nearly add, and a plan that turns several
+// teaches something about each.
+class Effects {
+ public:
+  // Knows of the first knobs[k].choices choices of each knob.
+  Effects(const std::vector<lower::Knob>& knobs, double level);
+
+  [[nodiscard]] Belief predict(const std::vector<int>& choices) const;
+  void observe(const std::vector<int>& choices, double log_cost);
+
+ private:
+  [[nodiscard]] std::vector<std::size_t> terms_of(const std::vector<int>& choices) const;
+
+  std::vector<std::size_t> first_term_;  // for each knob; term 0 is the level
+  std::vector<double> means_;
+  std::vector<std::vector<double>> covariance_;
+};
+
+// How far below `best` such a value lies on average, counting values above it as 0.
+double expected_improvement(Belief belief, double best);
+
+}  // namespace tensir::tune

@@ -1,0 +1,133 @@
+// A candidate takes seconds to compile, so a run sees only dozens. This strategy spends each one where the
+// expected improvement is largest: on a new outline, or on turning one or more knobs of a good one.
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <map>
+#include <set>
+
+#include "tune/effects.h"
+#include "tune/strategy.h"
+
+namespace tensir::tune {
+namespace {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+constexpr int opening_outlines = 4;
+// A knob's choices are opened in the cost model's order, this many past the last that was tried.
+constexpr int choices_ahead = 2;
+// All in log(cost). An outline this far behind is not refined.
+constexpr double hopeless = 0.35;
+// A spill or a rejection counts as no worse than this, lest it condemn all the knobs that were turned with
+// it.
+constexpr double worst_lesson = 0.12;
+// An untried outline, against the best one's first plan.
+constexpr double outline_penalty = 0.12;  // for each doubling of its rank
+constexpr double outline_spread = 0.18;
+
+struct Proposal {
+  lower::Plan plan;
+  double gain = -1;
+};
+
+struct OutlineHistory {
+  std::vector<const Observation*> observations;
+  std::set<std::vector<int>> tried;
+  const Observation* best = nullptr;  // of the accepted
+};
+
+std::map<int, OutlineHistory> by_outline(const History& history) {
+  std::map<int, OutlineHistory> outlines;
+  for (const Observation& observation : history) {
+    OutlineHistory& outline = outlines[observation.plan.outline];
+    outline.observations.push_back(&observation);
+    outline.tried.insert(observation.plan.choices);
+    if (observation.cost.value_or(infinity) < (outline.best != nullptr ? *outline.best->cost : infinity)) {
+      outline.best = &observation;
+    }
+  }
+  return outlines;
+}
+
+std::vector<lower::Knob> open_choices(std::vector<lower::Knob> knobs, const OutlineHistory& history) {
+  for (std::size_t knob = 0; knob < knobs.size(); ++knob) {
+    int last_tried = 0;
+    for (const std::vector<int>& choices : history.tried) {
+      if (knob < choices.size()) last_tried = std::max(last_tried, choices[knob]);
+    }
+    knobs[knob].choices = std::min(knobs[knob].choices, last_tried + 1 + choices_ahead);
+  }
+  return knobs;
+}
+
+Effects learn(const std::vector<lower::Knob>& knobs, const OutlineHistory& history, double level) {
+  Effects effects(knobs, level);
+  for (const Observation* seen : history.observations) {
+    if (seen->cost)
+      effects.observe(seen->plan.choices, std::min(std::log(*seen->cost), level + worst_lesson));
+  }
+  // A plan that is being built is taken to turn out as expected, so the next one asks something else.
+  for (const Observation* seen : history.observations) {
+    if (!seen->cost) effects.observe(seen->plan.choices, effects.predict(seen->plan.choices).mean);
+  }
+  return effects;
+}
+
+// Climbs from the outline's best plan, one knob at a time, for as long as the expected improvement rises.
+Proposal refine(const Space& space, const OutlineHistory& history, double best) {
+  const lower::Plan& start = history.best->plan;
+  const std::vector<lower::Knob> knobs = open_choices(space.knobs(start.outline), history);
+  const Effects effects = learn(knobs, history, std::log(*history.best->cost));
+  // The best timing is partly luck, so gains count from what the model makes of it.
+  const double goal = effects.predict(start.choices).mean - (std::log(*history.best->cost) - best);
+  Proposal proposal{start};
+  for (bool rose = true; rose;) {
+    rose = false;
+    lower::Plan from = proposal.plan;
+    from.choices.resize(knobs.size());
+    for (std::size_t knob = 0; knob < knobs.size(); ++knob) {
+      lower::Plan turned = from;
+      for (int choice = 0; choice < knobs[knob].choices; ++choice) {
+        turned.choices[knob] = choice;
+        const double gain = expected_improvement(effects.predict(turned.choices), goal);
+        if (gain <= proposal.gain || history.tried.contains(trimmed(turned).choices)) continue;
+        proposal = {trimmed(turned), gain};
+        rose = true;
+      }
+    }
+  }
+  return proposal;
+}
+
+}  // namespace
+
+std::optional<lower::Plan> guided(const Space& space, const History& history, std::uint64_t seed) {
+  std::map<int, OutlineHistory> outlines = by_outline(history);
+  int untried = 0;
+  while (untried < space.outlines && outlines[untried].tried.contains({})) ++untried;
+  if (untried < std::min(space.outlines, opening_outlines)) return lower::Plan{untried, {}};
+
+  double best = infinity;
+  double best_unrefined = infinity;
+  for (const Observation& seen : history) {
+    const double log_cost = std::log(seen.cost.value_or(infinity));
+    best = std::min(best, log_cost);
+    if (seen.plan.choices.empty()) best_unrefined = std::min(best_unrefined, log_cost);
+  }
+  Proposal proposal;
+  if (untried < space.outlines && std::isfinite(best_unrefined)) {
+    const Belief belief{best_unrefined + outline_penalty * std::log2(1 + untried),
+                        outline_spread * outline_spread};
+    // Refining would gain as much there as it has here, so the first plans are compared.
+    proposal = {{untried, {}}, expected_improvement(belief, best_unrefined)};
+  }
+  for (const auto& [outline, known] : outlines) {
+    if (known.best == nullptr || std::log(*known.best->cost) > best + hopeless) continue;
+    const Proposal refined = refine(space, known, best);
+    if (refined.gain > proposal.gain) proposal = refined;
+  }
+  return proposal.gain >= 0 ? proposal.plan : exhaustive(space, history, seed);
+}
+
+}  // namespace tensir::tune

@@ -1,0 +1,62 @@
+// All that a search has found out.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tune/strategy.h"
+
+namespace tensir::tune {
+
+// Why a candidate is rejected, besides the names of runtime::Outcome::Kind.
+namespace reason {
+constexpr std::string_view not_lowered = "not lowered";
+constexpr std::string_view compile_error = "compile error";
+constexpr std::string_view compile_time = "compile time";
+constexpr std::string_view wrong_result = "wrong result";
+}  // namespace reason
+
+struct Rejection {
+  std::string reason;  // empty if there is none
+  std::string detail;
+};
+
+struct Candidate {
+  std::string id;  // a digest of its source
+  lower::Plan plan;
+  std::string schedule;
+  Rejection rejection;
+  // Its time as a multiple of the first accepted candidate's. It is made of ratios between kernels that were
+  // timed in turn, so it does not depend on how busy the machine was.
+  double cost = 0;
+  double seconds = 0;     // for one item, as measured
+  bool promoted = false;  // it became the incumbent
+  double build_seconds = 0;
+  double executed_flops = 0;
+};
+
+inline bool is_rejected(const Candidate& candidate) { return !candidate.rejection.reason.empty(); }
+
+// A plan that gave the schedule or the source of the candidate `id`.
+struct Duplicate {
+  lower::Plan plan;
+  std::string id;
+};
+
+struct Ledger {
+  std::vector<Candidate> candidates;  // in the order in which they were tried
+  std::vector<Duplicate> duplicates;
+  std::string incumbent;  // the id of the latest to be promoted or to win a play-off
+};
+
+// Null if there is none.
+const Candidate* find_candidate(const Ledger& ledger, std::string_view id);
+// Replaces the candidate with the same id, if there is one.
+void enter(Ledger& ledger, const Candidate& candidate);
+// The incumbent, or the cheapest candidate if that was rejected later. Null if none is accepted.
+const Candidate* best_candidate(const Ledger& ledger);
+// Leaves out plans that the space lacks, as those of another release may be.
+History history_of(const Ledger& ledger, const Space& space);
+
+}  // namespace tensir::tune

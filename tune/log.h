@@ -1,0 +1,58 @@
+// The append-only record of a function's tuning runs. docs/tuning.md has the format.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+
+#include "runtime/descriptor.h"
+#include "tune/ledger.h"
+
+namespace tensir::tune {
+
+// All that a verdict or a timing depends on. A run resumes only the records of its own context.
+struct Context {
+  std::string function;
+  std::string program;  // a digest of the default kernel and the given arguments
+  std::string target;
+  std::string cpu;
+  std::string cpu_features;  // a digest
+  std::string compiler;
+  std::int64_t items = 0;
+};
+
+// How one run searches; recorded for the reader.
+struct RunFacts {
+  std::string strategy;
+  std::uint64_t seed = 0;
+  double budget = 0;
+};
+
+// Every failure is an ir::Error. The file stays as it was until the first record is added.
+class Log {
+ public:
+  // Refuses a file that is no log, and one that another run has open.
+  Log(std::filesystem::path path, const Context& context, const RunFacts& facts);
+  ~Log();
+  Log(const Log&) = delete;
+  Log& operator=(const Log&) = delete;
+
+  [[nodiscard]] const Ledger& ledger() const { return ledger_; }
+
+  // Each is on the disk when it returns.
+  void add(const Candidate& candidate);
+  void add(const Duplicate& duplicate);
+  // Times are for one item; that of a rejected default schedule is 0.
+  void add_result(const std::string& winner, double seconds, double default_seconds);
+
+ private:
+  void append(const std::string& line);
+
+  std::filesystem::path path_;
+  runtime::Descriptor file_;
+  std::string context_id_;
+  std::string unwritten_;  // goes before the first record
+  Ledger ledger_;
+};
+
+}  // namespace tensir::tune

@@ -1,0 +1,143 @@
+#include "tune/round.h"
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <map>
+#include <mutex>
+#include <set>
+
+#include "runtime/process.h"
+#include "runtime/stopwatch.h"
+
+namespace tensir::tune {
+namespace {
+
+// More at once would leave the strategy blind for too long.
+constexpr int max_threads = 16;
+// A core that is done starts another build until the round is this many typical builds old. Longer rounds
+// leave cores idle less often, and shorter ones tell the strategy more.
+constexpr double round_length = 1.4;
+constexpr std::size_t builds_per_thread = 4;
+
+class RoundBuilder {
+ public:
+  RoundBuilder(const Builder& builder, lower::Planner& planner, const Ledger& ledger,
+               std::vector<Contender> required, const RoundRules& rules)
+      : builder_(builder),
+        planner_(planner),
+        rules_(rules),
+        space_{planner.outlines(), [&planner](int outline) { return planner.knobs(outline); }},
+        history_(history_of(ledger, space_)),
+        required_(std::move(required)) {
+    for (const Candidate& candidate : ledger.candidates) note(candidate);
+    for (const Contender& contender : required_) {
+      if (note(contender.candidate)) history_.push_back({contender.candidate.plan});
+    }
+  }
+
+  Round run() {
+    std::vector<std::future<void>> threads(std::min(runtime::available_cores(), max_threads));
+    for (std::future<void>& thread : threads) thread = std::async(std::launch::async, [this] { work(); });
+    for (std::future<void>& thread : threads) thread.get();
+    round_.built.insert(round_.built.begin(), required_.begin(), required_.end());
+    return std::move(round_);
+  }
+
+ private:
+  // Whether it is new.
+  bool note(const Candidate& candidate) {
+    id_of_schedule_[candidate.schedule] = candidate.id;
+    return ids_.insert(candidate.id).second;
+  }
+
+  [[nodiscard]] bool stopped() const { return failed_ || rules_.aborted(); }
+  [[nodiscard]] double seconds_left() const { return rules_.seconds_left(required_.size() + finished_ + 1); }
+  [[nodiscard]] bool may_start() const { return !stopped() && seconds_left() > 0.7 * rules_.typical_seconds; }
+
+  // The next plan's kernel, unless its schedule or its source is known.
+  std::optional<Contender> generate_next() {
+    const Settings& settings = builder_.settings;
+    std::unique_lock lock(mutex_);
+    while (may_start()) {
+      const std::optional<lower::Plan> plan =
+          find_strategy(settings.strategy)(space_, history_, settings.seed);
+      if (!plan) {
+        round_.exhausted = true;
+        break;
+      }
+      history_.push_back({*plan});
+      const lower::Schedule schedule = planner_.schedule(*plan);
+      const std::string text = lower::to_text(schedule);
+      if (!id_of_schedule_.contains(text)) {
+        lock.unlock();
+        Contender contender = builder_.generate(*plan, schedule);
+        lock.lock();
+        if (note(contender.candidate)) return contender;
+      }
+      round_.duplicates.push_back({*plan, id_of_schedule_[text]});
+    }
+    return {};
+  }
+
+  // Whether this thread got one.
+  bool build_required() {
+    bool has_built = false;
+    for (std::size_t index = next_required_++; index < required_.size(); index = next_required_++) {
+      Contender& contender = required_[index];
+      builder_.compile(contender, builder_.settings.compiler.time_limit, [this] { return stopped(); });
+      has_built = true;
+    }
+    return has_built;
+  }
+
+  void build_new(bool has_built) {
+    // Kernels that take far longer to compile than their peers are not worth the budget, or the user's
+    // builds.
+    const double time_limit = rules_.typical_seconds > 0 ? std::max(10.0, 4 * rules_.typical_seconds) : 30;
+    for (std::size_t count = 0; count < builds_per_thread; ++count) {
+      if ((count > 0 || has_built) && watch_.seconds() > round_length * rules_.typical_seconds) return;
+      std::optional<Contender> contender = generate_next();
+      if (!contender ||
+          !builder_.compile(*contender, time_limit, [this] { return stopped() || seconds_left() < 0; })) {
+        return;
+      }
+      const std::lock_guard lock(mutex_);
+      round_.built.push_back(std::move(*contender));
+      ++finished_;
+    }
+  }
+
+  void work() {
+    try {
+      build_new(build_required());
+    } catch (...) {
+      failed_ = true;
+      throw;
+    }
+  }
+
+  const Builder& builder_;
+  lower::Planner& planner_;
+  const RoundRules& rules_;
+  const runtime::Stopwatch watch_;
+  const Space space_;
+  std::mutex mutex_;  // for the planner and the four members that follow
+  History history_;
+  std::map<std::string, std::string> id_of_schedule_;
+  std::set<std::string> ids_;
+  Round round_;
+  std::vector<Contender> required_;
+  std::atomic<std::size_t> next_required_ = 0;
+  std::atomic<std::size_t> finished_ = 0;
+  std::atomic<bool> failed_ = false;
+};
+
+}  // namespace
+
+Round build_round(const Builder& builder, lower::Planner& planner, const Ledger& ledger,
+                  std::vector<Contender> required, const RoundRules& rules) {
+  return RoundBuilder(builder, planner, ledger, std::move(required), rules).run();
+}
+
+}  // namespace tensir::tune

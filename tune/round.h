@@ -1,0 +1,29 @@
+// Compiling a few candidates side by side. They are timed afterwards, when the cores are quiet.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "tune/builder.h"
+
+namespace tensir::tune {
+
+struct RoundRules {
+  double typical_seconds = 0;  // to build one candidate; 0 if unknown
+  // The time in which builds must end, if so many candidates are to be verified and timed afterwards.
+  std::function<double(std::size_t candidates)> seconds_left;
+  std::function<bool()> aborted;
+};
+
+struct Round {
+  std::vector<Contender> built;  // the required ones first; with those that failed to build
+  std::vector<Duplicate> duplicates;
+  bool exhausted = false;  // the strategy has no more plans
+};
+
+// Compiles the required contenders however long they take, and new ones as the time allows.
+Round build_round(const Builder& builder, lower::Planner& planner, const Ledger& ledger,
+                  std::vector<Contender> required, const RoundRules& rules);
+
+}  // namespace tensir::tune

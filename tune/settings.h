@@ -1,0 +1,38 @@
+// What a tuning run is told, and what it tells meanwhile.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <string>
+
+#include "backends/cpu.h"
+#include "interp/trials.h"
+#include "lower/planner.h"
+#include "runtime/compiler.h"
+
+namespace tensir::tune {
+
+struct Progress {
+  std::string activity;  // "compiling", "timing", ...
+  int tried = 0;
+  int rejected = 0;
+  double best_seconds = 0;  // for one item; 0 until there is one
+  double speedup = 0;       // over the default schedule; 0 if unknown
+};
+
+struct Settings {
+  std::filesystem::path log;
+  double budget = 60;  // seconds
+  std::int64_t items = lower::default_items;
+  interp::Given given;
+  std::string strategy = "guided";
+  std::uint64_t seed = 1;
+  lower::Target target = lower::host_target();
+  std::function<backends::Emitted(const lower::Kernel&)> backend = backends::emit_cpu;  // thread-safe
+  runtime::Compiler compiler;
+  std::function<bool()> interrupted = [] { return false; };  // thread-safe; true ends the search
+  std::function<void(const Progress&)> on_progress = [](const Progress&) {};
+};
+
+}  // namespace tensir::tune

@@ -1,0 +1,290 @@
+#include "tune/tuner.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+
+#include "lower/lower.h"
+#include "runtime/batch.h"
+#include "runtime/cache.h"
+#include "runtime/host.h"
+#include "runtime/probes.h"
+#include "runtime/stopwatch.h"
+#include "tune/arena.h"
+#include "tune/interpreter_work.h"
+#include "tune/round.h"
+
+namespace tensir::tune {
+namespace {
+
+// Past this no cache helps, and more items take the same time each.
+constexpr double largest_timed_bytes = 512.0 * 1024 * 1024;
+// When so many in a row are rejected and none accepted, the fault is not in the schedules.
+constexpr std::size_t hopeless_rejections = 6;
+
+std::int64_t timed_items_of(const ir::Function& function, std::int64_t items) {
+  const runtime::Signature signature = runtime::signature_of(function);
+  const double item_bytes = runtime::batch_bytes(signature, 1) - runtime::batch_bytes(signature, 0);
+  const auto enough = static_cast<std::int64_t>(largest_timed_bytes / std::max(item_bytes, 1.0));
+  // A multiple of every vector width has no partial block that the real call would lack.
+  return std::min(items, enough >= 64 ? enough / 64 * 64 : std::max<std::int64_t>(enough, 1));
+}
+
+ir::ScalarType peak_type_of(const ir::Function& function) {
+  bool has_f32 = false;
+  for (const ir::Value& value : function.values) {
+    if (std::holds_alternative<ir::ScalarType>(value.type)) continue;
+    if (ir::scalar_of(value.type) == ir::ScalarType::f64) return ir::ScalarType::f64;
+    has_f32 = has_f32 || ir::scalar_of(value.type) == ir::ScalarType::f32;
+  }
+  return has_f32 ? ir::ScalarType::f32 : ir::ScalarType::f64;
+}
+
+// The default kernel's source reflects the constants and the lowering, which the fingerprint does not.
+Context context_of(const Builder& builder, const Candidate& first, std::int64_t items) {
+  const Settings& settings = builder.settings;
+  std::string program = lower::fingerprint_of(builder.module, builder.function) + first.id;
+  for (const auto& [name, tensor] : settings.given) {
+    program +=
+        name + runtime::digest({reinterpret_cast<const char*>(tensor.bytes.data()), tensor.bytes.size()});
+  }
+  return {.function = builder.function.name,
+          .program = runtime::digest(program),
+          .target = std::string(settings.target.name),
+          .cpu = runtime::cpu_name(),
+          .cpu_features = runtime::digest(runtime::cpu_features()),
+          .compiler = runtime::describe(settings.compiler),
+          .items = items};
+}
+
+// The median, without the few milliseconds of those that came from the cache; 0 if there is none.
+double typical_build_seconds(const Ledger& ledger) {
+  std::vector<double> seconds;
+  for (const Candidate& candidate : ledger.candidates) {
+    if (!is_rejected(candidate)) seconds.push_back(candidate.build_seconds);
+  }
+  if (seconds.empty()) return 0;
+  std::sort(seconds.begin(), seconds.end());
+  const auto compiled = std::lower_bound(seconds.begin(), seconds.end(), seconds.back() / 6);
+  return compiled[(seconds.end() - compiled) / 2];
+}
+
+double bandwidth_of(const runtime::Probe& probe) {
+  return probe.work / runtime::time_in_turn({probe.timed}, {.seconds = 0.02, .min_rounds = 3})[0].seconds;
+}
+
+class Tuner {
+ public:
+  Tuner(const ir::Module& module, const ir::Function& function, const Settings& settings)
+      : settings_(settings), builder_{module, function, settings} {}
+
+  std::optional<Result> run() {
+    report("preparing");
+    if (!start()) return {};
+    while (search_round()) {
+    }
+    return finish();
+  }
+
+ private:
+  [[nodiscard]] const Ledger& ledger() const { return log_->ledger(); }
+
+  void report(const char* activity) const {
+    Progress progress{activity};
+    if (log_) {
+      const std::vector<Candidate>& candidates = ledger().candidates;
+      progress.tried = static_cast<int>(candidates.size());
+      progress.rejected = static_cast<int>(std::count_if(candidates.begin(), candidates.end(), is_rejected));
+    }
+    if (arena_ && !arena_->finalists().empty()) {
+      const Candidate* first = find_candidate(ledger(), result_.default_id);
+      progress.best_seconds = arena_->best_seconds();
+      if (first != nullptr && !is_rejected(*first))
+        progress.speedup = first->cost / arena_->finalists()[0].candidate.cost;
+    }
+    settings_.on_progress(progress);
+  }
+
+  // The default and the log's best: what the run needs in order to return anything.
+  [[nodiscard]] std::vector<Contender> required_contenders(Contender first) const {
+    std::vector<Contender> required;
+    const Candidate* logged = find_candidate(ledger(), first.candidate.id);
+    const Candidate* best = best_candidate(ledger());
+    if (logged != nullptr && !is_rejected(*logged)) first.candidate = *logged;
+    required.push_back(std::move(first));
+    if (best != nullptr && best != logged) required.push_back(builder_.regenerate(*best));
+    return required;
+  }
+
+  // Checks the input, and gets the first round built while the interpreter runs. False if interrupted.
+  bool start() {
+    const ir::Module& module = builder_.module;
+    const ir::Function& function = builder_.function;
+    find_strategy(settings_.strategy);
+    check_interpretable(module, function, settings_.budget);
+    result_.has_group = ir::has_group(function);
+    const std::int64_t items = result_.has_group ? settings_.items : 1;
+    result_.timed_items = timed_items_of(function, items);
+    const std::int64_t distinct_items =
+        std::max(lower::default_items, interp::given_items(function, settings_.given).value_or(0));
+    ir::Call call = interp::plain_call(function, settings_.given,
+                                       std::min(result_.timed_items, distinct_items), settings_.seed);
+    std::future<interp::Trials> trials = std::async(std::launch::async, [&] {
+      try {
+        return interp::make_trials(module, function, settings_.given, {.seed = settings_.seed});
+      } catch (...) {
+        program_faults_ = true;
+        throw;
+      }
+    });
+
+    planner_.emplace(module, function, settings_.target, items);
+    Contender first = builder_.generate({}, planner_->schedule({}));
+    if (is_rejected(first.candidate)) throw ir::Error(first.candidate.rejection.detail);
+    result_.default_id = first.candidate.id;
+    result_.context = context_of(builder_, first.candidate, items);
+    result_.facts = {settings_.strategy, settings_.seed, settings_.budget};
+    log_.emplace(settings_.log, result_.context, result_.facts);
+    result_.resumed = static_cast<int>(ledger().candidates.size());
+
+    Round round = build(required_contenders(std::move(first)));
+    if (settings_.interrupted()) return false;
+    report("interpreting");
+    arena_.emplace(builder_, *log_, Verifier(function, trials.get()), result_.default_id, std::move(call),
+                   result_.timed_items);
+    if (is_rejected(round.built[0].candidate)) throw ir::Error(round.built[0].candidate.rejection.detail);
+    measure_bandwidth();
+    assess(std::move(round));
+    return true;
+  }
+
+  void measure_bandwidth() {
+    static const double memory = bandwidth_of(runtime::bandwidth_probe());
+    const double bytes = runtime::batch_bytes(runtime::signature_of(builder_.function), result_.timed_items);
+    result_.working_set_bytes = bytes;
+    result_.memory_bandwidth = memory;
+    result_.working_set_bandwidth = bytes > largest_timed_bytes / 4
+                                        ? memory
+                                        : bandwidth_of(runtime::bandwidth_probe(std::max<std::int64_t>(
+                                              static_cast<std::int64_t>(bytes), 8192)));
+  }
+
+  // For the winner's second build and its trials, and for the outputs.
+  [[nodiscard]] double exact_trials_seconds() const {
+    double seconds = typical_build_seconds(ledger());
+    if (arena_) {
+      for (const Contender& finalist : arena_->finalists())
+        seconds = std::max(seconds, finalist.candidate.build_seconds);
+    }
+    return (arena_ && !arena_->has_exact_trials() ? 0 : seconds) + 0.1;
+  }
+
+  [[nodiscard]] double search_deadline() const {
+    const double play_off = std::max(std::clamp(0.04 * settings_.budget, 0.1, 3.0),
+                                     arena_ ? arena_->shortest_heat(arena_->finalists().size() + 1) : 0);
+    return settings_.budget - play_off - exact_trials_seconds();
+  }
+
+  Round build(std::vector<Contender> required) {
+    report("compiling");
+    // Nothing is known of the first round, whose builds would have to fit twice.
+    const double deadline = ledger().candidates.empty() ? settings_.budget / 2 : search_deadline();
+    const RoundRules rules{.typical_seconds = typical_build_seconds(ledger()),
+                           .seconds_left =
+                               [&](std::size_t candidates) {
+                                 return deadline - watch_.seconds() -
+                                        assessing_seconds_ * static_cast<double>(candidates);
+                               },
+                           .aborted = [&] { return program_faults_ || settings_.interrupted(); }};
+    return build_round(builder_, *planner_, ledger(), std::move(required), rules);
+  }
+
+  void assess(Round round) {
+    result_.exhausted = round.exhausted;
+    if (!round.built.empty()) {
+      report("timing");
+      const runtime::Stopwatch watch;
+      const auto count = static_cast<double>(round.built.size());
+      const double deadline = search_deadline() + 0.03 * settings_.budget;
+      arena_->assess(std::move(round.built),
+                     [&] { return settings_.interrupted() || watch_.seconds() > deadline; });
+      assessing_seconds_ = watch.seconds() / count;
+    }
+    for (const Duplicate& duplicate : round.duplicates) log_->add(duplicate);
+  }
+
+  // Whether to go on.
+  bool search_round() {
+    const bool is_hopeless =
+        arena_->finalists().empty() && ledger().candidates.size() >= result_.resumed + hopeless_rejections;
+    if (result_.exhausted || is_hopeless || settings_.interrupted()) return false;
+    Round round = build({});
+    const bool has_built = !round.built.empty();
+    assess(std::move(round));
+    return has_built;
+  }
+
+  Result finish() {
+    report("play-off");
+    const double spare = settings_.budget - watch_.seconds() - exact_trials_seconds();
+    const double longest = settings_.interrupted() || result_.exhausted ? 0.5 : 5;
+    const double seconds = arena_->finalists().size() > 1 ? std::clamp(spare, 0.1, longest) : 0.1;
+    result_.peak_type = peak_type_of(builder_.function);
+    const PlayOff play_off = arena_->play_off(seconds, result_.peak_type);
+    result_.peak_flops = play_off.peak_flops;
+    report("verifying");
+    const auto winner = std::find_if(
+        play_off.standings.begin(), play_off.standings.end(),
+        [&](const Standing& standing) { return arena_->passes_exact_trials(standing.contender); });
+    if (winner == play_off.standings.end()) throw no_winner();
+    for (auto standing = winner; standing != play_off.standings.end(); ++standing) {
+      if (standing->contender.candidate.id == result_.default_id) result_.default_seconds = standing->seconds;
+    }
+    crown(*winner);
+    return std::move(result_);
+  }
+
+  [[nodiscard]] ir::Error no_winner() const {
+    const Candidate* logged = find_candidate(ledger(), result_.default_id);
+    const Rejection first = logged != nullptr ? logged->rejection : Rejection{"untried", "out of time"};
+    return ir::Error(
+        fmt::format("no kernel for @{} passed verification, which is a fault in tensir or in the compiler. "
+                    "{} lists them.\n"
+                    "The default schedule: {}: {}",
+                    builder_.function.name, settings_.log.string(), first.reason, first.detail));
+  }
+
+  void crown(const Standing& winner) {
+    const ir::Module& module = builder_.module;
+    const ir::Function& function = builder_.function;
+    result_.winner = winner.contender.candidate;
+    result_.emitted = winner.contender.emitted;
+    result_.seconds = winner.seconds;
+    result_.loops = lower::loops_text(module, function, lower::parse_schedule({"", result_.winner.schedule}));
+    result_.useful_flops = static_cast<double>(lower::useful_flops(module, function));
+    result_.compulsory_bytes = static_cast<double>(lower::compulsory_bytes(module, function));
+    log_->add_result(result_.winner.id, result_.seconds, result_.default_seconds);
+    result_.ledger = ledger();
+    result_.elapsed = watch_.seconds();
+  }
+
+  const runtime::Stopwatch watch_;
+  const Settings& settings_;
+  const Builder builder_;
+  std::optional<lower::Planner> planner_;
+  std::optional<Log> log_;
+  std::optional<Arena> arena_;
+  std::atomic<bool> program_faults_ = false;
+  double assessing_seconds_ = 0.1;  // for one candidate, in the latest round
+  Result result_;
+};
+
+}  // namespace
+
+std::optional<Result> tune(const ir::Module& module, const ir::Function& function, const Settings& settings) {
+  return Tuner(module, function, settings).run();
+}
+
+}  // namespace tensir::tune

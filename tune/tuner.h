@@ -1,0 +1,45 @@
+// The search for a function's fastest schedule. docs/tuning.md describes it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "tune/log.h"
+#include "tune/settings.h"
+
+namespace tensir::tune {
+
+// Times, flops and bytes are for one item.
+struct Result {
+  Context context;
+  RunFacts facts;
+  Ledger ledger;
+  int resumed = 0;  // candidates of earlier runs
+  double elapsed = 0;
+  bool exhausted = false;  // every plan was tried
+
+  Candidate winner;
+  backends::Emitted emitted;
+  std::string loops;
+  // Both from the play-off.
+  double seconds = 0;
+  double default_seconds = 0;  // 0 if the default schedule was rejected
+  std::string default_id;
+
+  bool has_group = false;
+  std::int64_t timed_items = 0;
+  double working_set_bytes = 0;  // of a timed call
+  double useful_flops = 0;
+  double compulsory_bytes = 0;
+  ir::ScalarType peak_type = ir::ScalarType::f64;
+  double peak_flops = 0;  // these three for each second
+  double memory_bandwidth = 0;
+  double working_set_bandwidth = 0;
+};
+
+// The winner agrees with the interpreter, and is no slower than the default schedule. The budget is overrun
+// only to verify a first kernel. Returns nothing if it is interrupted before that; else throws an ir::Error.
+std::optional<Result> tune(const ir::Module& module, const ir::Function& function, const Settings& settings);
+
+}  // namespace tensir::tune
