@@ -17,6 +17,7 @@ tensir_library(conformance
 tensir_test(conformance
   SOURCES
     case_test.cpp
+    specification_test.cpp
     suite_test.cpp
   USES tensir_conformance)
 if(TENSIR_BUILD_TESTS)
