@@ -1,0 +1,7 @@
+tensir_library(backends SOURCES
+  body_writer.cpp
+  c_interface.cpp
+  cpu.cpp
+  vector_spelling.cpp
+  x86_builtins.cpp
+  USES tensir_ir tensir_lower)

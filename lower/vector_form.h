@@ -1,11 +1,182 @@
+// The vector form: loads, arithmetic and stores, with every decision made. Back ends only spell it.
 #pragma once
 
+#include <array>
+#include <map>
+#include <memory>
 #include <string>
+#include <variant>
+#include <vector>
+
+#include "ir/module.h"
+#include "lower/loops/loops.h"
 
 namespace tensir::lower {
 
+// A number, a vector or a pointer. It is visible from its definition to the end of its block.
+using Var = int;
+
+// A truth value is a signed integer with all bits set or none.
+struct ValueType {
+  ir::ScalarType scalar = ir::ScalarType::i64;
+  int lanes = 1;
+  auto operator<=>(const ValueType&) const = default;
+};
+
+// offset + the sum of variable * factor. A variable is a loop's counter or an integer that was loaded.
+struct Index {
+  std::int64_t offset = 0;
+  std::vector<std::pair<Var, std::int64_t>> terms;
+};
+
+struct Address {
+  Var pointer = none;
+  Index bytes;
+};
+
+// Which scalar each lane goes with. Lanes without one load as 0 and are not stored.
+struct Lanes {
+  enum class Kind : std::uint8_t { adjacent, same, scattered };
+  static constexpr std::int64_t absent = INT64_MIN;
+  Kind kind = Kind::adjacent;
+  int count = 1;                      // for `adjacent`, how many of the first lanes take part
+  std::vector<std::int64_t> offsets;  // for `scattered`, in scalars from the address, or `absent`
+};
+
+struct Load {
+  Var result = none;
+  ValueType type;
+  Address address;
+  Lanes lanes;
+  bool stable = false;  // the nest does not write this memory
+};
+
+struct Store {
+  Var value = none;
+  ValueType type;
+  Address address;
+  Lanes lanes;
+};
+
+// values[position] in every lane, or with `per_lane` one value for each lane from there on.
+struct Constant {
+  Var result = none;
+  ValueType type;
+  std::shared_ptr<const std::vector<ir::Number>> values;
+  Index position;
+  bool per_lane = false;
+};
+
+// `cast` also copies. The operands of a comparison, and the condition of `select`, are as wide as the result.
+struct Compute {
+  Var result = none;
+  ValueType type;
+  ir::ScalarOp op = ir::ScalarOp::cast;
+  std::array<Var, 3> operands{none, none, none};
+};
+
+// sum += a * b, fused or not; sum += a where b is `none`. The only way in which a variable changes.
+struct Accumulate {
+  Var sum = none;
+  ValueType type;
+  Var a = none;
+  Var b = none;
+  bool subtracts = false;
+};
+
+// Picks from the lanes of a, followed by those of b.
+struct Shuffle {
+  Var result = none;
+  ValueType type;
+  Var a = none;
+  Var b = none;
+  std::vector<int> picks;
+};
+
+struct Pointer {
+  Var result = none;
+  Address address;
+};
+
+// Where an item of a group starts.
+struct ItemPointer {
+  enum class Outside : std::uint8_t {
+    allowed,
+    nearest,
+    spare
+  };  // what an item outside the call's range gets
+  Var result = none;
+  int argument = none;
+  Index item;
+  Outside outside = Outside::allowed;
+  std::int64_t spare = 0;  // in bytes, in the workspace
+};
+
+struct Prefetch {
+  Address address;
+};
+
+struct Op;
+using Block = std::vector<Op>;
+
+struct For {
+  Var counter = none;
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+  Block body;
+  std::int64_t unroll = 1;
+  bool parallel = false;
+  bool hoists = false;
+};
+
+struct If {
+  Var condition = none;
+  Block then_body;
+  Block else_body;
+};
+
+// The code of one nest. An outlined one becomes a function of its own, which compilers handle much faster.
+struct Section {
+  std::string name;
+  Block body;
+  bool outlined = false;
+};
+
+struct Op {
+  std::variant<Load, Store, Constant, Compute, Accumulate, Shuffle, Pointer, ItemPointer, Prefetch, For, If,
+               Section>
+      node;
+};
+
+// The variables that a kernel's body is given.
+namespace given {
+constexpr Var workspace = 0;
+constexpr Var item = 1;     // the first of the block
+constexpr Var lowest = 2;   // item of the call's range
+constexpr Var highest = 3;  // item of the call's range
+constexpr Var pool(ir::ScalarType type) { return 4 + static_cast<int>(type); }
+// Points to a scalar, a tensor or item 0, or to the array of a `pointers` group.
+constexpr Var argument(int position) { return pool(ir::ScalarType::truth) + 2 * position; }
+// Points to the block's first item, for a group in Kernel::in_place.
+constexpr Var block(int position) { return argument(position) + 1; }
+}  // namespace given
+
 struct Kernel {
+  // An interleaved group whose lanes the body loads and stores whole. For a block that lies only partly in
+  // the call's range, the back end gives the body a copy instead, whose other lanes repeat an item of the
+  // range.
+  struct InPlace {
+    int argument = none;
+    std::int64_t copy = 0;  // in bytes, in the workspace
+  };
+
   std::string name;  // the function's, unless changed before emitting
+  std::vector<Parameter> parameters;
+  std::int64_t block_items = 0;  // that one run of the body does; 0 without a group
+  std::vector<InPlace> in_place;
+  std::int64_t workspace_bytes = 0;
+  std::map<ir::ScalarType, std::vector<ir::Number>> pools;  // each aligned to 64 bytes
+  Block body;
 };
 
 }  // namespace tensir::lower

@@ -1,0 +1,173 @@
+#include "backends/body_writer.h"
+
+#include <fmt/format.h>
+
+#include "lower/vector_walk.h"
+
+namespace tensir::backends {
+
+using lower::none;
+using lower::Var;
+namespace given = lower::given;
+
+std::string BodyWriter::variable(Var variable) const {
+  constexpr std::array fixed{"workspace", "item", "lowest", "highest"};
+  if (variable == none) return "";
+  if (variable < given::pool({})) return fixed.at(variable);
+  if (variable < given::argument(0)) {
+    return fmt::format("{}_pool", ir::name_of(static_cast<ir::ScalarType>(variable - given::pool({}))));
+  }
+  const int position = (variable - given::argument(0)) / 2;
+  if (position >= std::ssize(kernel_.parameters)) return fmt::format("v{}", variable);
+  return fmt::format("{}{}", variable == given::block(position) ? "block" : "start", position);
+}
+
+std::string BodyWriter::item_address(int argument, const std::string& item) const {
+  const auto& group = std::get<ir::GroupType>(kernel_.parameters[argument].type);
+  const std::string start = variable(given::argument(argument));
+  const std::int64_t size = ir::size_of(group.item.scalar);
+  switch (group.layout) {
+    case ir::GroupLayout::pointers:
+      return fmt::format("(char*)(({}* const*){})[{}]", ir::c_name_of(group.item.scalar), start, item);
+    case ir::GroupLayout::distance:
+      return fmt::format("{} + ({}) * {}", start, item, group.parameter * size);
+    case ir::GroupLayout::interleaved:
+      break;
+  }
+  return fmt::format("{0} + (uint64_t)({1}) / {2} * {3} + (uint64_t)({1}) % {2} * {4}", start, item,
+                     group.parameter, group.parameter * ir::span(group.item) * size, size);
+}
+
+std::string BodyWriter::spell(const lower::Index& index) const {
+  std::string sum;
+  for (const auto& [term, factor] : index.terms) {
+    sum += (sum.empty() ? "" : " + ") + variable(term) + (factor == 1 ? "" : fmt::format(" * {}", factor));
+  }
+  if (sum.empty()) return std::to_string(index.offset);
+  return index.offset == 0 ? sum : fmt::format("{} + {}", sum, index.offset);
+}
+
+// One sum, so that no pointer on the way leaves the buffer.
+std::string BodyWriter::spell(const lower::Address& address) const {
+  return fmt::format("{} + ({})", variable(address.pointer), spell(address.bytes));
+}
+
+std::string BodyWriter::define(Var result, lower::ValueType type, const std::string& value) {
+  types_[result] = type;
+  return fmt::format("{} {} = {};", spelling_.name(type), variable(result), value);
+}
+
+std::string BodyWriter::item_pointer(const lower::ItemPointer& pointer) {
+  const std::string item = spell(pointer.item);
+  switch (pointer.outside) {
+    case lower::ItemPointer::Outside::allowed:
+      return item_address(pointer.argument, item);
+    case lower::ItemPointer::Outside::nearest:
+      return item_address(pointer.argument,
+                          fmt::format("{0} < lowest ? lowest : {0} > highest ? highest : {0}", item));
+    case lower::ItemPointer::Outside::spare:
+      break;
+  }
+  return fmt::format("{0} < lowest || {0} > highest ? workspace + {1} : {2}", item, pointer.spare,
+                     item_address(pointer.argument, item));
+}
+
+std::string BodyWriter::outline(const lower::Section& section) {
+  std::set<Var> captured;
+  lower::for_each_op(section.body, [&](const lower::Op& op) {
+    lower::for_each_use(op, [&](Var used) { captured.insert(used); });
+    if (const auto* pointer = std::get_if<lower::ItemPointer>(&op.node)) {
+      captured.insert({given::workspace, given::lowest, given::highest, given::argument(pointer->argument)});
+    }
+  });
+  lower::for_each_op(section.body, [&](const lower::Op& op) {
+    if (const Var* result = lower::defined_by(op)) captured.erase(*result);
+  });
+  std::vector<std::string> parameters;
+  std::vector<std::string> arguments;
+  for (const Var used : captured) {
+    const bool is_item = used >= given::item && used <= given::highest;
+    const std::string type =
+        is_item ? "int64_t" : (types_.contains(used) ? spelling_.name(types_[used]) : "char*");
+    arguments.push_back(variable(used));
+    parameters.push_back(type + " " + variable(used));
+  }
+  const std::string body = statements(section.body, 1);
+  functions_ += fmt::format("\n// {}\nstatic __attribute__((noinline)) void section{}({}) {{\n{}}}\n",
+                            section.name, ++outlined_, fmt::join(parameters, ", "), body);
+  return fmt::format("section{}({});  // {}", outlined_, fmt::join(arguments, ", "), section.name);
+}
+
+std::string BodyWriter::statement(const lower::Op& op, int depth) {
+  const std::string indent(2 * static_cast<std::size_t>(depth), ' ');
+  const auto braced = [&](const lower::Block& block) {
+    return "{\n" + statements(block, depth + 1) + indent + "}";
+  };
+  return std::visit(
+      Overloaded{
+          [&](const lower::Load& load) {
+            const std::string value = spelling_.load(load.type, spell(load.address), load.lanes);
+            return define(load.result, load.type, value);
+          },
+          [&](const lower::Store& store) {
+            return spelling_.store(store.type, spell(store.address), store.lanes, variable(store.value));
+          },
+          [&](const lower::Constant& constant) {
+            const ir::ScalarType scalar = constant.type.scalar;
+            const std::string value =
+                fmt::format("({})({})", ir::c_name_of(scalar), literal(scalar, constant.values->front()));
+            return define(constant.result, constant.type, spelling_.broadcast(constant.type, value));
+          },
+          [&](const lower::Compute& compute) {
+            const auto& x = compute.operands;
+            return define(compute.result, compute.type,
+                          spelling_.compute(compute.op, compute.type, types_.at(x[0]),
+                                            {variable(x[0]), variable(x[1]), variable(x[2])}));
+          },
+          [&](const lower::Accumulate& add) {
+            return fmt::format("{} = {};", variable(add.sum),
+                               spelling_.accumulate(add.type, variable(add.sum), variable(add.a),
+                                                    variable(add.b), add.subtracts));
+          },
+          [&](const lower::Shuffle& shuffle) {
+            return define(
+                shuffle.result, shuffle.type,
+                spelling_.shuffle(shuffle.type, variable(shuffle.a), variable(shuffle.b), shuffle.picks));
+          },
+          [&](const lower::Pointer& pointer) {
+            return fmt::format("char* {} = {};", variable(pointer.result), spell(pointer.address));
+          },
+          [&](const lower::ItemPointer& pointer) {
+            return fmt::format("char* {} = {};", variable(pointer.result), item_pointer(pointer));
+          },
+          [&](const lower::Prefetch& prefetch) {
+            return fmt::format("__builtin_prefetch({}, 0, 2);", spell(prefetch.address));
+          },
+          [&](const lower::For& loop) {
+            types_[loop.counter] = {};
+            return fmt::format("_Pragma(\"GCC unroll {0}\") for (int64_t {1} = {2}; {1} < {3}; ++{1}) {4}",
+                               loop.unroll, variable(loop.counter), loop.begin, loop.end, braced(loop.body));
+          },
+          [&](const lower::If& choice) {
+            const std::string then_part =
+                fmt::format("if ({}) {}", variable(choice.condition), braced(choice.then_body));
+            return choice.else_body.empty() ? then_part : then_part + " else " + braced(choice.else_body);
+          },
+          [&](const lower::Section& section) {
+            return section.outlined ? outline(section)
+                                    : fmt::format("// {}\n{}{}", section.name, indent, braced(section.body));
+          }},
+      op.node);
+}
+
+std::string BodyWriter::statements(const lower::Block& block, int depth) {
+  std::string text;
+  for (const lower::Op& op : block) {
+    text.append(2 * static_cast<std::size_t>(depth), ' ');
+    text += statement(op, depth);
+    text += '\n';
+  }
+  return text;
+}
+
+}  // namespace tensir::backends

@@ -1,0 +1,39 @@
+// The statements of a kernel's body as C++.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "backends/vector_spelling.h"
+
+namespace tensir::backends {
+
+class BodyWriter {
+ public:
+  explicit BodyWriter(const lower::Kernel& kernel) : kernel_(kernel) {}
+
+  // Expects the given variables under the names of variable(): the items as int64_t, the others as char*.
+  std::string statements(const lower::Block& block, int depth);
+  // The types, helpers and outlined functions that the statements so far need.
+  [[nodiscard]] std::string definitions() const { return spelling_.definitions() + functions_; }
+
+  [[nodiscard]] std::string variable(lower::Var variable) const;
+  // Where an item of a group starts, as a char*.
+  [[nodiscard]] std::string item_address(int argument, const std::string& item) const;
+
+ private:
+  [[nodiscard]] std::string spell(const lower::Index& index) const;
+  [[nodiscard]] std::string spell(const lower::Address& address) const;
+  std::string define(lower::Var result, lower::ValueType type, const std::string& value);
+  std::string item_pointer(const lower::ItemPointer& pointer);
+  std::string outline(const lower::Section& section);
+  std::string statement(const lower::Op& op, int depth);
+
+  const lower::Kernel& kernel_;
+  VectorSpelling spelling_;
+  std::map<lower::Var, lower::ValueType> types_;  // of all but the pointers
+  std::string functions_;
+  int outlined_ = 0;
+};
+
+}  // namespace tensir::backends

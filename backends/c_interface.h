@@ -1,0 +1,16 @@
+// The C interface of an emitted kernel.
+#pragma once
+
+#include <string>
+
+#include "lower/vector_form.h"
+
+namespace tensir::backends {
+
+// "double", "const double*" or "const double* const*"
+std::string c_type_of(const lower::Parameter& parameter);
+// With the range first, if there is a group. `names` has one for each parameter.
+std::vector<std::string> c_parameters(const lower::Kernel& kernel, const std::vector<std::string>& names);
+std::string c_header(const lower::Kernel& kernel);
+
+}  // namespace tensir::backends

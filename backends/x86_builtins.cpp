@@ -1,0 +1,126 @@
+#include "backends/x86_builtins.h"
+
+#include <fmt/format.h>
+
+namespace tensir::backends {
+namespace {
+
+struct Register {
+  int bytes = 0;  // 0 if the type fills no register with floats
+  const char* suffix = "";
+
+  explicit Register(lower::ValueType type) : suffix(type.scalar == ir::ScalarType::f64 ? "pd" : "ps") {
+    const int size = type.lanes * ir::size_of(type.scalar);
+    if (ir::is_float(type.scalar) && size >= 16) bytes = size;
+  }
+  [[nodiscard]] const char* width() const { return bytes == 32 ? "256" : ""; }
+};
+
+std::string gcc_with(std::string_view feature) {
+  return fmt::format("TENSIR_GCC_X86 && defined(__{}__)", feature);
+}
+
+Builtin rounding(const Register& r, int mode) {
+  if (r.bytes == 64)
+    return {gcc_with("AVX512F"),
+            fmt::format("__builtin_ia32_rndscale{}_mask(a, {}, a, -1, 4)", r.suffix, mode)};
+  return {gcc_with(r.bytes == 32 ? "AVX" : "SSE4_1"),
+          fmt::format("__builtin_ia32_round{}{}(a, {})", r.suffix, r.width(), mode)};
+}
+
+// glibc's vector functions, which -lm brings and which stay within 4 ulp.
+Builtin from_libmvec(ir::ScalarOp op, lower::ValueType type, const Register& r, const std::string& vector) {
+  const bool binary = ir::arity_of(op) == 2;
+  const std::string symbol =
+      fmt::format("_ZGV{}N{}{}_{}{}", r.bytes == 64 ? 'e' : (r.bytes == 32 ? 'd' : 'b'), type.lanes,
+                  binary ? "vv" : "v", ir::name_of(op), type.scalar == ir::ScalarType::f32 ? "f" : "");
+  return {fmt::format("TENSIR_LIBMVEC && defined(__{}__)",
+                      r.bytes == 64 ? "AVX512F" : (r.bytes == 32 ? "AVX2" : "SSE2")),
+          fmt::format("libmvec{}(a{})", symbol, binary ? ", b" : ""),
+          fmt::format("{0} libmvec{1}({0}{2}) __asm__(\"{1}\") __attribute__((const));\n", vector, symbol,
+                      binary ? ", " + vector : "")};
+}
+
+}  // namespace
+
+std::string_view builtin_tests() {
+  return R"(#ifndef TENSIR_GCC_X86
+#if defined(__x86_64__) && defined(__GNUC__) && !defined(__clang__)
+#define TENSIR_GCC_X86 1
+#else
+#define TENSIR_GCC_X86 0
+#endif
+#if defined(__x86_64__) && defined(__GLIBC__) && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 235
+#define TENSIR_LIBMVEC 1
+#else
+#define TENSIR_LIBMVEC 0
+#endif
+#endif
+)";
+}
+
+std::optional<Builtin> builtin_for(ir::ScalarOp op, lower::ValueType type, const std::string& vector) {
+  using enum ir::ScalarOp;
+  const Register r(type);
+  if (r.bytes == 0) return std::nullopt;
+  constexpr int silent = 8;  // raises no inexact exception
+  switch (op) {
+    case fma:
+      if (r.bytes == 64)
+        return Builtin{gcc_with("AVX512F"),
+                       fmt::format("__builtin_ia32_vfmadd{}512_mask(a, b, c, -1, 4)", r.suffix)};
+      return Builtin{gcc_with("FMA"), fmt::format("__builtin_ia32_vfmadd{}{}(a, b, c)", r.suffix, r.width())};
+    case sqrt:
+      if (r.bytes == 64)
+        return Builtin{gcc_with("AVX512F"),
+                       fmt::format("__builtin_ia32_sqrt{}512_mask(a, a, -1, 4)", r.suffix)};
+      return Builtin{gcc_with(r.bytes == 32 ? "AVX" : "SSE2"),
+                     fmt::format("__builtin_ia32_sqrt{}{}(a)", r.suffix, r.width())};
+    case floor:
+      return rounding(r, silent + 1);
+    case ceil:
+      return rounding(r, silent + 2);
+    case trunc:
+      return rounding(r, silent + 3);
+    case rint:
+    case nearbyint:
+      return rounding(r, silent + 4);
+      // clang-format off
+    case cbrt: case exp: case exp2: case expm1: case log: case log2: case log10: case log1p: case sin: case cos:
+    case tan: case asin: case acos: case atan: case sinh: case cosh: case tanh: case asinh: case acosh: case atanh:
+    case erf: case erfc: case pow: case atan2: case hypot:
+      // clang-format on
+      return from_libmvec(op, type, r, vector);
+    default:
+      return std::nullopt;
+  }
+}
+
+std::optional<Builtin> builtin_load_first(lower::ValueType type, int count, const std::string& vector) {
+  const Register r(type);
+  const std::string_view scalar = ir::c_name_of(type.scalar);
+  if (r.bytes == 64) {
+    return Builtin{gcc_with("AVX512F"),
+                   fmt::format("__builtin_ia32_loadu{}512_mask((const {}*)p, {}{{}}, {})", r.suffix, scalar,
+                               vector, (1 << count) - 1)};
+  }
+  if (r.bytes == 0 || (count & (count - 1)) == 0) return std::nullopt;
+  std::vector<int> mask(type.lanes);
+  std::fill_n(mask.begin(), count, -1);
+  const std::string mask_type = fmt::format("mask_{}_{}", vector, count);
+  return Builtin{gcc_with("AVX"),
+                 fmt::format("__builtin_ia32_maskload{}{}((const {}*)p, {}{{{}}})", r.suffix, r.width(),
+                             vector, mask_type, fmt::join(mask, ", ")),
+                 fmt::format("typedef {} {} __attribute__((vector_size({})));\n",
+                             type.scalar == ir::ScalarType::f64 ? "long long" : "int", mask_type, r.bytes)};
+}
+
+// AVX2's masked store is slower than storing in pieces.
+std::optional<Builtin> builtin_store_first(lower::ValueType type, int count) {
+  const Register r(type);
+  if (r.bytes != 64) return std::nullopt;
+  return Builtin{gcc_with("AVX512F"), fmt::format("__builtin_ia32_storeu{}512_mask(({}*)p, v, {})", r.suffix,
+                                                  ir::c_name_of(type.scalar), (1 << count) - 1)};
+}
+
+}  // namespace tensir::backends

@@ -1,0 +1,25 @@
+// The x86 instructions that GCC does not reliably find from plain vector code.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "lower/vector_form.h"
+
+namespace tensir::backends {
+
+struct Builtin {
+  std::string condition;    // for #if
+  std::string expression;   // of a, b and c; or of p and v
+  std::string declaration;  // that it needs first
+};
+
+// Defines TENSIR_GCC_X86 and TENSIR_LIBMVEC, on which the conditions build.
+std::string_view builtin_tests();
+
+// `vector` is the name of the type.
+std::optional<Builtin> builtin_for(ir::ScalarOp op, lower::ValueType type, const std::string& vector);
+std::optional<Builtin> builtin_load_first(lower::ValueType type, int count, const std::string& vector);
+std::optional<Builtin> builtin_store_first(lower::ValueType type, int count);
+
+}  // namespace tensir::backends

@@ -1,0 +1,32 @@
+// tensir lower
+#include "lower/lower.h"
+
+#include <fmt/format.h>
+
+#include "cli/commands.h"
+#include "cli/lowering.h"
+#include "ir/parser.h"
+#include "lower/print_vector_form.h"
+
+namespace tensir::cli {
+
+int lower(const LowerOptions& options) {
+  const ir::Module module = ir::load_module(options.file);
+  const ir::Function& function = ir::find_function(module, options.function);
+  const lower::Target& target = target_named(options.target);
+  const lower::Schedule schedule = schedule_from(options.schedule, module, function, target);
+  if (options.print_schedule) {
+    fmt::print("{}", lower::to_text(schedule));
+    return 0;
+  }
+  for (std::size_t done = 0; options.steps && done < schedule.steps.size(); ++done) {
+    fmt::print("{}\n; after {}\n", lower::loops_text(module, function, schedule, done), fmt::join(schedule.steps[done].words, " "));
+  }
+  const lower::Kernel kernel = lower::lower(module, function, schedule, target);
+  fmt::print("{}", options.vector ? lower::print_vector_form(kernel) : lower::loops_text(module, function, schedule));
+  fmt::print("; {} useful flops and {:.0f} executed{}\n", lower::useful_flops(module, function), lower::executed_flops(kernel),
+             ir::has_group(function) ? ", for each item" : "");
+  return 0;
+}
+
+}  // namespace tensir::cli

@@ -1,0 +1,17 @@
+#include "cli/lowering.h"
+
+#include "ir/files.h"
+#include "lower/planner.h"
+
+namespace tensir::cli {
+
+const lower::Target& target_named(const std::string& name) {
+  return name.empty() ? lower::host_target() : lower::find_target(name);
+}
+
+lower::Schedule schedule_from(const std::string& path, const ir::Module& module, const ir::Function& function,
+                              const lower::Target& target) {
+  return path.empty() ? lower::default_schedule(module, function, target) : lower::parse_schedule(ir::read_source(path));
+}
+
+}  // namespace tensir::cli

@@ -1,0 +1,218 @@
+#include "lower/analysis/memory.h"
+
+#include <numeric>
+
+#include "lower/analysis/lifetimes.h"
+#include "lower/analysis/zeros.h"
+#include "lower/loops/densify.h"
+#include "lower/loops/queries.h"
+
+namespace tensir::lower {
+namespace {
+
+// The caller's layout, with `spacing` scalars from one offset to the next.
+void place_fixed(const Buffer& buffer, std::int64_t spacing, Placement& placement) {
+  if (buffer.pattern) {
+    placement.modes = {{{1, INT64_MAX, spacing}}};
+    placement.scalars = std::ssize(buffer.pattern->entries) * spacing;
+    return;
+  }
+  for (const std::int64_t stride : buffer.strides)
+    placement.modes.push_back({{1, INT64_MAX, stride * spacing}});
+  placement.scalars = ir::span({buffer.scalar, buffer.extents, buffer.strides, nullptr}) * spacing;
+}
+
+// How much of each mode is alive at once.
+std::vector<std::int64_t> live_extents(const Buffer& buffer, const Lifetime& lifetime) {
+  std::vector<std::int64_t> extents = buffer.extents;
+  if (buffer.home != Home::temporary) return extents;
+  for (const Loop* loop : lifetime.private_to) {
+    for (std::size_t mode = 0; mode < extents.size(); ++mode) {
+      const bool follows = std::ranges::all_of(lifetime.uses, [&](const Lifetime::Use& use) {
+        return use.access->coordinates[mode] == along(loop->axis);
+      });
+      if (follows) extents[mode] = std::min(extents[mode], loop->step);
+    }
+  }
+  return extents;
+}
+
+// The mode along which vectors run goes first, padded to whole vectors.
+void place_free(const Buffer& buffer, const Lifetime& lifetime, Placement& placement) {
+  std::vector<std::int64_t> extents = live_extents(buffer, lifetime);
+  std::vector<std::size_t> order(extents.size());
+  std::iota(order.begin(), order.end(), 0);
+  int lanes = 1;
+  for (const Lifetime::Use& use : lifetime.uses) {
+    for (std::size_t mode = 0; mode < extents.size(); ++mode) {
+      if (use.access->coordinates[mode].axes != along(use.nest->vector_axis).axes) continue;
+      if (lanes == 1)
+        std::rotate(order.begin(), order.begin() + static_cast<std::ptrdiff_t>(mode),
+                    order.begin() + static_cast<std::ptrdiff_t>(mode) + 1);
+      if (order[0] == mode) lanes = std::max(lanes, use.nest->lanes);
+    }
+  }
+  placement.modes.resize(extents.size());
+  for (const std::size_t mode : order) {
+    const std::int64_t count = mode == order[0] ? round_up(extents[mode], lanes) : extents[mode];
+    placement.modes[mode] = {{1, count, placement.scalars}};
+    placement.scalars *= count;
+  }
+}
+
+// One level for each of the reader's loops, so that it goes through memory in order.
+void place_packed(const Buffer& buffer, const Lifetime& lifetime, Placement& placement) {
+  const Lifetime::Use& reader = lifetime.uses.back();
+  const Nest& nest = *reader.nest;
+  const std::vector<AxisId> axes = axes_of(*reader.access);
+  std::vector<std::int64_t> ranges = live_extents(buffer, lifetime);
+  std::vector<const Loop*> loops = reader.shared_loops;
+  for (const Loop& loop : nest.loops) loops.push_back(&loop);
+
+  std::vector<std::pair<std::size_t, Level>> levels;  // slowest first
+  const auto cut = [&](AxisId axis, std::int64_t step, std::int64_t lanes) {
+    const auto mode = static_cast<std::size_t>(std::ranges::find(axes, axis) - axes.begin());
+    if (mode == axes.size() || (step >= ranges[mode] && lanes == 1)) return;
+    levels.push_back({mode, {step, round_up(ceil_div(ranges[mode], step), lanes), 0}});
+    ranges[mode] = step;
+  };
+  for (const Loop* loop : loops) cut(loop->axis, loop->step, 1);
+  for (const AxisId axis : nest.tile_order) {
+    if (axis != nest.vector_axis) cut(axis, 1, 1);
+  }
+  cut(nest.vector_axis, 1, nest.lanes);
+  placement.modes.resize(axes.size());
+  for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
+    level->second.stride = placement.scalars;
+    placement.scalars *= level->second.count;
+    placement.modes[level->first].push_back(level->second);
+  }
+}
+
+Placement place(const Program& program, const Buffer& buffer, const Lifetime& lifetime) {
+  Placement placement;
+  std::int64_t spacing = 1;
+  if (const ir::GroupType* group = group_of(program, buffer)) {
+    if (group->layout == ir::GroupLayout::interleaved) spacing = group->parameter;
+    placement.items.stride = 1;
+  } else if (buffer.varies) {
+    spacing = block_items(program);
+    for (const Loop* loop : lifetime.private_to) {
+      if (loop->axis == program.item_axis) spacing = std::min(spacing, loop->step);
+    }
+    placement.items = {1, spacing, 1};
+  }
+  placement.scalars = spacing;
+  if (buffer.home == Home::argument || !buffer.strides.empty()) {
+    place_fixed(buffer, spacing, placement);
+  } else if (buffer.packed && !lifetime.uses.empty()) {
+    place_packed(buffer, lifetime, placement);
+  } else {
+    place_free(buffer, lifetime, placement);
+  }
+  return placement;
+}
+
+bool needs_pool(const Program& program, const Lifetime& lifetime) {
+  return std::ranges::any_of(lifetime.uses, [&](const Lifetime::Use& use) {
+    const auto* sum = std::get_if<SumBody>(&use.nest->body);
+    return sum == nullptr || std::ranges::none_of(sum->terms, [&](const Term& term) {
+             return std::ranges::any_of(term.inputs, [&](const Access& input) {
+               return &input == use.access && is_inlined(program, term, input);
+             });
+           });
+  });
+}
+
+void add_to_pool(const Buffer& buffer, Placement& placement, Pools& pools) {
+  std::vector<ir::Number>& pool = pools[buffer.scalar];
+  const std::int64_t size = ir::size_of(buffer.scalar);
+  const std::int64_t start = round_up(std::ssize(pool), cache_line / size);
+  placement.start = start * size;
+  pool.resize(start + placement.scalars, number_of(buffer.scalar, 0));
+  std::vector<std::int64_t> indices(buffer.extents.size());
+  for (std::int64_t n = 0; n < entry_count(buffer); ++n) {
+    pool[start + offset_of(buffer, placement, indices)] = ir::entry(*buffer.data, n);
+    for (std::size_t mode = 0; mode < indices.size() && ++indices[mode] == buffer.extents[mode]; ++mode)
+      indices[mode] = 0;
+  }
+}
+
+// First fit in the order of birth, so that memory that is still in the cache is used again.
+void share_workspace(const Program& program, const std::vector<Lifetime>& lifetimes, Memory& memory) {
+  std::vector<BufferId> temporaries;
+  for (BufferId id = 0; id < std::ssize(program.buffers); ++id) {
+    if (program.buffers[id].home == Home::temporary && lifetimes[id].first != none) temporaries.push_back(id);
+  }
+  std::ranges::stable_sort(temporaries, {}, [&](BufferId id) { return lifetimes[id].first; });
+  struct Block {
+    std::int64_t end;
+    int last;
+  };
+  std::map<std::int64_t, Block> taken;
+  for (const BufferId id : temporaries) {
+    std::erase_if(taken, [&](const auto& block) { return block.second.last < lifetimes[id].first; });
+    const std::int64_t scalars = std::max<std::int64_t>(memory.buffers[id].scalars, 1);
+    const std::int64_t bytes = round_up(scalars * ir::size_of(program.buffers[id].scalar), cache_line);
+    std::int64_t start = 0;
+    for (const auto& block : taken) {
+      if (start + bytes <= block.first) break;
+      start = block.second.end;
+    }
+    taken[start] = {start + bytes, lifetimes[id].last};
+    memory.buffers[id].start = start;
+    memory.workspace_bytes = std::max(memory.workspace_bytes, start + bytes);
+  }
+}
+
+}  // namespace
+
+Memory plan_memory(const Program& program) {
+  const std::vector<Lifetime> lifetimes = find_lifetimes(program);
+  Memory memory;
+  for (BufferId id = 0; id < std::ssize(program.buffers); ++id) {
+    const Buffer& buffer = program.buffers[id];
+    memory.buffers.push_back(place(program, buffer, lifetimes[id]));
+    if (buffer.data && needs_pool(program, lifetimes[id]))
+      add_to_pool(buffer, memory.buffers[id], memory.pools);
+  }
+  share_workspace(program, lifetimes, memory);
+  memory.spare = memory.workspace_bytes;
+  for (const Statement& statement : program.body) {
+    const auto* transfer = std::get_if<Transfer>(&statement.node);
+    if (transfer == nullptr || transfer->direction == Transfer::Direction::in) continue;
+    const std::int64_t bytes =
+        memory.buffers[transfer->group].scalars * ir::size_of(program.buffers[transfer->group].scalar);
+    memory.workspace_bytes = std::max(memory.workspace_bytes, memory.spare + round_up(bytes, cache_line));
+  }
+  return memory;
+}
+
+std::int64_t offset_of(const Buffer& buffer, const Placement& placement,
+                       const std::vector<std::int64_t>& indices) {
+  if (buffer.pattern) {
+    const std::int64_t entry = pattern_offset(*buffer.pattern, indices[0], indices[1]);
+    return entry == none ? none : entry * placement.modes[0][0].stride;
+  }
+  std::int64_t offset = 0;
+  for (std::size_t mode = 0; mode < indices.size(); ++mode) {
+    for (const Level& level : placement.modes[mode])
+      offset += indices[mode] / level.divisor % level.count * level.stride;
+  }
+  return offset;
+}
+
+bool is_inlined(const Program& program, const Term& term, const Access& input) {
+  const auto is_known = [&](const Access& access) {
+    const Buffer& buffer = program.buffers[access.buffer];
+    return buffer.data && !buffer.stored_dense && is_static(access);
+  };
+  if (!is_known(input)) return false;
+  std::vector<std::vector<AxisId>> visited;
+  for (const Access& other : term.inputs) {
+    if (is_known(other) || program.buffers[other.buffer].pattern) visited.push_back(axes_of(other));
+  }
+  return can_visit(program, visited);
+}
+
+}  // namespace tensir::lower

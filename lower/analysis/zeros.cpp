@@ -1,0 +1,335 @@
+#include "lower/analysis/zeros.h"
+
+#include <cmath>
+#include <numeric>
+
+#include "lower/loops/densify.h"
+#include "lower/loops/queries.h"
+
+namespace tensir::lower {
+namespace {
+
+using Bits = std::vector<std::uint8_t>;  // one for each entry of a buffer, column-major; empty for all
+
+struct BufferState {
+  bool tracked = true;  // if not, `nonzero` holds at all times and everything is demanded
+  Bits nonzero;
+  Bits written;
+  Bits demand;
+};
+
+// The entries that an access goes through.
+struct Window {
+  std::vector<AxisId> axes;
+  std::vector<std::int64_t> extents;
+  std::vector<std::int64_t> strides;
+  std::int64_t offset = 0;
+
+  Window(const Program& program, const Access& access) : axes(axes_of(access)), strides(axes.size()) {
+    for (const AxisId axis : axes) extents.push_back(program.extents[axis]);
+    std::int64_t stride = 1;
+    for (std::size_t mode = 0; mode < access.coordinates.size(); ++mode) {
+      offset += access.coordinates[mode].offset * stride;
+      for (const auto& term : access.coordinates[mode].axes) {
+        strides[std::ranges::find(axes, term.first) - axes.begin()] += term.second * stride;
+      }
+      stride *= program.buffers[access.buffer].extents[mode];
+    }
+  }
+
+  [[nodiscard]] Mask gather(const Bits& entries) const {
+    Bits bits;
+    for_each_point(extents, strides, offset,
+                   [&](std::size_t, std::int64_t entry) { bits.push_back(entries[entry]); });
+    return {axes, extents, std::move(bits)};
+  }
+
+  void scatter(const Mask& mask, Bits& entries, bool keeps_old) const {
+    const Bits bits = mask.spread(axes, extents);
+    for_each_point(extents, strides, offset, [&](std::size_t n, std::int64_t entry) {
+      entries[entry] = keeps_old ? entries[entry] | bits[n] : bits[n];
+    });
+  }
+};
+
+Bits bits_of(const ir::Tensor& data, bool keeps_negative_zero) {
+  Bits bits(ir::entry_count(data));
+  for (std::int64_t n = 0; n < std::ssize(bits); ++n) {
+    const ir::Number value = ir::entry(data, n);
+    const auto* real = std::get_if<double>(&value);
+    bits[n] =
+        !is_literal(value, 0) || (keeps_negative_zero && real != nullptr && std::signbit(*real)) ? 1 : 0;
+  }
+  return bits;
+}
+
+class Analysis {
+ public:
+  explicit Analysis(const Program& program) : program_(program), states_(program.buffers.size()) {}
+
+  Zeros run() {
+    find_untracked(program_.body, 0);
+    for (BufferId id = 0; id < std::ssize(states_); ++id) start(id);
+    std::vector<const Statement*> order;
+    for_each_statement(program_.body, [&](const Statement& statement) { order.push_back(&statement); });
+    for (const Statement* statement : order) {
+      if (const auto* nest = std::get_if<Nest>(&statement->node)) forward(*nest, zeros_.nests[statement->id]);
+      const auto* transfer = std::get_if<Transfer>(&statement->node);
+      if (transfer != nullptr && transfer->direction == Transfer::Direction::in) fill(transfer->copy);
+    }
+    zeros_.arguments.resize(program_.parameters.size());
+    for (BufferId id = 0; id < std::ssize(states_); ++id) {
+      if (program_.buffers[id].home == Home::argument) states_[id].demand = states_[id].written;
+    }
+    for (auto statement = order.rbegin(); statement != order.rend(); ++statement) {
+      std::visit(Overloaded{[&](const Nest& nest) { backward(nest, zeros_.nests[(*statement)->id]); },
+                            [&](const Branch& branch) {
+                              demand({branch.condition, {}}, Mask(true));
+                            },
+                            [&](const Transfer& transfer) { backward(transfer); }, [](const Band&) {},
+                            [](const Repeat&) {}},
+                 (*statement)->node);
+    }
+    for (BufferId id = 0; id < std::ssize(states_); ++id) record_footprint(id);
+    return std::move(zeros_);
+  }
+
+ private:
+  // A write is understood only if it happens once in its buffer's life, and at known entries.
+  void find_untracked(const Statements& statements, int region) {
+    for (const Statement& statement : statements) {
+      std::visit(
+          Overloaded{[&](const Nest& nest) {
+                       if (!is_static(nest.result) || program_.buffers[nest.result.buffer].region != region) {
+                         states_[nest.result.buffer].tracked = false;
+                       }
+                     },
+                     [&](const Band& band) { find_untracked(band.body, region); },
+                     [&](const Repeat& repeat) {
+                       states_[repeat.counter].tracked = false;
+                       find_untracked(repeat.body, repeat.region);
+                     },
+                     [&](const Branch& branch) {
+                       find_untracked(branch.then_body, branch.then_region);
+                       find_untracked(branch.else_body, branch.else_region);
+                     },
+                     [](const Transfer&) {}},
+          statement.node);
+    }
+  }
+
+  void start(BufferId id) {
+    constexpr std::int64_t most_static_entries = std::int64_t{1} << 22;
+    const Buffer& buffer = program_.buffers[id];
+    BufferState& state = states_[id];
+    const std::int64_t entries = entry_count(buffer);
+    state.tracked = state.tracked && entries <= most_tracked_entries && !buffer.shifted && !buffer.data;
+    if (state.tracked) state.nonzero = state.written = state.demand = Bits(entries);
+    if (entries > most_static_entries || buffer.stored_dense) return;
+    if (buffer.data) state.nonzero = bits_of(*buffer.data, false);
+    if (buffer.home == Home::argument || (buffer.pattern && !state.tracked)) fill(id);
+  }
+
+  // Makes every entry that the buffer can hold non-zero.
+  void fill(BufferId id) {
+    const Buffer& buffer = program_.buffers[id];
+    Bits& nonzero = states_[id].nonzero;
+    std::ranges::fill(nonzero, 1);
+    if (!buffer.pattern) return;
+    nonzero.assign(entry_count(buffer), 0);
+    for (const ir::Pattern::Entry& entry : buffer.pattern->entries) {
+      nonzero[entry.row + entry.column * buffer.pattern->rows] = 1;
+    }
+  }
+
+  [[nodiscard]] Mask nonzero(const Access& access) const {
+    const Bits& entries = states_[access.buffer].nonzero;
+    return entries.empty() || !is_static(access) ? Mask(true) : Window(program_, access).gather(entries);
+  }
+
+  // Forgets the zeros of the smallest masks until all of them can be visited together.
+  void bound(std::vector<Mask*> masks) const {
+    std::ranges::stable_sort(masks, {}, &Mask::size);
+    for (Mask* smallest : masks) {
+      std::vector<std::vector<AxisId>> axes(masks.size());
+      std::ranges::transform(masks, axes.begin(), &Mask::axes);
+      if (can_visit(program_, axes)) return;
+      if (!smallest->is_empty()) *smallest = Mask(true);
+    }
+  }
+
+  static std::vector<Mask*> pointers_to(std::vector<Mask>& masks) {
+    std::vector<Mask*> pointers(masks.size());
+    std::ranges::transform(masks, pointers.begin(), [](Mask& mask) { return &mask; });
+    return pointers;
+  }
+
+  void forward(const Nest& nest, NestZeros& zeros) {
+    if (const auto* sum = std::get_if<SumBody>(&nest.body)) {
+      zeros.result = zeros.old = is_literal(sum->beta, 0) ? Mask(false) : nonzero(nest.result);
+      for (const Term& term : sum->terms) {
+        std::vector<Mask>& inputs = zeros.inputs.emplace_back();
+        for (const Access& input : term.inputs) {
+          const Buffer& buffer = program_.buffers[input.buffer];
+          // A copy is exact, down to the sign of a zero.
+          const bool copies =
+              term.inputs.size() == 1 && buffer.data && !states_[input.buffer].nonzero.empty();
+          inputs.push_back(is_literal(term.alpha, 0) ? Mask(false)
+                           : copies && is_static(input)
+                               ? Window(program_, input).gather(bits_of(*buffer.data, true))
+                               : nonzero(input));
+        }
+        bound(pointers_to(inputs));
+        Mask products = live_products(zeros, zeros.inputs.size() - 1).onto(axes_of(nest.result));
+        bound({&products, &zeros.result});
+        zeros.result = zeros.result | products;
+      }
+    }
+    BufferState& state = states_[nest.result.buffer];
+    if (!state.tracked) return;
+    const Window window(program_, nest.result);
+    Mask held(true);
+    if (program_.buffers[nest.result.buffer].pattern) {
+      fill(nest.result.buffer);
+      held = window.gather(state.nonzero);
+    }
+    window.scatter(zeros.result & held, state.nonzero, false);
+    window.scatter(held, state.written, true);
+  }
+
+  void demand(const Access& access, const Mask& mask) {
+    if (mask.is_empty()) return;
+    if (const BufferId item = program_.buffers[access.buffer].item; item != none)
+      demand({item, {}}, Mask(true));
+    demand_indices(access);
+    BufferState& state = states_[access.buffer];
+    if (!state.tracked) return;
+    if (is_static(access)) {
+      Window(program_, access).scatter(mask.onto(axes_of(access)), state.demand, true);
+    } else {
+      std::ranges::fill(state.demand, 1);
+    }
+  }
+
+  void demand_indices(const Access& access) {
+    for (const Coordinate& coordinate : access.coordinates) {
+      for (const auto& term : coordinate.scalars) demand({term.first, {}}, Mask(true));
+    }
+  }
+
+  void backward(const Nest& nest, NestZeros& zeros) {
+    BufferState& state = states_[nest.result.buffer];
+    if (state.tracked) {
+      const Window window(program_, nest.result);
+      zeros.demand = window.gather(state.demand);
+      window.scatter(Mask(false), state.demand, false);
+    } else if (program_.buffers[nest.result.buffer].pattern) {
+      zeros.demand = nonzero(nest.result);
+    }
+    if (zeros.demand.is_empty()) return;
+    demand_indices(nest.result);
+    const auto* sum = std::get_if<SumBody>(&nest.body);
+    if (sum == nullptr) {
+      for_each_input(nest, [&](const Access& input) { demand(input, widened(zeros, nest).demand); });
+      return;
+    }
+    for (std::vector<Mask>& inputs : zeros.inputs) {
+      std::vector<Mask*> masks = pointers_to(inputs);
+      masks.push_back(&zeros.demand);
+      bound(masks);
+    }
+    const NestZeros vectors = widened(zeros, nest);
+    demand(nest.result, vectors.demand & vectors.old);
+    for_each_input(nest, [&](const Access& input) {
+      if (input.coordinates.empty()) demand(input, Mask(true));
+    });
+    for (std::size_t t = 0; t < sum->terms.size(); ++t) {
+      const Mask live = live_products(vectors, t);
+      for (const Access& input : sum->terms[t].inputs) demand(input, live);
+    }
+  }
+
+  void backward(const Transfer& transfer) {
+    BufferState& copy = states_[transfer.copy];
+    Footprint& footprint = zeros_.arguments[program_.buffers[transfer.group].argument];
+    staged_.insert(transfer.group);
+    if (transfer.direction == Transfer::Direction::in) {
+      footprint.read = offsets(transfer.copy, copy.demand);
+      return;
+    }
+    const bool adds = transfer.direction == Transfer::Direction::add;
+    const Bits& moved = adds ? copy.nonzero : copy.written;
+    footprint.written = offsets(transfer.copy, moved);
+    if (adds) footprint.read = footprint.written;
+    if (copy.tracked) std::ranges::transform(copy.demand, moved, copy.demand.begin(), std::bit_or<>());
+  }
+
+  [[nodiscard]] Offsets offsets(BufferId id, const Bits& entries) const {
+    if (!states_[id].tracked) return std::nullopt;
+    const Buffer& buffer = program_.buffers[id];
+    std::vector<std::int64_t> result;
+    for_each_point(buffer.extents, buffer.strides, 0, [&](std::size_t n, std::int64_t offset) {
+      if (entries[n] == 0) return;
+      if (buffer.pattern)
+        offset = pattern_offset(*buffer.pattern, offset % buffer.extents[0], offset / buffer.extents[0]);
+      if (offset != none) result.push_back(offset);
+    });
+    std::ranges::sort(result);
+    return result;
+  }
+
+  void record_footprint(BufferId id) {
+    const Buffer& buffer = program_.buffers[id];
+    if (buffer.home != Home::argument || buffer.item != none || staged_.contains(id)) return;
+    Footprint& footprint = zeros_.arguments[buffer.argument];
+    footprint.read = offsets(id, states_[id].demand);
+    if (program_.parameters[buffer.argument].written) footprint.written = offsets(id, states_[id].written);
+  }
+
+  const Program& program_;
+  std::vector<BufferState> states_;
+  std::set<BufferId> staged_;
+  Zeros zeros_;
+};
+
+}  // namespace
+
+Mask live_products(const NestZeros& zeros, std::size_t term) {
+  Mask live = zeros.demand;
+  for (const Mask& input : zeros.inputs[term]) live = live & input;
+  return live;
+}
+
+NestZeros widened(NestZeros zeros, const Nest& nest) {
+  const auto widen = [&](Mask& mask) { mask = mask.widened(nest.vector_axis, nest.lanes); };
+  widen(zeros.demand);
+  widen(zeros.old);
+  widen(zeros.result);
+  for (std::vector<Mask>& inputs : zeros.inputs) std::ranges::for_each(inputs, widen);
+  return zeros;
+}
+
+Zeros analyze_zeros(const Program& program) { return Analysis(program).run(); }
+
+std::vector<std::int64_t> all_offsets(const ir::MemrefType& type) {
+  std::vector<std::int64_t> offsets;
+  if (type.pattern) {
+    offsets.resize(type.pattern->entries.size());
+    std::iota(offsets.begin(), offsets.end(), 0);
+    return offsets;
+  }
+  for_each_point(type.extents, type.strides, 0,
+                 [&](std::size_t, std::int64_t offset) { offsets.push_back(offset); });
+  std::ranges::sort(offsets);
+  return offsets;
+}
+
+std::int64_t pattern_offset(const ir::Pattern& pattern, std::int64_t row, std::int64_t column) {
+  const auto key = [](const ir::Pattern::Entry& entry) { return std::pair(entry.column, entry.row); };
+  const auto found = std::ranges::lower_bound(pattern.entries, std::pair(column, row), {}, key);
+  return found != pattern.entries.end() && key(*found) == std::pair(column, row)
+             ? found - pattern.entries.begin()
+             : none;
+}
+
+}  // namespace tensir::lower

@@ -1,0 +1,49 @@
+// Carries zeros forward and demand backward, entry by entry.
+//
+// An entry is demanded where later code reads it from memory, or the caller does. One that is zero by
+// structure is not even stored unless it is demanded. A vector is read whole if any lane is needed, so all
+// its lanes are demanded.
+#pragma once
+
+#include <map>
+
+#include "lower/analysis/mask.h"
+
+namespace tensir::lower {
+
+// Larger tensors count as dense, but for patterns and constants.
+constexpr std::int64_t most_tracked_entries = std::int64_t{1} << 16;
+
+struct NestZeros {
+  Mask demand;                            // of the result
+  Mask old;                               // where beta times the old result may be non-zero
+  Mask result;                            // where the new result may be non-zero
+  std::vector<std::vector<Mask>> inputs;  // for each term, where each factor may be non-zero
+};
+
+// The products of a term that have to be computed.
+Mask live_products(const NestZeros& zeros, std::size_t term);
+// As whole vectors see it.
+NestZeros widened(NestZeros zeros, const Nest& nest);
+
+// Offsets in one item of an argument, rising. Nothing stands for all.
+using Offsets = std::optional<std::vector<std::int64_t>>;
+
+struct Footprint {
+  Offsets read = std::vector<std::int64_t>{};  // those whose values from the caller matter
+  Offsets written = std::vector<std::int64_t>{};
+};
+
+struct Zeros {
+  std::map<StatementId, NestZeros> nests;
+  std::vector<Footprint> arguments;
+};
+
+Zeros analyze_zeros(const Program& program);
+
+// The offsets of all the entries of a tensor, rising.
+std::vector<std::int64_t> all_offsets(const ir::MemrefType& type);
+// Where the pattern keeps an entry, or `none`.
+std::int64_t pattern_offset(const ir::Pattern& pattern, std::int64_t row, std::int64_t column);
+
+}  // namespace tensir::lower

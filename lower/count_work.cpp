@@ -1,0 +1,100 @@
+// The counts that lower.h declares.
+#include <cmath>
+
+#include "lower/analysis/zeros.h"
+#include "lower/loops/build_loops.h"
+#include "lower/loops/queries.h"
+#include "lower/lower.h"
+#include "lower/vector_walk.h"
+
+namespace tensir::lower {
+namespace {
+
+double useful_flops(const Program& program, const Nest& nest, const NestZeros& zeros) {
+  double entries = 1;
+  for (const AxisId axis : nest.tile_order) entries *= static_cast<double>(program.extents[axis]);
+  if (const auto* map = std::get_if<MapBody>(&nest.body)) {
+    const auto computes = [](const MapBody::Value& value) {
+      return ir::is_float(value.type) && std::holds_alternative<MapBody::Operation>(value.source);
+    };
+    return entries * zeros.demand.share() * static_cast<double>(std::ranges::count_if(map->values, computes));
+  }
+  const auto& sum = std::get<SumBody>(nest.body);
+  double flops = 0;
+  for (std::size_t t = 0; t < sum.terms.size(); ++t) {
+    double products = entries * live_products(zeros, t).share();
+    for (const Loop& loop : nest.loops) {
+      if (is_reduction(program, nest, loop.axis)) products *= static_cast<double>(program.extents[loop.axis]);
+    }
+    const bool only_adds = sum.terms[t].inputs.size() == 1 && is_literal(sum.terms[t].alpha, 1);
+    flops += products * (only_adds ? 1 : 2);
+  }
+  if (is_literal(sum.beta, 0)) flops -= entries * (zeros.result & zeros.demand).share();
+  return std::max(flops, 0.0);
+}
+
+double useful_flops(const Program& program, const Statements& statements, const Zeros& zeros) {
+  double flops = 0;
+  for (const Statement& statement : statements) {
+    flops += std::visit(
+        Overloaded{
+            [&](const Nest& nest) { return useful_flops(program, nest, zeros.nests.at(statement.id)); },
+            [&](const Band& band) { return useful_flops(program, band.body, zeros); },
+            [&](const Repeat& repeat) {
+              const double count = static_cast<double>(repeat.end) - static_cast<double>(repeat.begin);
+              return std::max(count, 0.0) * useful_flops(program, repeat.body, zeros);
+            },
+            [&](const Branch& branch) {
+              return std::max(useful_flops(program, branch.then_body, zeros),
+                              useful_flops(program, branch.else_body, zeros));
+            },
+            [](const Transfer&) { return 0.0; }},
+        statement.node);
+  }
+  return flops;
+}
+
+double executed_flops(const Block& block) {
+  double flops = 0;
+  for (const Op& op : block) {
+    double own = 0;
+    for_each_block(op, [&](const Block& inner) { own = std::max(own, executed_flops(inner)); });
+    if (const auto* loop = std::get_if<For>(&op.node)) own *= static_cast<double>(trips(*loop));
+    if (const auto* sum = std::get_if<Accumulate>(&op.node)) own = sum->type.lanes * (sum->b == none ? 1 : 2);
+    const auto* compute = std::get_if<Compute>(&op.node);
+    if (compute != nullptr && compute->op != ir::ScalarOp::cast && ir::is_float(compute->type.scalar))
+      own = compute->type.lanes;
+    flops += own;
+  }
+  return flops;
+}
+
+}  // namespace
+
+std::int64_t useful_flops(const ir::Module& module, const ir::Function& function) {
+  const Program program = build_loops(module, function);
+  return std::llround(std::min(useful_flops(program, program.body, analyze_zeros(program)), 1e18));
+}
+
+std::int64_t compulsory_bytes(const ir::Module& module, const ir::Function& function) {
+  const Program program = build_loops(module, function);
+  const Zeros zeros = analyze_zeros(program);
+  std::int64_t bytes = 0;
+  for (const Buffer& buffer : program.buffers) {
+    // With a group, the other arguments are shared by all items and stay in the cache.
+    if (buffer.home != Home::argument || (ir::has_group(function) && !buffer.varies)) continue;
+    const Footprint footprint =
+        buffer.item == none ? zeros.arguments[buffer.argument] : Footprint{std::nullopt};
+    const std::int64_t all = buffer.pattern ? std::ssize(buffer.pattern->entries) : entry_count(buffer);
+    for (const Offsets* part : {&footprint.read, &footprint.written}) {
+      bytes += (*part ? std::ssize(**part) : all) * ir::size_of(buffer.scalar);
+    }
+  }
+  return bytes;
+}
+
+double executed_flops(const Kernel& kernel) {
+  return executed_flops(kernel.body) / static_cast<double>(std::max<std::int64_t>(kernel.block_items, 1));
+}
+
+}  // namespace tensir::lower

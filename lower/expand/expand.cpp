@@ -1,0 +1,140 @@
+#include "lower/expand/expand.h"
+
+#include "lower/expand/register_tile.h"
+#include "lower/expand/transfer.h"
+
+namespace tensir::lower {
+namespace {
+
+class Expander {
+ public:
+  explicit Expander(Expansion& expansion) : x_(expansion) {}
+
+  Block expand(const Statement& statement) {
+    const Var first_free = x_.next_variable;
+    Block block = std::visit([&](const auto& node) { return expand(node, statement.id); }, statement.node);
+    x_.next_variable = first_free;
+    return block;
+  }
+
+  Block expand(const Statements& statements) {
+    Block block;
+    for (const Statement& statement : statements) append(block, expand(statement));
+    return block;
+  }
+
+ private:
+  const NestPlan& plan_of(const Nest& nest, StatementId id) {
+    return plans_.try_emplace(id, x_, nest, id).first->second;
+  }
+
+  static Block single(Op op) {
+    Block block;
+    block.push_back(std::move(op));
+    return block;
+  }
+
+  Block expand(const Nest& nest, StatementId id) {
+    const NestPlan& plan = plan_of(nest, id);
+    if (plan.zeros.demand.is_empty()) return {};
+    Section section{nest.name, {}};
+    x_.load_indices(section.body, nest);
+    Block loops = expand_loops(plan, 0);
+    if (loops.empty()) return {};
+    append(section.body, std::move(loops));
+    return single({std::move(section)});
+  }
+
+  Block expand_loops(const NestPlan& plan, std::size_t depth) {
+    const Nest& nest = plan.nest;
+    if (depth < first_register_loop(x_.program, nest)) {
+      const Loop& loop = nest.loops[depth];
+      return expand_loop(x_, loop, plan.changes.at(loop.axis), [&] { return expand_loops(plan, depth + 1); });
+    }
+    Block tile = std::visit([&](const auto& body) { return expand_tile(x_, plan, body); }, nest.body);
+    for (const AxisId axis : nest.tile_order) x_.enter(axis, x_.ranges[axis]);
+    return tile;
+  }
+
+  Block expand(const Band& band, StatementId /*id*/, std::size_t depth = 0) {
+    if (band.loops.empty()) return single({For{x_.fresh(), 0, 1, expand(band.body), 1, true}});
+    if (depth == band.loops.size()) return expand(band.body);
+    const Loop& loop = band.loops[depth];
+    Changes changes;
+    for_each_statement(band.body, [&](const Statement& statement) {
+      const auto* nest = std::get_if<Nest>(&statement.node);
+      if (nest == nullptr) return;
+      changes.add(x_, *nest, plan_of(*nest, statement.id).zeros, loop.axis);
+      changes.after_first = changes.after_first || is_reduction(x_.program, *nest, loop.axis);
+    });
+    return expand_loop(x_, loop, changes, [&] { return expand(band, none, depth + 1); });
+  }
+
+  Block expand(const Repeat& repeat, StatementId /*id*/) {
+    For loop{x_.fresh(), repeat.begin, repeat.end};
+    x_.store(loop.body, {repeat.counter, {}}, {}, loop.counter, {ir::ScalarType::i64, 1});
+    Block body = expand(repeat.body);
+    if (body.empty()) return {};
+    append(loop.body, std::move(body));
+    return single({std::move(loop)});
+  }
+
+  Block expand(const Branch& branch, StatementId /*id*/) {
+    Block block;
+    const Var condition = x_.load(block, {branch.condition, {}}, {});
+    block.push_back({If{condition, expand(branch.then_body), expand(branch.else_body)}});
+    return block;
+  }
+
+  Block expand(const Transfer& transfer, StatementId /*id*/) {
+    const bool in = transfer.direction == Transfer::Direction::in;
+    return single({Section{x_.program.buffers[in ? transfer.copy : transfer.group].name,
+                           expand_transfer(x_, transfer)}});
+  }
+
+  Expansion& x_;
+  std::map<StatementId, NestPlan> plans_;
+};
+
+// Running a whole interleaved block at a time lets prefetches follow its cache lines.
+std::int64_t items_of_body(const Program& program) {
+  constexpr std::int64_t most = 32;
+  const auto is_group = [](const Parameter& parameter) {
+    return std::holds_alternative<ir::GroupType>(parameter.type);
+  };
+  if (std::ranges::none_of(program.parameters, is_group)) return 0;
+  return program.interleave != 0 && program.interleave <= most ? program.interleave : block_items(program);
+}
+
+}  // namespace
+
+Block expand_statement(Expansion& expansion, const Statement& statement) {
+  return Expander(expansion).expand(statement);
+}
+
+Kernel expand(const Program& program, const Zeros& zeros, const Memory& memory, int vector_bytes) {
+  Kernel kernel{
+      program.name, program.parameters, items_of_body(program), {}, memory.workspace_bytes, memory.pools, {}};
+  for (int position = 0; position < std::ssize(program.parameters); ++position) {
+    const auto* group = std::get_if<ir::GroupType>(&program.parameters[position].type);
+    if (group == nullptr || group->layout != ir::GroupLayout::interleaved ||
+        group->parameter != program.interleave)
+      continue;
+    kernel.in_place.push_back({position, kernel.workspace_bytes});
+    kernel.workspace_bytes +=
+        round_up(ir::span(group->item) * group->parameter * ir::size_of(group->item.scalar), cache_line);
+  }
+
+  Expansion expansion(program, zeros, memory, vector_bytes);
+  For passes{expansion.fresh(), 0, kernel.block_items / block_items(program)};
+  expansion.point_to_items(passes.body, passes.end > 1 ? passes.counter : none);
+  append(passes.body, Expander(expansion).expand(program.body));
+  if (passes.end > 1) {
+    kernel.body.push_back({std::move(passes)});
+  } else {
+    kernel.body = std::move(passes.body);
+  }
+  return kernel;
+}
+
+}  // namespace tensir::lower

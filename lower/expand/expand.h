@@ -1,0 +1,14 @@
+// Unrolls the loop form against its zeros, into the vector form.
+#pragma once
+
+#include "lower/expand/expansion.h"
+
+namespace tensir::lower {
+
+// A variable may be defined more than once in the result; renumber() mends that.
+Kernel expand(const Program& program, const Zeros& zeros, const Memory& memory, int vector_bytes);
+
+// One statement alone, for the cost model.
+Block expand_statement(Expansion& expansion, const Statement& statement);
+
+}  // namespace tensir::lower

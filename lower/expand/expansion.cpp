@@ -1,0 +1,203 @@
+#include "lower/expand/expansion.h"
+
+#include <fmt/format.h>
+
+namespace tensir::lower {
+
+Expansion::Expansion(const Program& expanded, const Zeros& known_zeros, const Memory& planned, int width)
+    : program(expanded),
+      zeros(known_zeros),
+      memory(planned),
+      vector_bytes(width),
+      point(expanded.extents.size()),
+      next_variable(given::argument(static_cast<int>(expanded.parameters.size()))) {
+  for (const std::int64_t extent : program.extents) ranges.push_back({0, extent});
+}
+
+Var Expansion::fresh() {
+  constexpr std::int64_t most = 4'000'000;
+  if (++variables_made_ > most) {
+    throw ir::Error(
+        fmt::format("@{} would be written out to more than {} operations; unroll less, or store large "
+                    "constants dense",
+                    program.name, most));
+  }
+  return next_variable++;
+}
+
+void Expansion::enter(AxisId axis, Range range) {
+  ranges[axis] = range;
+  point[axis] = range.begin;
+}
+
+Index Expansion::current_item() const {
+  Index item{0, {{given::item, 1}}};
+  if (pass_ != none) item.terms.emplace_back(pass_, block_items(program));
+  return item;
+}
+
+void Expansion::point_to_items(Block& block, Var pass) {
+  pass_ = pass;
+  for (BufferId id = 0; id < std::ssize(program.buffers); ++id) {
+    const Buffer& buffer = program.buffers[id];
+    if (buffer.home != Home::argument || buffer.item != none) continue;
+    const ir::GroupType* group = group_of(program, buffer);
+    if (group == nullptr) {
+      pointers_[id] = given::argument(buffer.argument);
+    } else if (program.item_axis == none) {
+      block.push_back({ItemPointer{pointers_[id] = fresh(), buffer.argument, current_item()}});
+    } else if (group->layout == ir::GroupLayout::interleaved && group->parameter == program.interleave) {
+      Address first{given::block(buffer.argument), {}};
+      if (pass != none)
+        first.bytes.terms.emplace_back(pass, block_items(program) * ir::size_of(buffer.scalar));
+      block.push_back({Pointer{pointers_[id] = fresh(), first}});
+    }
+  }
+}
+
+void Expansion::load_indices(Block& block, const Nest& nest) {
+  index_values_.clear();
+  const auto index_value = [&](BufferId id) {
+    if (!index_values_.contains(id)) {
+      const Var value = load(block, {id, {}}, {});
+      index_values_[id] = convert(block, value, {program.buffers[id].scalar, 1}, ir::ScalarType::i64);
+    }
+    return index_values_[id];
+  };
+  for_each_access(nest, [&](const Access& access) {
+    const Buffer& buffer = program.buffers[access.buffer];
+    if (buffer.item != none) {
+      const Index item{0, {{index_value(buffer.item), 1}}};
+      block.push_back({ItemPointer{pointers_[access.buffer] = fresh(), buffer.argument, item}});
+    }
+    for (const Coordinate& coordinate : access.coordinates) {
+      for (const auto& term : coordinate.scalars) index_value(term.first);
+    }
+  });
+}
+
+const std::vector<std::int64_t>& Expansion::indices_of(const Access& access) {
+  indices_.clear();
+  for (const Coordinate& coordinate : access.coordinates) {
+    std::int64_t& index = indices_.emplace_back(coordinate.offset);
+    for (const auto& term : coordinate.axes) index += point[term.first] * term.second;
+  }
+  return indices_;
+}
+
+ir::ScalarType Expansion::stored_type(const Access& access) const {
+  const ir::ScalarType type = program.buffers[access.buffer].scalar;
+  return type == ir::ScalarType::truth ? ir::ScalarType::i8 : type;
+}
+
+std::int64_t Expansion::offset_at(const Access& access, AxisId axis, std::int64_t ahead) {
+  const Buffer& buffer = program.buffers[access.buffer];
+  const Placement& placement = memory.buffers[access.buffer];
+  if (axis != none) point[axis] += ahead;
+  std::int64_t offset = offset_of(buffer, placement, indices_of(access));
+  if (offset != none && buffer.varies && program.item_axis != none) {
+    offset += point[program.item_axis] % placement.items.count;
+  }
+  if (axis != none) point[axis] -= ahead;
+  return offset;
+}
+
+// Whether the lanes past the last index fall on padding of our own.
+bool Expansion::has_padding(const Access& access, VectorShape shape) {
+  const Buffer& buffer = program.buffers[access.buffer];
+  if (buffer.home == Home::argument || !buffer.strides.empty()) return false;
+  for (std::size_t mode = 0; mode < access.coordinates.size(); ++mode) {
+    const Coordinate& coordinate = access.coordinates[mode];
+    if (coordinate.axes.size() != 1 || coordinate.axes[0].first != shape.axis || !coordinate.scalars.empty())
+      continue;
+    const std::int64_t index = indices_of(access)[mode];
+    const std::vector<Level>& levels = memory.buffers[access.buffer].modes[mode];
+    const auto moves_along = [&](const Coordinate& other) {
+      return std::ranges::any_of(other.axes, [&](const auto& term) { return term.first == shape.axis; });
+    };
+    return coordinate.axes[0].second == 1 && std::ranges::count_if(access.coordinates, moves_along) == 1 &&
+           !levels.empty() && levels[0].divisor == 1 && levels[0].stride == 1 &&
+           index + shape.count == buffer.extents[mode] &&
+           index % levels[0].count + shape.lanes <= levels[0].count;
+  }
+  return false;
+}
+
+std::optional<std::pair<Address, Lanes>> Expansion::locate(const Access& access, VectorShape shape) {
+  const Buffer& buffer = program.buffers[access.buffer];
+  const Placement& placement = memory.buffers[access.buffer];
+  const std::int64_t size = ir::size_of(buffer.scalar);
+  const std::int64_t here = offset_at(access);
+  std::int64_t first = here;
+  Lanes lanes{shape.lanes == 1 ? Lanes::Kind::adjacent : Lanes::Kind::same};
+  if (shape.axis == program.item_axis && uses(program, access, shape.axis)) {
+    lanes = {Lanes::Kind::adjacent, shape.count};
+  } else if (uses(program, access, shape.axis)) {
+    lanes = {Lanes::Kind::adjacent, shape.count, std::vector<std::int64_t>(shape.lanes, Lanes::absent)};
+    for (int lane = 0; lane < shape.count; ++lane) {
+      const std::int64_t offset = offset_at(access, shape.axis, lane);
+      if (first == none) first = offset;
+      if (offset != none) lanes.offsets[lane] = offset - first;
+      if (lanes.offsets[lane] != lane) lanes.kind = Lanes::Kind::scattered;
+    }
+    if (lanes.kind == Lanes::Kind::adjacent) {
+      lanes.offsets.clear();
+      if (shape.count < shape.lanes && has_padding(access, shape)) lanes.count = shape.lanes;
+    }
+  }
+  if (first == none) return std::nullopt;
+
+  Address address{buffer.home == Home::temporary  ? given::workspace
+                  : buffer.home == Home::constant ? given::pool(buffer.scalar)
+                                                  : pointers_.at(access.buffer),
+                  {placement.start + first * size, {}}};
+  for (const Counted& loop : counted) {
+    if (!uses(program, access, loop.axis)) continue;
+    const std::int64_t stride = loop.axis == program.item_axis
+                                    ? loop.step % placement.items.count
+                                    : offset_at(access, loop.axis, loop.step) - here;
+    if (stride != 0) address.bytes.terms.emplace_back(loop.counter, stride * size);
+  }
+  for (std::size_t mode = 0; mode < access.coordinates.size(); ++mode) {
+    for (const auto& term : access.coordinates[mode].scalars) {
+      address.bytes.terms.emplace_back(index_values_.at(term.first),
+                                       term.second * placement.modes[mode][0].stride * size);
+    }
+  }
+  return std::pair(std::move(address), std::move(lanes));
+}
+
+Var Expansion::load(Block& block, const Access& access, VectorShape shape, bool stable) {
+  const ValueType type{stored_type(access), shape.lanes};
+  auto place = locate(access, shape);
+  if (!place) return literal(block, type, number_of(type.scalar, 0));
+  const Var result = fresh();
+  block.push_back({Load{result, type, std::move(place->first), std::move(place->second), stable}});
+  return result;
+}
+
+void Expansion::store(Block& block, const Access& access, VectorShape shape, Var value, ValueType type) {
+  auto place = locate(access, shape);
+  if (!place) return;
+  const Var stored = convert(block, value, type, stored_type(access));
+  block.push_back(
+      {Store{stored, {stored_type(access), shape.lanes}, std::move(place->first), std::move(place->second)}});
+}
+
+Var Expansion::convert(Block& block, Var value, ValueType from, ir::ScalarType to) {
+  return from.scalar == to ? value : compute(block, ir::ScalarOp::cast, {to, from.lanes}, value);
+}
+
+Var Expansion::compute(Block& block, ir::ScalarOp op, ValueType type, Var a, Var b, Var c) {
+  const Var result = fresh();
+  block.push_back({Compute{result, type, op, {a, b, c}}});
+  return result;
+}
+
+Var Expansion::literal(Block& block, ValueType type, ir::Number value) {
+  const Var result = fresh();
+  block.push_back({constant_of(result, type, {value})});
+  return result;
+}
+
+}  // namespace tensir::lower

@@ -1,0 +1,76 @@
+// The state of expansion: which tile it is in, and how to reach an entry from there.
+#pragma once
+
+#include "lower/analysis/memory.h"
+#include "lower/analysis/zeros.h"
+#include "lower/loops/queries.h"
+#include "lower/vector_walk.h"
+
+namespace tensir::lower {
+
+// The lanes of one vector: `count` indices along an axis, from the current point on.
+struct VectorShape {
+  AxisId axis = none;
+  int lanes = 1;
+  int count = 1;
+};
+
+// Expansion always stands at one point with known indices. In a loop that stays a loop, that is its first
+// iteration, and addresses get a term for the counter.
+class Expansion {
+ public:
+  struct Range {
+    std::int64_t begin = 0;
+    std::int64_t end = 0;
+  };
+  struct Counted {
+    AxisId axis = none;
+    std::int64_t step = 1;
+    Var counter = none;
+  };
+
+  Expansion(const Program& expanded, const Zeros& known_zeros, const Memory& planned, int width);
+
+  Var fresh();
+  void enter(AxisId axis, Range range);
+  // Defines the pointer to each group's current items; `pass` counts the blocks within one interleaved block.
+  void point_to_items(Block& block, Var pass);
+  // The first item of the current block.
+  [[nodiscard]] Index current_item() const;
+  // Loads the scalars on which the nest's addresses depend.
+  void load_indices(Block& block, const Nest& nest);
+
+  // In the buffer's own scalar type.
+  Var load(Block& block, const Access& access, VectorShape shape, bool stable = true);
+  void store(Block& block, const Access& access, VectorShape shape, Var value, ValueType type);
+  Var convert(Block& block, Var value, ValueType from, ir::ScalarType to);
+  Var compute(Block& block, ir::ScalarOp op, ValueType type, Var a, Var b = none, Var c = none);
+  Var literal(Block& block, ValueType type, ir::Number value);
+  // The entry's index in each mode, at the current point.
+  const std::vector<std::int64_t>& indices_of(const Access& access);
+  [[nodiscard]] ir::ScalarType stored_type(const Access& access) const;
+
+  const Program& program;
+  const Zeros& zeros;
+  const Memory& memory;
+  int vector_bytes;
+  std::vector<Range> ranges;
+  std::vector<std::int64_t> point;
+  std::vector<Counted> counted;
+  // Sibling blocks start from the same number, so alike iterations come out with the same variables.
+  Var next_variable;
+
+ private:
+  std::int64_t offset_at(const Access& access, AxisId axis = none, std::int64_t ahead = 0);
+  bool has_padding(const Access& access, VectorShape shape);
+  // Nothing if no lane has an entry.
+  std::optional<std::pair<Address, Lanes>> locate(const Access& access, VectorShape shape);
+
+  std::map<BufferId, Var> pointers_;
+  std::map<BufferId, Var> index_values_;
+  std::vector<std::int64_t> indices_;
+  Var pass_ = none;
+  std::int64_t variables_made_ = 0;
+};
+
+}  // namespace tensir::lower

@@ -1,0 +1,34 @@
+// The vectors of a nest's result that one iteration computes, and the code for them.
+#pragma once
+
+#include "lower/expand/tiles.h"
+
+namespace tensir::lower {
+
+// What holds for all tiles of a nest.
+struct NestPlan {
+  NestPlan(const Expansion& expansion, const Nest& planned, StatementId id);
+
+  const Nest& nest;
+  NestZeros zeros;                    // as its vectors see them
+  Mask touched{false};                // the result's entries that have a product
+  std::vector<std::int64_t> order;    // of the clustered axis
+  std::map<AxisId, Changes> changes;  // for the axes of its own loops
+};
+
+struct TileVector {
+  std::vector<std::int64_t> indices;  // for the axes of tile_order
+  VectorShape shape;
+};
+
+// Those of the current tile that are demanded.
+std::vector<TileVector> tile_vectors(Expansion& expansion, const NestPlan& plan);
+void move_to(Expansion& expansion, const Nest& nest, const TileVector& vector);
+
+Block expand_tile(Expansion& expansion, const NestPlan& plan, const SumBody& sum);
+Block expand_tile(Expansion& expansion, const NestPlan& plan, const MapBody& map);
+
+// The integer type whose lanes are as wide, which holds the outcome of a comparison.
+ir::ScalarType truth_for(ir::ScalarType type);
+
+}  // namespace tensir::lower

@@ -1,0 +1,245 @@
+#include "lower/expand/register_tile.h"
+#include "lower/expand/roll.h"
+
+namespace tensir::lower {
+namespace {
+
+ir::Number rounded(ir::Number value, ir::ScalarType type) {
+  return type == ir::ScalarType::f32 ? static_cast<double>(static_cast<float>(std::get<double>(value)))
+                                     : value;
+}
+
+// A term, and where its alpha goes.
+struct TermPlan {
+  enum class Alpha : std::uint8_t { one, minus_one, in_constant, each_product, after_sum };
+  std::size_t index = 0;
+  Alpha alpha = Alpha::one;
+  std::vector<const Loop*> loops;
+  std::vector<bool> inlined;  // for each factor
+};
+
+class SumTile {
+ public:
+  SumTile(Expansion& expansion, const NestPlan& plan, const SumBody& sum)
+      : x_(expansion), plan_(plan), nest_(plan.nest), sum_(sum), type_{sum.type, plan.nest.lanes} {
+    for (const Term& term : sum.terms) {
+      for (const Access& input : term.inputs) {
+        for (const AxisId axis : axes_of(input)) {
+          if (!contains(nest_.tile_order, axis) && x_.ranges[axis].begin > 0) first_ = false;
+        }
+      }
+    }
+    vectors_ = tile_vectors(expansion, plan);
+    std::erase_if(vectors_, [&](const TileVector& vector) {
+      move_to(x_, nest_, vector);
+      return !plan.touched.at(x_.point) &&
+             (!first_ || (is_literal(sum.beta, 1) && plan.zeros.old.at(x_.point)));
+    });
+  }
+
+  Block expand() {
+    if (vectors_.empty()) return {};
+    std::vector<TermPlan> terms;
+    for (std::size_t index = 0; index < sum_.terms.size(); ++index) terms.push_back(plan_term(index));
+    for (const TermPlan& term : terms) {
+      if (term.alpha == TermPlan::Alpha::after_sum) add_scaled(term);
+    }
+    start();
+    std::vector<const TermPlan*> looped;
+    for (const TermPlan& term : terms) {
+      if (term.alpha == TermPlan::Alpha::after_sum) continue;
+      if (term.loops.empty() || term.loops[0]->unroll == 0) {
+        append(block_, reduce(term, 0, accumulators_));
+      } else {
+        looped.push_back(&term);
+      }
+    }
+    // The steps of all terms are rolled together, since longer loops are cheaper.
+    std::vector<Block> steps;
+    for (const TermPlan* term : looped)
+      std::ranges::move(steps_of(*term, 0, accumulators_), std::back_inserter(steps));
+    if (!looped.empty())
+      append(block_, roll(std::move(steps), empty_loop(x_, *looped[0]->loops[0]), nest_.roll_from));
+    for (std::size_t v = 0; v < vectors_.size(); ++v) {
+      move_to(x_, nest_, vectors_[v]);
+      x_.store(block_, nest_.result, vectors_[v].shape, accumulators_[v], type_);
+    }
+    return std::move(block_);
+  }
+
+ private:
+  [[nodiscard]] TermPlan plan_term(std::size_t index) const {
+    const Term& term = sum_.terms[index];
+    TermPlan plan{index};
+    for (std::size_t i = first_register_loop(x_.program, nest_); i < nest_.loops.size(); ++i) {
+      if (uses(x_.program, term, nest_.loops[i].axis)) plan.loops.push_back(&nest_.loops[i]);
+    }
+    for (const Access& input : term.inputs) plan.inlined.push_back(is_inlined(x_.program, term, input));
+    if (is_literal(term.alpha, 1)) {
+      plan.alpha = TermPlan::Alpha::one;
+    } else if (is_literal(term.alpha, -1)) {
+      plan.alpha = TermPlan::Alpha::minus_one;
+    } else if (std::holds_alternative<ir::Number>(term.alpha) && ir::is_float(sum_.type) &&
+               contains(plan.inlined, true)) {
+      plan.alpha = TermPlan::Alpha::in_constant;
+    } else {
+      plan.alpha = plan.loops.empty() ? TermPlan::Alpha::each_product : TermPlan::Alpha::after_sum;
+    }
+    return plan;
+  }
+
+  Var zero(Block& block) { return x_.literal(block, type_, number_of(sum_.type, 0)); }
+
+  Var load(Block& block, const Access& access, VectorShape shape) {
+    const Var value = x_.load(block, access, shape, access.buffer != nest_.result.buffer);
+    return x_.convert(block, value, {x_.stored_type(access), type_.lanes}, sum_.type);
+  }
+
+  // The values that one step has loaded, by operand and place.
+  using Loaded = std::vector<std::pair<std::array<std::int64_t, 2>, Var>>;
+
+  template <class Make>
+  Var once(Loaded& loaded, std::int64_t operand, const Access* access, Make&& make) {
+    std::int64_t place = 0;
+    for (const AxisId axis : nest_.tile_order) {
+      if (access != nullptr && uses(x_.program, *access, axis))
+        place = place * x_.program.extents[axis] + x_.point[axis];
+    }
+    const std::array key{operand, place};
+    const auto found = std::ranges::find(loaded, key, &Loaded::value_type::first);
+    return found != loaded.end() ? found->second : loaded.emplace_back(key, make()).second;
+  }
+
+  Var scale(Block& block, Loaded& loaded, const Scale& factor, VectorShape shape) {
+    const auto* access = std::get_if<Access>(&factor);
+    return once(loaded, none, access, [&] {
+      return access != nullptr ? load(block, *access, shape)
+                               : x_.literal(block, type_, std::get<ir::Number>(factor));
+    });
+  }
+
+  Var inlined(Block& block, const Access& access, VectorShape shape, const ir::Number* alpha) {
+    const Buffer& buffer = x_.program.buffers[access.buffer];
+    const bool per_lane = uses(x_.program, access, shape.axis);
+    std::vector<ir::Number> values(per_lane ? shape.lanes : 1, number_of(sum_.type, 0));
+    for (int lane = 0; lane < (per_lane ? shape.count : 1); ++lane) {
+      if (per_lane) x_.point[shape.axis] += lane;
+      const std::vector<std::int64_t>& indices = x_.indices_of(access);
+      if (per_lane) x_.point[shape.axis] -= lane;
+      std::int64_t position = 0;
+      for (std::size_t mode = indices.size(); mode-- > 0;)
+        position = position * buffer.extents[mode] + indices[mode];
+      values[lane] = rounded(ir::entry(*buffer.data, position), sum_.type);
+      if (alpha != nullptr)
+        values[lane] = rounded(std::get<double>(*alpha) * std::get<double>(values[lane]), sum_.type);
+    }
+    const Var result = x_.fresh();
+    block.push_back({constant_of(result, type_, std::move(values), per_lane)});
+    return result;
+  }
+
+  // The products of one point of the term's sum, for the whole tile.
+  Block step(const TermPlan& plan, const std::vector<Var>& sums) {
+    const Term& term = sum_.terms[plan.index];
+    const std::vector<Mask>& masks = plan_.zeros.inputs[plan.index];
+    const auto scaled = plan.alpha == TermPlan::Alpha::in_constant
+                            ? std::ranges::find(plan.inlined, true) - plan.inlined.begin()
+                            : none;
+    Block block;
+    Loaded loaded;
+    for (std::size_t v = 0; v < vectors_.size(); ++v) {
+      move_to(x_, nest_, vectors_[v]);
+      if (!std::ranges::all_of(masks, [&](const Mask& mask) { return mask.at(x_.point); })) continue;
+      const VectorShape shape = vectors_[v].shape;
+      std::array<Var, 2> factors{none, none};
+      for (std::int64_t i = 0; i < std::ssize(term.inputs); ++i) {
+        const Access& input = term.inputs[i];
+        factors.at(i) = once(loaded, i, &input, [&] {
+          return plan.inlined[i]
+                     ? inlined(block, input, shape, i == scaled ? &std::get<ir::Number>(term.alpha) : nullptr)
+                     : load(block, input, shape);
+        });
+      }
+      if (plan.alpha == TermPlan::Alpha::each_product) {
+        if (factors[1] != none)
+          factors[0] = x_.compute(block, ir::ScalarOp::mul, type_, factors[0], factors[1]);
+        factors[1] = scale(block, loaded, term.alpha, shape);
+      }
+      block.push_back(
+          {Accumulate{sums[v], type_, factors[0], factors[1], plan.alpha == TermPlan::Alpha::minus_one}});
+    }
+    return block;
+  }
+
+  [[nodiscard]] std::int64_t roll_from(const TermPlan& term, std::size_t depth) const {
+    if (term.loops[depth]->unroll == 0) return INT64_MAX;
+    return depth + 1 == term.loops.size() ? nest_.roll_from : 2;
+  }
+
+  std::vector<Block> steps_of(const TermPlan& term, std::size_t depth, const std::vector<Var>& sums) {
+    const Loop& loop = *term.loops[depth];
+    return expand_tiles(x_, loop, plan_.changes.at(loop.axis), roll_from(term, depth),
+                        [&] { return reduce(term, depth + 1, sums); });
+  }
+
+  Block reduce(const TermPlan& term, std::size_t depth, const std::vector<Var>& sums) {
+    if (depth == term.loops.size()) return step(term, sums);
+    std::vector<Block> steps = steps_of(term, depth, sums);
+    return roll(std::move(steps), empty_loop(x_, *term.loops[depth]), roll_from(term, depth));
+  }
+
+  // Its sum has accumulators of its own; for the first such term they are the only ones alive.
+  void add_scaled(const TermPlan& term) {
+    std::vector<Var> partial(vectors_.size());
+    for (Var& sum : partial) sum = zero(block_);
+    append(block_, reduce(term, 0, partial));
+    const bool starts = accumulators_.empty();
+    Loaded alpha;
+    for (std::size_t v = 0; v < vectors_.size(); ++v) {
+      move_to(x_, nest_, vectors_[v]);
+      if (starts) accumulators_.push_back(old_value(vectors_[v].shape));
+      const Var factor = scale(block_, alpha, sum_.terms[term.index].alpha, vectors_[v].shape);
+      block_.push_back({Accumulate{accumulators_[v], type_, partial[v], factor}});
+    }
+  }
+
+  void start() {
+    for (std::size_t v = accumulators_.size(); v < vectors_.size(); ++v) {
+      move_to(x_, nest_, vectors_[v]);
+      accumulators_.push_back(old_value(vectors_[v].shape));
+    }
+  }
+
+  Var old_value(VectorShape shape) {
+    if (first_ && !plan_.zeros.old.at(x_.point)) return zero(block_);
+    const Var old = load(block_, nest_.result, shape);
+    if (!first_ || is_literal(sum_.beta, 1)) return old;
+    const Var beta = scale(block_, beta_, sum_.beta, shape);
+    const Var scaled = x_.compute(block_, ir::ScalarOp::mul, type_, old, beta);
+    if (std::holds_alternative<ir::Number>(sum_.beta)) return scaled;
+    // A beta of 0 must not let a NaN through.
+    const Var nothing = zero(block_);
+    const Var is_zero =
+        x_.compute(block_, ir::ScalarOp::cmp_eq, {truth_for(sum_.type), type_.lanes}, beta, nothing);
+    return x_.compute(block_, ir::ScalarOp::select, type_, is_zero, nothing, scaled);
+  }
+
+  Expansion& x_;
+  const NestPlan& plan_;
+  const Nest& nest_;
+  const SumBody& sum_;
+  ValueType type_;
+  bool first_ = true;  // no earlier tile of an outer loop has added to the result
+  std::vector<TileVector> vectors_;
+  std::vector<Var> accumulators_;
+  Loaded beta_;
+  Block block_;
+};
+
+}  // namespace
+
+Block expand_tile(Expansion& expansion, const NestPlan& plan, const SumBody& sum) {
+  return SumTile(expansion, plan, sum).expand();
+}
+
+}  // namespace tensir::lower

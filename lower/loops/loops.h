@@ -1,0 +1,173 @@
+// The loop form: nests that keep their loops, their index maps and their scalar bodies apart.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "ir/module.h"
+
+namespace tensir::lower {
+
+using AxisId = int;       // an index into Program::extents; nests that share a loop share its axis
+using BufferId = int;     // an index into Program::buffers
+using StatementId = int;  // unique in a Program, and kept by rewrites
+constexpr int none = -1;
+constexpr std::int64_t default_roll_from = 4;
+
+enum class Home : std::uint8_t { argument, temporary, constant };
+
+// All storage is a buffer. A scalar is one without modes.
+struct Buffer {
+  std::string name;
+  ir::ScalarType scalar = ir::ScalarType::f64;
+  Home home = Home::temporary;
+  std::vector<std::int64_t> extents;
+  std::vector<std::int64_t> strides;  // empty where the layout is ours to choose
+  std::shared_ptr<const ir::Pattern> pattern;
+  int argument = none;
+  BufferId item = none;  // the scalar that names the item, where it is not the current one
+  bool varies = false;   // from item to item
+  bool shifted = false;  // reached at an offset, so accesses may leave `extents`
+  bool packed = false;   // a copy that is laid out in the order in which its reader takes it
+  int region = 0;        // where a temporary is declared
+  std::shared_ptr<const ir::Tensor> data;
+  bool stored_dense = false;  // a constant that is read from memory, zeros and all
+};
+
+// A position in one mode: offset + the sum of axis * factor + the sum of scalar * factor.
+struct Coordinate {
+  std::int64_t offset = 0;
+  std::vector<std::pair<AxisId, std::int64_t>> axes;
+  std::vector<std::pair<BufferId, std::int64_t>> scalars;
+  bool operator==(const Coordinate&) const = default;
+};
+
+struct Access {
+  BufferId buffer = none;
+  std::vector<Coordinate> coordinates;
+  bool operator==(const Access&) const = default;
+};
+
+using Scale = std::variant<ir::Number, Access>;
+
+// alpha * the product of the inputs, summed over their axes that the nest's result lacks.
+struct Term {
+  Scale alpha;
+  std::vector<Access> inputs;
+};
+
+// result = beta * result + the terms
+struct SumBody {
+  ir::ScalarType type = ir::ScalarType::f64;
+  Scale beta;
+  std::vector<Term> terms;
+};
+
+// result = the last of `values`
+struct MapBody {
+  struct Operation {
+    ir::ScalarOp op = ir::ScalarOp::add;
+    std::vector<int> operands;  // earlier values
+  };
+  struct Value {
+    ir::ScalarType type = ir::ScalarType::f64;
+    std::variant<ir::Number, Access, Operation> source;
+  };
+  std::vector<Value> values;
+};
+
+// Cuts the range that the enclosing loops leave of its axis into tiles of `step`; the last may be partial.
+struct Loop {
+  std::string name;
+  AxisId axis = none;
+  std::int64_t step = 1;
+  std::int64_t unroll = 1;  // tiles for each trip; 0 writes them all out
+  bool parallel = false;
+  bool hoists = false;
+  bool structural = false;  // a later stage needs it, even with one iteration
+};
+
+// What its loops leave of the result's axes is the register tile, which is written out in `tile_order`.
+// The tile stays in registers over the innermost run of reduction loops.
+struct Nest {
+  std::string name;
+  Access result;
+  std::variant<SumBody, MapBody> body;
+  std::vector<Loop> loops;  // outermost first
+  std::vector<AxisId> tile_order;
+  AxisId vector_axis = none;
+  int lanes = 1;
+  std::int64_t roll_from = default_roll_from;  // fewer alike steps of a sum than this are written out
+  AxisId clustered = none;  // its tiles are made of indices whose zeros are alike, not of adjacent ones
+};
+
+struct Statement;
+using Statements = std::vector<Statement>;
+
+// Loops that several nests share. Its rank is the number of loops.
+struct Band {
+  std::vector<Loop> loops;
+  Statements body;
+  bool structural = false;  // a later stage needs it, even with rank 0
+};
+
+// A serial loop of the program's own.
+struct Repeat {
+  BufferId counter = none;
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+  int region = 0;
+  Statements body;
+  bool structural = false;
+};
+
+struct Branch {
+  BufferId condition = none;
+  int then_region = 0;
+  int else_region = 0;
+  Statements then_body;
+  Statements else_body;
+};
+
+// Moves a block of items between a group and a copy in which the items are side by side.
+struct Transfer {
+  enum class Direction : std::uint8_t { in, out, add };
+  Direction direction = Direction::in;
+  BufferId group = none;
+  BufferId copy = none;
+};
+
+struct Statement {
+  StatementId id = none;
+  std::variant<Nest, Band, Repeat, Branch, Transfer> node;
+};
+
+struct Parameter {
+  std::string name;
+  ir::Type type;
+  bool written = false;
+};
+
+struct Prefetching {
+  BufferId group = none;
+  std::int64_t blocks_ahead = 1;
+};
+
+struct Program {
+  std::string name;
+  std::vector<Parameter> parameters;
+  std::vector<Buffer> buffers;
+  std::vector<std::int64_t> extents;  // of each axis
+  Statements body;
+  // Once set, the body runs a block of items at once, and every buffer that varies has this axis too.
+  AxisId item_axis = none;
+  std::int64_t interleave = 0;  // the W of the groups that a block uses in place; 0 if there are none
+  std::vector<Prefetching> prefetches;
+  StatementId next_statement = 0;
+};
+
+}  // namespace tensir::lower

@@ -1,0 +1,194 @@
+#include "lower/loops/queries.h"
+
+namespace tensir::lower {
+
+AxisId add_axis(Program& program, std::int64_t extent) {
+  program.extents.push_back(extent);
+  return static_cast<AxisId>(program.extents.size()) - 1;
+}
+
+BufferId add_buffer(Program& program, Buffer buffer) {
+  program.buffers.push_back(std::move(buffer));
+  return static_cast<BufferId>(program.buffers.size()) - 1;
+}
+
+Statement make_statement(Program& program, decltype(Statement::node) node) {
+  return {program.next_statement++, std::move(node)};
+}
+
+Coordinate along(AxisId axis) { return {0, {{axis, 1}}, {}}; }
+
+ir::Number number_of(ir::ScalarType type, int value) {
+  return ir::is_float(type) ? ir::Number(static_cast<double>(value)) : ir::Number(std::int64_t{value});
+}
+
+bool is_literal(const Scale& scale, int value) {
+  const auto* number = std::get_if<ir::Number>(&scale);
+  return number != nullptr && std::visit([&](auto literal) { return literal == value; }, *number);
+}
+
+Nest make_nest(std::string name, Access result, decltype(Nest::body) body, const std::vector<AxisId>& axes,
+               const std::vector<std::string>& names) {
+  Nest nest{std::move(name), std::move(result), std::move(body)};
+  const std::vector<AxisId> result_axes = axes_of(nest.result);
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    nest.loops.push_back({names[i], axes[i]});
+    if (contains(result_axes, axes[i])) nest.tile_order.push_back(axes[i]);
+  }
+  return nest;
+}
+
+SumBody copy_of(Access source, ir::ScalarType type) {
+  return {type, number_of(type, 0), {{number_of(type, 1), {std::move(source)}}}};
+}
+
+std::vector<AxisId> axes_of(const Access& access) {
+  std::vector<AxisId> axes;
+  for (const Coordinate& coordinate : access.coordinates) {
+    for (const auto& term : coordinate.axes) {
+      if (!contains(axes, term.first)) axes.push_back(term.first);
+    }
+  }
+  return axes;
+}
+
+bool uses(const Program& program, const Access& access, AxisId axis) {
+  if (axis == none) return false;
+  if (axis == program.item_axis) return program.buffers[access.buffer].varies;
+  for (const Coordinate& coordinate : access.coordinates) {
+    for (const auto& term : coordinate.axes) {
+      if (term.first == axis) return true;
+    }
+  }
+  return false;
+}
+
+bool uses(const Program& program, const Term& term, AxisId axis) {
+  return std::ranges::any_of(term.inputs, [&](const Access& input) { return uses(program, input, axis); });
+}
+
+bool is_static(const Access& access) {
+  return std::ranges::all_of(access.coordinates, [](const Coordinate& c) { return c.scalars.empty(); });
+}
+
+bool is_reduction(const Program& program, const Nest& nest, AxisId axis) {
+  const auto* sum = std::get_if<SumBody>(&nest.body);
+  return sum != nullptr && !uses(program, nest.result, axis) &&
+         std::ranges::any_of(sum->terms, [&](const Term& term) { return uses(program, term, axis); });
+}
+
+std::size_t first_register_loop(const Program& program, const Nest& nest) {
+  std::size_t first = nest.loops.size();
+  while (first > 0 && is_reduction(program, nest, nest.loops[first - 1].axis)) --first;
+  return first;
+}
+
+int widest_scalar(const Program& program, const Nest& nest) {
+  int bytes = ir::size_of(program.buffers[nest.result.buffer].scalar);
+  std::visit(Overloaded{[&](const SumBody& sum) { bytes = std::max(bytes, ir::size_of(sum.type)); },
+                        [&](const MapBody& map) {
+                          for (const auto& value : map.values)
+                            bytes = std::max(bytes, ir::size_of(value.type));
+                        }},
+             nest.body);
+  return bytes;
+}
+
+std::int64_t entry_count(const Buffer& buffer) {
+  std::int64_t count = 1;
+  for (const std::int64_t extent : buffer.extents) count *= extent;
+  return count;
+}
+
+std::int64_t block_items(const Program& program) {
+  return program.item_axis == none ? 1 : program.extents[program.item_axis];
+}
+
+const ir::GroupType* group_of(const Program& program, const Buffer& buffer) {
+  if (buffer.home != Home::argument) return nullptr;
+  return std::get_if<ir::GroupType>(&program.parameters[buffer.argument].type);
+}
+
+Effects own_effects(const Program& program, const Statement& statement) {
+  Effects effects;
+  const auto read_indices = [&](const Access& access) {
+    if (program.buffers[access.buffer].item != none)
+      effects.reads.insert(program.buffers[access.buffer].item);
+    for (const Coordinate& coordinate : access.coordinates) {
+      for (const auto& term : coordinate.scalars) effects.reads.insert(term.first);
+    }
+  };
+  std::visit(
+      Overloaded{[&](const Nest& nest) {
+                   effects.writes.insert(nest.result.buffer);
+                   for_each_access(nest, read_indices);
+                   for_each_input(nest, [&](const Access& input) { effects.reads.insert(input.buffer); });
+                 },
+                 [](const Band&) {}, [&](const Repeat& repeat) { effects.writes.insert(repeat.counter); },
+                 [&](const Branch& branch) { effects.reads.insert(branch.condition); },
+                 [&](const Transfer& transfer) {
+                   const bool in = transfer.direction == Transfer::Direction::in;
+                   effects.reads.insert(in ? transfer.group : transfer.copy);
+                   effects.writes.insert(in ? transfer.copy : transfer.group);
+                 }},
+      statement.node);
+  return effects;
+}
+
+Effects effects_of(const Program& program, const Statement& statement) {
+  Effects effects;
+  walk(statement, [&](const Statement& inner) {
+    Effects own = own_effects(program, inner);
+    effects.reads.merge(own.reads);
+    effects.writes.merge(own.writes);
+  });
+  return effects;
+}
+
+BufferId conflict(const Effects& a, const Effects& b) {
+  for (const BufferId id : a.writes) {
+    if (b.writes.contains(id) || b.reads.contains(id)) return id;
+  }
+  for (const BufferId id : b.writes) {
+    if (a.reads.contains(id)) return id;
+  }
+  return none;
+}
+
+void replace_axis(Nest& nest, AxisId from, AxisId to) {
+  const auto replace = [&](AxisId& axis) { axis = axis == from ? to : axis; };
+  for_each_access(nest, [&](Access& access) {
+    for (Coordinate& coordinate : access.coordinates) {
+      for (auto& term : coordinate.axes) replace(term.first);
+    }
+  });
+  for (Loop& loop : nest.loops) replace(loop.axis);
+  for (AxisId& axis : nest.tile_order) replace(axis);
+  replace(nest.vector_axis);
+  replace(nest.clustered);
+}
+
+void flatten(Program& program, BufferId id) {
+  Buffer& buffer = program.buffers[id];
+  ir::MemrefType type = ir::packed_memref(buffer.scalar, buffer.extents);
+  if (!buffer.strides.empty()) type.strides = buffer.strides;
+  for_each_nest(program.body, [&](Nest& nest) {
+    for_each_access(nest, [&](Access& access) {
+      if (access.buffer != id) return;
+      Coordinate flat;
+      for (std::size_t mode = 0; mode < access.coordinates.size(); ++mode) {
+        const Coordinate& coordinate = access.coordinates[mode];
+        const std::int64_t stride = type.strides[mode];
+        flat.offset += coordinate.offset * stride;
+        for (const auto& term : coordinate.axes) flat.axes.emplace_back(term.first, term.second * stride);
+        for (const auto& term : coordinate.scalars)
+          flat.scalars.emplace_back(term.first, term.second * stride);
+      }
+      access.coordinates = {flat};
+    });
+  });
+  buffer.extents = {ir::span(type)};
+  buffer.strides = {1};
+}
+
+}  // namespace tensir::lower

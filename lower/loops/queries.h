@@ -1,0 +1,116 @@
+// Walking the loop form, and small questions about it.
+#pragma once
+
+#include <algorithm>
+#include <set>
+#include <type_traits>
+
+#include "ir/overloaded.h"
+#include "lower/loops/loops.h"
+
+namespace tensir::lower {
+
+inline std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
+inline std::int64_t round_up(std::int64_t a, std::int64_t b) { return ceil_div(a, b) * b; }
+
+template <class Container, class T>
+bool contains(const Container& container, const T& value) {
+  return std::find(container.begin(), container.end(), value) != container.end();
+}
+
+// Calls `visit` on each list of statements directly inside the statement.
+template <class AnyStatement, class Visit>
+void for_each_body(AnyStatement& statement, Visit&& visit) {
+  if (auto* band = std::get_if<Band>(&statement.node)) visit(band->body);
+  if (auto* repeat = std::get_if<Repeat>(&statement.node)) visit(repeat->body);
+  if (auto* branch = std::get_if<Branch>(&statement.node)) {
+    visit(branch->then_body);
+    visit(branch->else_body);
+  }
+}
+
+// The statement and all inside it, in program order.
+template <class AnyStatement, class Visit>
+void walk(AnyStatement& statement, Visit&& visit) {
+  visit(statement);
+  for_each_body(statement, [&](auto& body) {
+    for (auto& inner : body) walk(inner, visit);
+  });
+}
+
+template <class AnyStatements, class Visit>
+void for_each_statement(AnyStatements& statements, Visit&& visit) {
+  for (auto& statement : statements) walk(statement, visit);
+}
+
+template <class AnyStatements, class Visit>
+void for_each_nest(AnyStatements& statements, Visit&& visit) {
+  for_each_statement(statements, [&](auto& statement) {
+    if (auto* nest = std::get_if<Nest>(&statement.node)) visit(*nest);
+  });
+}
+
+// All that the nest reads, but for the result's old value.
+template <class AnyNest, class Visit>
+void for_each_input(AnyNest& nest, Visit&& visit) {
+  const auto maybe = [&](auto& source) {
+    if (auto* access = std::get_if<Access>(&source)) visit(*access);
+  };
+  if (auto* sum = std::get_if<SumBody>(&nest.body)) {
+    maybe(sum->beta);
+    for (auto& term : sum->terms) {
+      maybe(term.alpha);
+      for (auto& input : term.inputs) visit(input);
+    }
+  } else {
+    for (auto& value : std::get<MapBody>(nest.body).values) maybe(value.source);
+  }
+}
+
+template <class AnyNest, class Visit>
+void for_each_access(AnyNest& nest, Visit&& visit) {
+  visit(nest.result);
+  for_each_input(nest, visit);
+}
+
+AxisId add_axis(Program& program, std::int64_t extent);
+BufferId add_buffer(Program& program, Buffer buffer);
+Statement make_statement(Program& program, decltype(Statement::node) node);
+Coordinate along(AxisId axis);
+ir::Number number_of(ir::ScalarType type, int value);
+bool is_literal(const Scale& scale, int value);
+
+// A nest with a loop for each of `axes`, outermost first, named by `names`.
+Nest make_nest(std::string name, Access result, decltype(Nest::body) body, const std::vector<AxisId>& axes,
+               const std::vector<std::string>& names);
+SumBody copy_of(Access source, ir::ScalarType type);
+
+// Without the item axis.
+std::vector<AxisId> axes_of(const Access& access);
+bool uses(const Program& program, const Access& access, AxisId axis);
+bool uses(const Program& program, const Term& term, AxisId axis);
+bool is_static(const Access& access);
+bool is_reduction(const Program& program, const Nest& nest, AxisId axis);
+// The position of the first loop over which the tile stays in registers.
+std::size_t first_register_loop(const Program& program, const Nest& nest);
+// The bytes of the widest scalar that the nest handles.
+int widest_scalar(const Program& program, const Nest& nest);
+std::int64_t entry_count(const Buffer& buffer);
+std::int64_t block_items(const Program& program);
+const ir::GroupType* group_of(const Program& program, const Buffer& buffer);
+
+struct Effects {
+  std::set<BufferId> reads;
+  std::set<BufferId> writes;
+};
+// Of the statement alone, without those inside it.
+Effects own_effects(const Program& program, const Statement& statement);
+Effects effects_of(const Program& program, const Statement& statement);
+// A buffer that one writes and the other touches; `none` if they may run in either order.
+BufferId conflict(const Effects& a, const Effects& b);
+
+void replace_axis(Nest& nest, AxisId from, AxisId to);
+// Gives the buffer one mode, in which a coordinate is an offset in memory.
+void flatten(Program& program, BufferId id);
+
+}  // namespace tensir::lower

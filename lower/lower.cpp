@@ -1,0 +1,68 @@
+#include "lower/lower.h"
+
+#include <fmt/format.h>
+
+#include "lower/expand/expand.h"
+#include "lower/loops/build_loops.h"
+#include "lower/loops/canonicalize.h"
+#include "lower/loops/print_loops.h"
+#include "lower/passes/passes.h"
+#include "lower/steps/steps.h"
+
+namespace tensir::lower {
+namespace {
+
+Program scheduled_loops(const ir::Module& module, const ir::Function& function, const Schedule& schedule,
+                        std::size_t steps) {
+  const std::string fingerprint = fingerprint_of(module, function);
+  if (schedule.fingerprint != fingerprint) {
+    throw ir::Error(
+        fmt::format("{}: error: this schedule was made for @{} with the fingerprint {}, but @{} has {}. "
+                    "Tune again, or put in the new fingerprint to try the same steps",
+                    schedule.source ? schedule.source->path : "schedule", schedule.function,
+                    schedule.fingerprint, function.name, fingerprint));
+  }
+  Program program = build_loops(module, function);
+  for (std::size_t i = 0; i < std::min(steps, schedule.steps.size()); ++i) {
+    const Step& step = schedule.steps[i];
+    try {
+      apply_step(program, step, schedule.vector_bytes);
+    } catch (const Refusal& refusal) {
+      if (schedule.source) throw ir::Error(*schedule.source, step.span, refusal.what());
+      throw ir::Error(
+          fmt::format("the step '{}' is refused: {}", fmt::join(step.words, " "), refusal.what()));
+    }
+  }
+  return program;
+}
+
+}  // namespace
+
+Kernel lower(const ir::Module& module, const ir::Function& function, const Schedule& schedule,
+             const Target& target) {
+  Program program = scheduled_loops(module, function, schedule, SIZE_MAX);
+  // Only now, since a step may name a loop that has one iteration.
+  rewrite_function(program, canonical_rewrites());
+  // After the steps, since what is demanded depends on the vectors, and a temporary's size on the fused
+  // loops.
+  const Zeros zeros = analyze_zeros(program);
+  const Memory memory = plan_memory(program);
+  Kernel kernel = expand(program, zeros, memory, std::min(schedule.vector_bytes, target.vector_bytes));
+  // Once the loops are final, since prefetches would make alike iterations differ.
+  insert_prefetches(kernel, program, zeros);
+  // The passes below move definitions, so each needs its own variable.
+  renumber(kernel);
+  start_with_products(kernel.body);
+  hoist_loads(kernel.body);
+  // After the passes that recognize constants.
+  pool_constants(kernel);
+  outline_sections(kernel.body);
+  return kernel;
+}
+
+std::string loops_text(const ir::Module& module, const ir::Function& function, const Schedule& schedule,
+                       std::size_t steps) {
+  return print_loops(scheduled_loops(module, function, schedule, steps));
+}
+
+}  // namespace tensir::lower

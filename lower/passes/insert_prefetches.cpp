@@ -1,0 +1,119 @@
+#include "lower/analysis/memory.h"
+#include "lower/loops/queries.h"
+#include "lower/passes/passes.h"
+#include "lower/vector_walk.h"
+
+namespace tensir::lower {
+namespace {
+
+// The cache lines behind one pointer.
+struct Stream {
+  Var pointer = none;
+  std::int64_t first_line = 0;
+  std::int64_t lines = 0;
+  std::shared_ptr<const std::vector<ir::Number>> offsets;  // in bytes, unless the lines are adjacent
+};
+
+double work_of(const Op& op) {
+  double work = 0;
+  for_each_block(op, [&](const Block& inner) {
+    for (const Op& each : inner) work += work_of(each);
+  });
+  if (const auto* loop = std::get_if<For>(&op.node)) return work * static_cast<double>(trips(*loop));
+  return std::holds_alternative<Prefetch>(op.node) ? 0 : work + 1;
+}
+
+// Each run of the block prefetches `lines` lines, from the `first` of the stream on.
+void spread(Block& block, const Stream& stream, Index first, std::int64_t lines, Var lookup) {
+  if (lines == 0) return;
+  double total = 0;
+  for (const Op& op : block) total += work_of(op);
+  Block rewritten;
+  const auto prefetch_next = [&] {
+    Address address{stream.pointer, {(stream.first_line + first.offset) * cache_line, first.terms}};
+    for (auto& term : address.bytes.terms) term.second *= cache_line;
+    if (stream.offsets) {
+      rewritten.push_back({Constant{lookup, {ir::ScalarType::i32, 1}, stream.offsets, first}});
+      address.bytes = {0, {{lookup, 1}}};
+    }
+    rewritten.push_back({Prefetch{std::move(address)}});
+    ++first.offset;
+  };
+  const std::int64_t start = first.offset;
+  double done = 0;
+  for (Op& op : block) {
+    done += work_of(op);
+    const auto due =
+        start + std::min(lines, static_cast<std::int64_t>(done / total * static_cast<double>(lines) + 0.5));
+    if (auto* section = std::get_if<Section>(&op.node)) {
+      spread(section->body, stream, first, due - first.offset, lookup);
+      first.offset = due;
+    } else if (auto* loop = std::get_if<For>(&op.node); loop != nullptr && loop->begin == 0) {
+      const std::int64_t each = (due - first.offset) / loop->end;
+      Index inner = first;
+      inner.terms.emplace_back(loop->counter, each);
+      spread(loop->body, stream, inner, each, lookup);
+      first.offset += each * loop->end;
+    }
+    while (first.offset < due) prefetch_next();
+    rewritten.push_back(std::move(op));
+  }
+  while (first.offset < start + lines) prefetch_next();
+  block = std::move(rewritten);
+}
+
+// The lines that `items` items from a pointer on touch.
+Stream stream_of(const ir::GroupType& group, const Footprint& footprint, std::int64_t items) {
+  constexpr std::int64_t most_bytes = 1 << 20;
+  const std::int64_t size = ir::size_of(group.item.scalar);
+  const bool interleaved = group.layout == ir::GroupLayout::interleaved;
+  if (std::max(ir::span(group.item), group.parameter) * size * (interleaved ? group.parameter : items) >
+      most_bytes)
+    return {};
+  std::set<std::int64_t> lines;
+  for (const Offsets* part : {&footprint.read, &footprint.written}) {
+    for (const std::int64_t offset : *part ? **part : all_offsets(group.item)) {
+      for (std::int64_t item = 0; item < items; ++item) {
+        lines.insert((interleaved ? offset * group.parameter + item : item * group.parameter + offset) *
+                     size / cache_line);
+      }
+    }
+  }
+  if (lines.empty()) return {};
+  Stream stream{none, *lines.begin(), *lines.rbegin() - *lines.begin() + 1, nullptr};
+  // A few lines too many cost less than a table.
+  if (std::ssize(lines) * 10 >= stream.lines * 9) return stream;
+  std::vector<ir::Number> offsets;
+  offsets.reserve(lines.size());
+  for (const std::int64_t line : lines) offsets.emplace_back(line * cache_line);
+  return {none, 0, std::ssize(lines), std::make_shared<const std::vector<ir::Number>>(std::move(offsets))};
+}
+
+}  // namespace
+
+void insert_prefetches(Kernel& kernel, const Program& program, const Zeros& zeros) {
+  Var unused = given::argument(static_cast<int>(kernel.parameters.size()));
+  for_each_op(kernel.body, [&](const Op& op) {
+    if (const Var* result = defined_by(op)) unused = std::max(unused, *result + 1);
+  });
+  const Var lookup = unused++;
+  Block pointers;
+  for (const Prefetching& prefetching : program.prefetches) {
+    const Buffer& buffer = program.buffers[prefetching.group];
+    const ir::GroupType& group = *group_of(program, buffer);
+    const bool scattered = group.layout == ir::GroupLayout::pointers;
+    Stream stream = stream_of(group, zeros.arguments[buffer.argument], scattered ? 1 : kernel.block_items);
+    for (std::int64_t item = 0; stream.lines > 0 && item < (scattered ? kernel.block_items : 1); ++item) {
+      stream.pointer = unused++;
+      const Index ahead{prefetching.blocks_ahead * kernel.block_items + item, {{given::item, 1}}};
+      pointers.push_back(
+          {ItemPointer{stream.pointer, buffer.argument, ahead,
+                       scattered ? ItemPointer::Outside::nearest : ItemPointer::Outside::allowed}});
+      spread(kernel.body, stream, {}, stream.lines, lookup);
+    }
+  }
+  append(pointers, std::move(kernel.body));
+  kernel.body = std::move(pointers);
+}
+
+}  // namespace tensir::lower

@@ -1,0 +1,22 @@
+// The passes over the vector form, each in the file of its name. lower.cpp says why they run in their order.
+#pragma once
+
+#include "lower/analysis/zeros.h"
+#include "lower/vector_form.h"
+
+namespace tensir::lower {
+
+// Spreads the prefetches for later blocks evenly over the work on this one.
+void insert_prefetches(Kernel& kernel, const Program& program, const Zeros& zeros);
+// Gives every definition a variable of its own.
+void renumber(Kernel& kernel);
+// Turns `sum = 0; sum += a * b` into `sum = a * b`, and so keeps copies exact.
+void start_with_products(Block& block);
+// Moves loads that do not change out of the loops that are marked so.
+void hoist_loads(Block& block);
+// Puts constants into the pools, and loads them from there. Only zeros and single integers stay.
+void pool_constants(Kernel& kernel);
+// Marks the sections that are worth a function of their own.
+void outline_sections(Block& block);
+
+}  // namespace tensir::lower

@@ -1,0 +1,16 @@
+// Estimates of run time, in cycles. They only have to rank schedules; the tuner measures.
+#pragma once
+
+#include "lower/analysis/zeros.h"
+#include "lower/target.h"
+#include "lower/vector_form.h"
+
+namespace tensir::lower {
+
+// With all data in the first cache: arithmetic against loads, latency, spills and the size of the code.
+double core_cycles(const Block& block, const Target& target);
+
+// For bringing the nest's operands into the first cache, as often as its loop order makes necessary.
+double cache_cycles(const Program& program, const Nest& nest, const NestZeros& zeros, const Target& target);
+
+}  // namespace tensir::lower

@@ -1,0 +1,123 @@
+#include "lower/plan/families.h"
+
+#include <numeric>
+
+#include "lower/expand/expand.h"
+#include "lower/plan/cost_model.h"
+
+namespace tensir::lower {
+namespace {
+
+constexpr std::size_t most_alternatives = 12;
+
+class Pricer {
+ public:
+  Pricer(const Draft& draft, const Target& target)
+      : program_(draft.program()), target_(target), zeros_(analyze_zeros(program_)), memory_(plan_memory(program_)),
+        scratch_(program_) {}
+
+  PricedDraft run() {
+    PricedDraft priced;
+    std::map<std::string, std::vector<const Statement*>> builds;
+    std::vector<std::string> order;
+    std::size_t nests = 0;
+    for_each_statement(program_.body, [&](const Statement& statement) {
+      if (std::holds_alternative<Transfer>(statement.node)) priced.cycles += core(statement);
+      const auto* nest = std::get_if<Nest>(&statement.node);
+      if (nest == nullptr) return;
+      const std::string build = build_of(program_, *nest);
+      if (!builds.contains(build)) order.push_back(build);
+      builds[build].push_back(&statement);
+      ++nests;
+    });
+    // Each tile that is priced costs an expansion, so a long function gets fewer.
+    const std::size_t tiles = std::clamp<std::size_t>(800 / std::max<std::size_t>(nests, 1), 2, 16);
+    for (const std::string& build : order) priced.cycles += priced.families.emplace_back(family_of(builds[build], tiles)).cycles;
+    return priced;
+  }
+
+ private:
+  struct Priced {
+    Tiling tiling;
+    std::vector<double> core;   // for each member
+    std::vector<double> total;  // with the cache
+    [[nodiscard]] double sum() const { return std::accumulate(total.begin(), total.end(), 0.0); }
+  };
+
+  double core(const Statement& statement) {
+    Expansion expansion(program_, zeros_, memory_, target_.vector_bytes);
+    Block pointers;
+    expansion.point_to_items(pointers, none);
+    return core_cycles(expand_statement(expansion, statement), target_);
+  }
+
+  const Statement& tiled(const Statement& statement, const Tiling& tiling) {
+    scratch_.body = {statement};
+    for (const Step& step : steps_for(tiling, std::get<Nest>(statement.node))) apply_step(scratch_, step, target_.vector_bytes);
+    return scratch_.body[0];
+  }
+
+  // The order of the loops hardly changes the code, so the core's part is taken from `like` if there is one.
+  Priced price(const std::vector<const Statement*>& members, const Tiling& tiling, const Priced* like) {
+    Priced priced{tiling, {}, {}};
+    for (std::size_t m = 0; m < members.size(); ++m) {
+      const Statement& statement = tiled(*members[m], tiling);
+      priced.core.push_back(like != nullptr ? like->core[m] : core(statement));
+      priced.total.push_back(priced.core[m] + cache_cycles(program_, std::get<Nest>(statement.node), zeros_.nests.at(statement.id), target_));
+    }
+    return priced;
+  }
+
+  Family family_of(const std::vector<const Statement*>& members, std::size_t tiles) {
+    const Nest& nest = std::get<Nest>(members[0]->node);
+    std::vector<Priced> firsts;  // each tile in its best order
+    std::vector<Priced> others;
+    for (const Tiling& tile : register_tiles(program_, nest, target_, tiles)) {
+      const Priced plain = price(members, tile, nullptr);
+      std::vector<Priced> orders;
+      for (const Tiling& tiling : loop_orders(tile, program_, nest)) orders.push_back(price(members, tiling, &plain));
+      std::ranges::stable_sort(orders, {}, &Priced::sum);
+      firsts.push_back(orders[0]);
+      if (orders.size() > 1) others.push_back(orders[1]);
+    }
+    std::ranges::stable_sort(firsts, {}, &Priced::sum);
+    std::ranges::stable_sort(others, {}, &Priced::sum);
+    others.resize(std::min<std::size_t>(others.size(), 2));
+    if (first_register_loop(program_, nest) < nest.loops.size()) {
+      for (const std::int64_t roll_from : {2, 10, 1000}) {
+        Tiling tiling = firsts[0].tiling;
+        tiling.roll_from = roll_from;
+        const Priced rolled = price(members, tiling, nullptr);
+        if (rolled.core != firsts[0].core && (others.empty() || rolled.core != others.back().core)) others.push_back(rolled);
+      }
+    }
+    std::ranges::move(others, std::back_inserter(firsts));
+    std::ranges::stable_sort(firsts, {}, &Priced::sum);
+
+    Family family;
+    for (std::size_t m = 0; m < members.size(); ++m) {
+      const Priced& best = *std::ranges::min_element(firsts, {}, [&](const Priced& priced) { return priced.total[m]; });
+      family.members.push_back({std::get<Nest>(members[m]->node), best.tiling});
+      family.cycles += best.total[m];
+    }
+    for (const Priced& priced : firsts) {
+      const auto has_it = [&](const Family::Member& member) { return member.best == priced.tiling; };
+      if (family.alternatives.size() < most_alternatives && !std::ranges::all_of(family.members, has_it)) {
+        family.alternatives.push_back(priced.tiling);
+      }
+    }
+    return family;
+  }
+
+  const Program& program_;
+  const Target& target_;
+  Zeros zeros_;
+  Memory memory_;
+  Program scratch_;  // holds one nest at a time
+};
+
+}  // namespace
+
+PricedDraft price(const Draft& draft, const Target& target) { return Pricer(draft, target).run(); }
+
+}  // namespace tensir::lower

@@ -1,0 +1,26 @@
+// Prices the tilings of every nest of a draft.
+#pragma once
+
+#include "lower/plan/tiling.h"
+
+namespace tensir::lower {
+
+// Nests of one build. The tuner changes them together, since a change to one would be lost in the noise.
+struct Family {
+  struct Member {
+    Nest nest;
+    Tiling best;
+  };
+  std::vector<Member> members;
+  std::vector<Tiling> alternatives;  // for all members at once, the cheapest first
+  double cycles = 0;                 // with each member's best
+};
+
+struct PricedDraft {
+  std::vector<Family> families;
+  double cycles = 0;  // for one block of items
+};
+
+PricedDraft price(const Draft& draft, const Target& target);
+
+}  // namespace tensir::lower

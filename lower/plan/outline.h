@@ -1,0 +1,19 @@
+// The decisions that span a whole function. Each adds its steps to a draft.
+#pragma once
+
+#include "lower/plan/draft.h"
+#include "lower/target.h"
+
+namespace tensir::lower {
+
+// Fuses each run of nests that add into one result.
+void accumulate_sums(Draft& draft);
+// Where a constant has too few zeros to be worth its code.
+void store_full_constants_dense(Draft& draft);
+// Gives each nest the vector loop along which its operands lie best.
+void vectorize_along_modes(Draft& draft);
+// Moves producers into the outermost loop of their consumer, wherever that is legal.
+void fuse_producers(Draft& draft);
+void prefetch_groups(Draft& draft, std::int64_t blocks_ahead);
+
+}  // namespace tensir::lower

@@ -1,0 +1,132 @@
+#include "lower/planner.h"
+
+#include <numeric>
+
+#include "lower/loops/build_loops.h"
+#include "lower/loops/queries.h"
+#include "lower/lower.h"
+#include "lower/plan/families.h"
+#include "lower/plan/outline.h"
+
+namespace tensir::lower {
+namespace {
+
+struct Outline {
+  Draft draft;
+  std::optional<PricedDraft> priced{};
+};
+
+// The knobs that every outline has, before one for each family of nests.
+enum SharedKnob : std::uint8_t { prefetch_knob, fuse_knob, shared_knobs };
+
+// Blocks of one vector and of two, for the widest floats that the function computes in.
+std::vector<std::int64_t> block_sizes(const Program& program, const Target& target) {
+  int widest = 0;
+  for_each_nest(program.body, [&](const Nest& nest) {
+    if (!nest.loops.empty()) widest = std::max(widest, widest_scalar(program, nest));
+  });
+  const std::int64_t lanes = std::min(target.vector_bytes / (widest == 0 ? 8 : widest), 32);
+  for (const Parameter& parameter : program.parameters) {
+    const auto* group = std::get_if<ir::GroupType>(&parameter.type);
+    // A layout that is narrower than our vectors is still faster in place than copied.
+    if (group != nullptr && group->layout == ir::GroupLayout::interleaved && group->parameter % lanes != 0) {
+      return {lanes, std::gcd(group->parameter, lanes)};
+    }
+  }
+  return {lanes, 2 * lanes};
+}
+
+}  // namespace
+
+struct Planner::State {
+  Schedule empty;
+  Target target;
+  std::int64_t items;
+  bool streams;  // a call's items do not fit in the second cache
+  std::vector<Outline> outlines{};
+
+  const PricedDraft& priced(Outline& outline) const {
+    if (!outline.priced) outline.priced = price(outline.draft, target);
+    return *outline.priced;
+  }
+
+  // A block that the call does not fill costs as much as a full one.
+  double cycles_of_call(Outline& outline) const {
+    return priced(outline).cycles * static_cast<double>(ceil_div(items, block_items(outline.draft.program())));
+  }
+
+  [[nodiscard]] std::vector<Outline> ways_to_vectorize(const Draft& draft) const {
+    std::vector<Outline> ways;
+    for (const std::int64_t block : block_sizes(draft.program(), target)) {
+      Draft blocked = draft;
+      if (block <= 2 * items && blocked.add("vectorize items {}", block)) ways.push_back({std::move(blocked)});
+    }
+    const auto is_in_place = [&](const Outline& way) {
+      return way.draft.program().interleave != 0 && block_items(way.draft.program()) <= items;
+    };
+    if (std::ranges::none_of(ways, is_in_place)) vectorize_along_modes(ways.emplace_back(Outline{draft}).draft);
+    return ways;
+  }
+
+  void find_outlines(Program plain) {
+    Draft separate(std::move(plain), target.vector_bytes);
+    store_full_constants_dense(separate);
+    Draft accumulated = separate;
+    accumulate_sums(accumulated);
+    std::vector<Outline> ways = ways_to_vectorize(accumulated);
+    std::vector<std::pair<double, std::size_t>> ranks;
+    for (std::size_t i = 0; i < ways.size(); ++i) ranks.emplace_back(cycles_of_call(ways[i]), i);
+    std::ranges::sort(ranks);
+    for (const auto& rank : ranks) outlines.push_back(std::move(ways[rank.second]));
+    // Without accumulating, fewer temporaries are alive at once. That seldom pays, so these are priced on demand.
+    if (accumulated.steps().size() == separate.steps().size()) return;
+    ways = ways_to_vectorize(separate);
+    for (const auto& rank : ranks) outlines.push_back(std::move(ways.at(rank.second)));
+  }
+};
+
+Planner::Planner(const ir::Module& module, const ir::Function& function, const Target& target, std::int64_t items)
+    : state_(std::make_unique<State>(State{{function.name, fingerprint_of(module, function), target.vector_bytes, {}, nullptr},
+                                           target, items,
+                                           static_cast<double>(compulsory_bytes(module, function)) * static_cast<double>(items) > target.l2_bytes})) {
+  state_->find_outlines(build_loops(module, function));
+}
+
+Planner::~Planner() = default;
+
+int Planner::outlines() { return static_cast<int>(state_->outlines.size()); }
+
+std::vector<Knob> Planner::knobs(int outline) {
+  const PricedDraft& priced = state_->priced(state_->outlines.at(outline));
+  std::vector<Knob> knobs{{"prefetch", 3, state_->streams ? 0.9 : 0.3}, {"fuse", 2, 0.2}};
+  for (const Family& family : priced.families) {
+    knobs.push_back({family.members[0].nest.name, 1 + static_cast<int>(family.alternatives.size()),
+                     family.cycles / std::max(priced.cycles, 1.0)});
+  }
+  return knobs;
+}
+
+Schedule Planner::schedule(const Plan& plan) {
+  Outline& outline = state_->outlines.at(plan.outline);
+  const auto choice = [&](std::size_t knob) { return knob < plan.choices.size() ? plan.choices[knob] : 0; };
+  Draft draft = outline.draft;
+  std::size_t knob = shared_knobs;
+  for (const Family& family : state_->priced(outline).families) {
+    const int chosen = choice(knob++);
+    for (const Family::Member& member : family.members) {
+      for (const Step& step : steps_for(chosen == 0 ? member.best : family.alternatives.at(chosen - 1), member.nest)) draft.add(step);
+    }
+  }
+  if (choice(fuse_knob) == 1) fuse_producers(draft);
+  const std::array<int, 3> blocks_ahead = state_->streams ? std::array{1, 0, 2} : std::array{0, 1, 2};
+  if (const int ahead = blocks_ahead.at(choice(prefetch_knob)); ahead != 0) prefetch_groups(draft, ahead);
+  Schedule schedule = state_->empty;
+  schedule.steps = draft.steps();
+  return schedule;
+}
+
+Schedule default_schedule(const ir::Module& module, const ir::Function& function, const Target& target, std::int64_t items) {
+  return Planner(module, function, target, items).schedule({});
+}
+
+}  // namespace tensir::lower

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstdint>
+
+#include "lower/schedule.h"
+#include "lower/target.h"
+
+namespace tensir::lower {
+
+// Legal steps of every kind, with no regard for speed. For testing the lowering on small functions.
+Schedule random_schedule(const ir::Module& module, const ir::Function& function, const Target& target, std::uint64_t seed);
+
+}  // namespace tensir::lower

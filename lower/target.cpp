@@ -1,0 +1,44 @@
+#include "lower/target.h"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <vector>
+
+#include "ir/diagnostic.h"
+
+namespace tensir::lower {
+
+std::span<const Target> all_targets() {
+  // clang-format off
+  static constexpr std::array<Target, 4> targets{{
+      // name   bytes registers fma   masks  arithmetic latency loads decoded L1        L2
+      {"avx512", 64,  32,       true,  true,  2,         4,      2,    4096,   32 << 10, 1024 << 10},
+      {"avx2",   32,  16,       true,  false, 2,         4,      2,    4096,   32 << 10, 512 << 10},
+      {"sse2",   16,  16,       false, false, 2,         4,      2,    1536,   32 << 10, 256 << 10},
+      {"neon",   16,  32,       true,  false, 2,         4,      2,    4096,   64 << 10, 1024 << 10},
+  }};
+  // clang-format on
+  return targets;
+}
+
+const Target& find_target(std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const Target& target : all_targets()) {
+    if (target.name == name) return target;
+    names.push_back(target.name);
+  }
+  throw ir::Error(fmt::format("there is no target '{}'; there are {}", name, fmt::join(names, ", ")));
+}
+
+const Target& host_target() {
+#if defined(__x86_64__)
+  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl")) return find_target("avx512");
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return find_target("avx2");
+  return find_target("sse2");
+#else
+  return find_target("neon");
+#endif
+}
+
+}  // namespace tensir::lower

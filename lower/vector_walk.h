@@ -1,0 +1,84 @@
+// Walking the vector form.
+#pragma once
+
+#include "ir/overloaded.h"
+#include "lower/vector_form.h"
+
+namespace tensir::lower {
+
+template <class AnyOp, class Visit>
+void for_each_block(AnyOp& op, Visit&& visit) {
+  if (auto* loop = std::get_if<For>(&op.node)) visit(loop->body);
+  if (auto* section = std::get_if<Section>(&op.node)) visit(section->body);
+  if (auto* choice = std::get_if<If>(&op.node)) {
+    visit(choice->then_body);
+    visit(choice->else_body);
+  }
+}
+
+// Every op, in program order.
+template <class AnyBlock, class Visit>
+void for_each_op(AnyBlock& block, Visit&& visit) {
+  for (auto& op : block) {
+    visit(op);
+    for_each_block(op, [&](auto& inner) { for_each_op(inner, visit); });
+  }
+}
+
+// The variable that the op defines, or null.
+template <class AnyOp>
+auto* defined_by(AnyOp& op) {
+  return std::visit(
+      [](auto& node) -> std::conditional_t<std::is_const_v<AnyOp>, const Var*, Var*> {
+        if constexpr (requires { node.result; }) return &node.result;
+        if constexpr (requires { node.counter; }) return &node.counter;
+        return nullptr;
+      },
+      op.node);
+}
+
+// The variables that the op itself reads or changes, without those of its blocks.
+template <class AnyOp, class Visit>
+void for_each_use(AnyOp& op, Visit&& visit) {
+  const auto use = [&](auto&... variables) { ((variables != none ? visit(variables) : void()), ...); };
+  const auto use_index = [&](auto& index) {
+    for (auto& term : index.terms) use(term.first);
+  };
+  std::visit(
+      [&](auto& node) {
+        if constexpr (requires { node.address; }) {
+          use(node.address.pointer);
+          use_index(node.address.bytes);
+        }
+        if constexpr (requires { node.value; }) use(node.value);
+        if constexpr (requires { node.position; }) use_index(node.position);
+        if constexpr (requires { node.operands; }) use(node.operands[0], node.operands[1], node.operands[2]);
+        if constexpr (requires { node.sum; }) use(node.sum);
+        if constexpr (requires { node.a; }) use(node.a, node.b);
+        if constexpr (requires { node.item; }) use_index(node.item);
+        if constexpr (requires { node.condition; }) use(node.condition);
+      },
+      op.node);
+}
+
+inline std::int64_t trips(const For& loop) {
+  std::int64_t count = 0;
+  return __builtin_sub_overflow(loop.end, loop.begin, &count) ? INT64_MAX : count;
+}
+
+inline std::int64_t op_count(const Block& block) {
+  std::int64_t count = 0;
+  for_each_op(block, [&](const Op&) { ++count; });
+  return count;
+}
+
+inline void append(Block& to, Block from) {
+  to.insert(to.end(), std::make_move_iterator(from.begin()), std::make_move_iterator(from.end()));
+}
+
+inline Constant constant_of(Var result, ValueType type, std::vector<ir::Number> values,
+                            bool per_lane = false) {
+  return {result, type, std::make_shared<const std::vector<ir::Number>>(std::move(values)), {}, per_lane};
+}
+
+}  // namespace tensir::lower
