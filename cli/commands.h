@@ -43,6 +43,7 @@ struct LowerOptions {
   std::string target;
   bool steps = false;
   bool vector = false;
+  bool print_schedule = false;
 };
 int lower(const LowerOptions& options);
 

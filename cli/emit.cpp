@@ -15,7 +15,8 @@ int emit(const EmitOptions& options) {
   const lower::Schedule schedule = schedule_from(options.schedule, module, function, target);
   const backends::Emitted emitted = backends::emit_cpu(lower::lower(module, function, schedule, target));
   const std::filesystem::path directory = options.directory;
-  ir::write_files({{directory / (function.name + ".h"), emitted.header}, {directory / (function.name + ".cpp"), emitted.source}});
+  ir::write_files({{directory / (function.name + ".h"), emitted.header},
+                   {directory / (function.name + ".cpp"), emitted.source}});
   return 0;
 }
 

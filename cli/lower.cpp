@@ -20,12 +20,14 @@ int lower(const LowerOptions& options) {
     return 0;
   }
   for (std::size_t done = 0; options.steps && done < schedule.steps.size(); ++done) {
-    fmt::print("{}\n; after {}\n", lower::loops_text(module, function, schedule, done), fmt::join(schedule.steps[done].words, " "));
+    fmt::print("{}\n; after {}\n", lower::loops_text(module, function, schedule, done),
+               fmt::join(schedule.steps[done].words, " "));
   }
   const lower::Kernel kernel = lower::lower(module, function, schedule, target);
-  fmt::print("{}", options.vector ? lower::print_vector_form(kernel) : lower::loops_text(module, function, schedule));
-  fmt::print("; {} useful flops and {:.0f} executed{}\n", lower::useful_flops(module, function), lower::executed_flops(kernel),
-             ir::has_group(function) ? ", for each item" : "");
+  fmt::print("{}", options.vector ? lower::print_vector_form(kernel)
+                                  : lower::loops_text(module, function, schedule));
+  fmt::print("; {} useful flops and {:.0f} executed{}\n", lower::useful_flops(module, function),
+             lower::executed_flops(kernel), ir::has_group(function) ? ", for each item" : "");
   return 0;
 }
 

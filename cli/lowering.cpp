@@ -11,7 +11,8 @@ const lower::Target& target_named(const std::string& name) {
 
 lower::Schedule schedule_from(const std::string& path, const ir::Module& module, const ir::Function& function,
                               const lower::Target& target) {
-  return path.empty() ? lower::default_schedule(module, function, target) : lower::parse_schedule(ir::read_source(path));
+  return path.empty() ? lower::default_schedule(module, function, target)
+                      : lower::parse_schedule(ir::read_source(path));
 }
 
 }  // namespace tensir::cli

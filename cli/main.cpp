@@ -107,6 +107,8 @@ void add_fmt(CLI::App& app, int& status) {
   add_target(command, options.target);
   command.add_flag("--steps", options.steps, "Print the loops after each step of the schedule");
   command.add_flag("--vector", options.vector, "Print the vector form");
+  command.add_flag("--print-schedule", options.print_schedule,
+                   "Print the schedule itself, to start editing from");
 }
 
 [[maybe_unused]] inline void add_emit(CLI::App& app, int& status) {
@@ -167,11 +169,11 @@ int dispatch(int argc, char** argv) {
 
   add_fmt(app, status);
 
-  // add_run(app, status);
+  add_run(app, status);
 
-  // add_lower(app, status);
+  add_lower(app, status);
 
-  // add_emit(app, status);
+  add_emit(app, status);
 
   // add_tune(app, status);
 

@@ -7,13 +7,13 @@
 #include "backends/cpu.h"
 #include "cli/arguments.h"
 #include "cli/commands.h"
+#include "cli/lowering.h"
 #include "interp/interpret.h"
 #include "interp/usage.h"
 #include "ir/files.h"
 #include "ir/npy.h"
 #include "ir/parser.h"
 #include "lower/lower.h"
-#include "lower/planner.h"
 #include "runtime/worker.h"
 
 namespace tensir::cli {
@@ -90,11 +90,8 @@ void run_interpreted(const ir::Module& module, const ir::Function& function, con
 void run_compiled(const ir::Module& module, const ir::Function& function, const RunOptions& options,
                   ir::Call& call) {
   if (options.first_nan) throw ir::Error("--first-nan needs --backend interp");
-  const lower::Target& target =
-      options.target.empty() ? lower::host_target() : lower::find_target(options.target);
-  const lower::Schedule schedule = options.schedule.empty()
-                                       ? lower::default_schedule(module, function, target)
-                                       : lower::parse_schedule(ir::read_source(options.schedule));
+  const lower::Target& target = target_named(options.target);
+  const lower::Schedule schedule = schedule_from(options.schedule, module, function, target);
   const runtime::Binary binary =
       runtime::build(backends::emit_cpu(lower::lower(module, function, schedule, target)).source, function);
   constexpr double one_week = 7 * 24 * 3600;

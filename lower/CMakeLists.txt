@@ -29,7 +29,14 @@ tensir_library(lower SOURCES
   passes/pool_constants.cpp
   passes/renumber.cpp
   passes/start_with_products.cpp
+  plan/cost_model.cpp
+  plan/draft.cpp
+  plan/families.cpp
+  plan/outline.cpp
+  plan/tiling.cpp
+  planner.cpp
   print_vector_form.cpp
+  random_schedule.cpp
   schedule.cpp
   steps/accumulate.cpp
   steps/check_loops.cpp

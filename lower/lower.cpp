@@ -17,7 +17,7 @@ Program scheduled_loops(const ir::Module& module, const ir::Function& function, 
   const std::string fingerprint = fingerprint_of(module, function);
   if (schedule.fingerprint != fingerprint) {
     throw ir::Error(
-        fmt::format("{}: error: this schedule was made for @{} with the fingerprint {}, but @{} has {}. "
+        fmt::format("{}: this schedule was made for @{} with the fingerprint {}, but @{} has {}. "
                     "Tune again, or put in the new fingerprint to try the same steps",
                     schedule.source ? schedule.source->path : "schedule", schedule.function,
                     schedule.fingerprint, function.name, fingerprint));

@@ -52,19 +52,22 @@ struct Planner::State {
 
   // A block that the call does not fill costs as much as a full one.
   double cycles_of_call(Outline& outline) const {
-    return priced(outline).cycles * static_cast<double>(ceil_div(items, block_items(outline.draft.program())));
+    return priced(outline).cycles *
+           static_cast<double>(ceil_div(items, block_items(outline.draft.program())));
   }
 
   [[nodiscard]] std::vector<Outline> ways_to_vectorize(const Draft& draft) const {
     std::vector<Outline> ways;
     for (const std::int64_t block : block_sizes(draft.program(), target)) {
       Draft blocked = draft;
-      if (block <= 2 * items && blocked.add("vectorize items {}", block)) ways.push_back({std::move(blocked)});
+      if (block <= 2 * items && blocked.add("vectorize items {}", block))
+        ways.push_back({std::move(blocked)});
     }
     const auto is_in_place = [&](const Outline& way) {
       return way.draft.program().interleave != 0 && block_items(way.draft.program()) <= items;
     };
-    if (std::ranges::none_of(ways, is_in_place)) vectorize_along_modes(ways.emplace_back(Outline{draft}).draft);
+    if (std::ranges::none_of(ways, is_in_place))
+      vectorize_along_modes(ways.emplace_back(Outline{draft}).draft);
     return ways;
   }
 
@@ -78,17 +81,22 @@ struct Planner::State {
     for (std::size_t i = 0; i < ways.size(); ++i) ranks.emplace_back(cycles_of_call(ways[i]), i);
     std::ranges::sort(ranks);
     for (const auto& rank : ranks) outlines.push_back(std::move(ways[rank.second]));
-    // Without accumulating, fewer temporaries are alive at once. That seldom pays, so these are priced on demand.
+    // Without accumulating, fewer temporaries are alive at once. That seldom pays, so these are priced on
+    // demand.
     if (accumulated.steps().size() == separate.steps().size()) return;
     ways = ways_to_vectorize(separate);
     for (const auto& rank : ranks) outlines.push_back(std::move(ways.at(rank.second)));
   }
 };
 
-Planner::Planner(const ir::Module& module, const ir::Function& function, const Target& target, std::int64_t items)
-    : state_(std::make_unique<State>(State{{function.name, fingerprint_of(module, function), target.vector_bytes, {}, nullptr},
-                                           target, items,
-                                           static_cast<double>(compulsory_bytes(module, function)) * static_cast<double>(items) > target.l2_bytes})) {
+Planner::Planner(const ir::Module& module, const ir::Function& function, const Target& target,
+                 std::int64_t items)
+    : state_(std::make_unique<State>(
+          State{{function.name, fingerprint_of(module, function), target.vector_bytes, {}, nullptr},
+                target,
+                items,
+                static_cast<double>(compulsory_bytes(module, function)) * static_cast<double>(items) >
+                    target.l2_bytes})) {
   state_->find_outlines(build_loops(module, function));
 }
 
@@ -114,7 +122,9 @@ Schedule Planner::schedule(const Plan& plan) {
   for (const Family& family : state_->priced(outline).families) {
     const int chosen = choice(knob++);
     for (const Family::Member& member : family.members) {
-      for (const Step& step : steps_for(chosen == 0 ? member.best : family.alternatives.at(chosen - 1), member.nest)) draft.add(step);
+      for (const Step& step :
+           steps_for(chosen == 0 ? member.best : family.alternatives.at(chosen - 1), member.nest))
+        draft.add(step);
     }
   }
   if (choice(fuse_knob) == 1) fuse_producers(draft);
@@ -125,7 +135,8 @@ Schedule Planner::schedule(const Plan& plan) {
   return schedule;
 }
 
-Schedule default_schedule(const ir::Module& module, const ir::Function& function, const Target& target, std::int64_t items) {
+Schedule default_schedule(const ir::Module& module, const ir::Function& function, const Target& target,
+                          std::int64_t items) {
   return Planner(module, function, target, items).schedule({});
 }
 

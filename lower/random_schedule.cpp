@@ -58,7 +58,8 @@ class Proposer {
         break;
       default:
         for (const Nest& later : draft_.nests()) {
-          if (later.result.buffer == nest.result.buffer) draft_.add("accumulate {} {}", nest.name, later.name);
+          if (later.result.buffer == nest.result.buffer)
+            draft_.add("accumulate {} {}", nest.name, later.name);
         }
     }
   }
@@ -88,13 +89,15 @@ class Proposer {
         draft_.add("{} {} {}", any<std::string>({"hoist", "parallel", "structural"}), nest.name, loop.name);
         break;
       case 7:
-        if (draft_.program().extents[loop.axis] <= 8 * loop.step) draft_.add("unroll {} {} {}", nest.name, loop.name, count == 2 ? "2" : "");
+        if (draft_.program().extents[loop.axis] <= 8 * loop.step)
+          draft_.add("unroll {} {} {}", nest.name, loop.name, count == 2 ? "2" : "");
         break;
       case 8:
         draft_.add("roll {} {}", nest.name, count == 4 ? 8 : count);
         break;
       default:
-        if (loop.step <= nest.lanes) draft_.add("registers {} {}={}", nest.name, loop.name, loop.step * count);
+        if (loop.step <= nest.lanes)
+          draft_.add("registers {} {}={}", nest.name, loop.name, loop.step * count);
     }
   }
 
@@ -104,13 +107,16 @@ class Proposer {
     std::vector<BufferId> inputs{consumer.result.buffer};
     for_each_input(consumer, [&](const Access& input) { inputs.push_back(input.buffer); });
     const BufferId input = any(inputs);
-    const std::string loop = below(2) == 0 && !consumer.loops.empty() ? consumer.loops[0].name : loop_of(consumer);
+    const std::string loop =
+        below(2) == 0 && !consumer.loops.empty() ? consumer.loops[0].name : loop_of(consumer);
     if (below(4) == 0) {
-      draft_.add("pack {} {} {}", consumer.name, draft_.program().buffers[input].name, below(3) == 0 ? "" : "at " + loop);
+      draft_.add("pack {} {} {}", consumer.name, draft_.program().buffers[input].name,
+                 below(3) == 0 ? "" : "at " + loop);
       return;
     }
     for (auto producer = nests.rbegin(); producer != nests.rend(); ++producer) {
-      if (producer->result.buffer == input) draft_.add("fuse {} into {} at {}", producer->name, consumer.name, loop);
+      if (producer->result.buffer == input)
+        draft_.add("fuse {} into {} at {}", producer->name, consumer.name, loop);
     }
   }
 
@@ -120,7 +126,8 @@ class Proposer {
 
 }  // namespace
 
-Schedule random_schedule(const ir::Module& module, const ir::Function& function, const Target& target, std::uint64_t seed) {
+Schedule random_schedule(const ir::Module& module, const ir::Function& function, const Target& target,
+                         std::uint64_t seed) {
   Draft draft(build_loops(module, function), target.vector_bytes);
   Proposer(draft, seed).run();
   return {function.name, fingerprint_of(module, function), target.vector_bytes, draft.steps(), nullptr};

@@ -8,6 +8,7 @@
 namespace tensir::lower {
 
 // Legal steps of every kind, with no regard for speed. For testing the lowering on small functions.
-Schedule random_schedule(const ir::Module& module, const ir::Function& function, const Target& target, std::uint64_t seed);
+Schedule random_schedule(const ir::Module& module, const ir::Function& function, const Target& target,
+                         std::uint64_t seed);
 
 }  // namespace tensir::lower

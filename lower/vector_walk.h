@@ -1,6 +1,8 @@
 // Walking the vector form.
 #pragma once
 
+#include <utility>
+
 #include "ir/overloaded.h"
 #include "lower/vector_form.h"
 

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 #include <set>
-#include <type_traits>
+#include <utility>
 
 #include "ir/overloaded.h"
 #include "lower/loops/loops.h"

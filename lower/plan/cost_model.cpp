@@ -28,8 +28,9 @@ struct Pressure {
     double chain = 0;
     for (const auto& sum : chains) chain = std::max(chain, sum.second);
     double total = 0;
-    for (const double part : {arithmetic / target.arithmetic_per_cycle, loads / target.loads_per_cycle, stores,
-                              issued / issued_per_cycle, chain * target.arithmetic_latency * share_of_latency}) {
+    for (const double part :
+         {arithmetic / target.arithmetic_per_cycle, loads / target.loads_per_cycle, stores,
+          issued / issued_per_cycle, chain * target.arithmetic_latency * share_of_latency}) {
       total += std::pow(part, 6);
     }
     return std::pow(total, 1.0 / 6);
@@ -62,7 +63,8 @@ double run_cycles(const Block& block, const Target& target, bool repeats) {
                             pressure.arithmetic += count - 1;
                           },
                           [&](const Constant& constant) {
-                            const bool is_zero = constant.values->size() == 1 && is_literal(constant.values->front(), 0);
+                            const bool is_zero =
+                                constant.values->size() == 1 && is_literal(constant.values->front(), 0);
                             pressure.loads += ir::is_float(constant.type.scalar) && !is_zero ? 1 : 0;
                           },
                           [&](const Compute& compute) { pressure.arithmetic += arithmetic_of(compute); },
@@ -72,10 +74,13 @@ double run_cycles(const Block& block, const Target& target, bool repeats) {
                           },
                           [&](const Shuffle&) { pressure.arithmetic += 1.25; },
                           [&](const For& loop) {
-                            inner += cycles_to_start_loop + static_cast<double>(trips(loop)) * run_cycles(loop.body, target, true);
+                            inner += cycles_to_start_loop +
+                                     static_cast<double>(trips(loop)) * run_cycles(loop.body, target, true);
                           },
                           [&](const If& choice) {
-                            inner += (run_cycles(choice.then_body, target, false) + run_cycles(choice.else_body, target, false)) / 2;
+                            inner += (run_cycles(choice.then_body, target, false) +
+                                      run_cycles(choice.else_body, target, false)) /
+                                     2;
                           },
                           [&](const Section& section) { inner += run_cycles(section.body, target, false); },
                           [](const Pointer&) {}, [](const ItemPointer&) {}, [](const Prefetch&) {}},
@@ -98,9 +103,16 @@ std::size_t most_alive(const Block& block, std::set<Var>& alive) {
     for_each_block(*op, [&](const Block& inner) { most = std::max(most, most_alive(inner, alive)); });
     if (const Var* result = defined_by(*op)) alive.erase(*result);
     std::visit(Overloaded{[&](const Store& store) { alive.insert(store.value); },
-                          [&](const Accumulate& add) { alive.insert({add.sum, add.a, add.b}); },
-                          [&](const Compute& compute) { alive.insert(compute.operands.begin(), compute.operands.end()); },
-                          [&](const Shuffle& shuffle) { alive.insert({shuffle.a, shuffle.b}); }, [](const auto&) {}},
+                          [&](const Accumulate& add) {
+                            alive.insert({add.sum, add.a, add.b});
+                          },
+                          [&](const Compute& compute) {
+                            alive.insert(compute.operands.begin(), compute.operands.end());
+                          },
+                          [&](const Shuffle& shuffle) {
+                            alive.insert({shuffle.a, shuffle.b});
+                          },
+                          [](const auto&) {}},
                op->node);
     alive.erase(none);
     most = std::max(most, alive.size());
@@ -112,7 +124,8 @@ std::size_t most_alive(const Block& block, std::set<Var>& alive) {
 
 double core_cycles(const Block& block, const Target& target) {
   std::set<Var> alive;
-  const double spills = std::max(0.0, static_cast<double>(most_alive(block, alive)) - target.vector_registers);
+  const double spills =
+      std::max(0.0, static_cast<double>(most_alive(block, alive)) - target.vector_registers);
   return run_cycles(block, target, false) * (1 + slowdown_per_spill * spills) +
          cycles_to_fetch_op * static_cast<double>(op_count(block));
 }
@@ -122,11 +135,14 @@ double cache_cycles(const Program& program, const Nest& nest, const NestZeros& z
   if (const auto* sum = std::get_if<SumBody>(&nest.body)) {
     for (std::size_t t = 0; t < sum->terms.size(); ++t) {
       const Mask live = live_products(zeros, t);
-      for (const Access& input : sum->terms[t].inputs) used.emplace_back(&input, live.onto(axes_of(input)).share());
+      for (const Access& input : sum->terms[t].inputs)
+        used.emplace_back(&input, live.onto(axes_of(input)).share());
     }
   }
   std::map<AxisId, std::int64_t> ranges;
-  const auto range_of = [&](AxisId axis) { return ranges.try_emplace(axis, program.extents[axis]).first->second; };
+  const auto range_of = [&](AxisId axis) {
+    return ranges.try_emplace(axis, program.extents[axis]).first->second;
+  };
   const auto bytes_touched = [&] {
     double total = 0;
     for (const auto& [access, share] : used) {
@@ -134,7 +150,8 @@ double cache_cycles(const Program& program, const Nest& nest, const NestZeros& z
       auto bytes = static_cast<double>(ir::size_of(buffer.scalar));
       if (uses(program, *access, program.item_axis)) {
         // A part of a block still brings in whole lines.
-        const std::int64_t side_by_side = buffer.home == Home::argument ? program.interleave : block_items(program);
+        const std::int64_t side_by_side =
+            buffer.home == Home::argument ? program.interleave : block_items(program);
         bytes = std::max(bytes * static_cast<double>(range_of(program.item_axis)),
                          std::min<double>(cache_line, bytes * static_cast<double>(side_by_side)));
       }

@@ -25,7 +25,9 @@ Step Draft::step_from(const std::string& line) {
 }
 
 const std::string& loop_name(const Nest& nest, AxisId axis) {
-  return std::find_if(nest.loops.rbegin(), nest.loops.rend(), [&](const Loop& loop) { return loop.axis == axis; })->name;
+  return std::find_if(nest.loops.rbegin(), nest.loops.rend(),
+                      [&](const Loop& loop) { return loop.axis == axis; })
+      ->name;
 }
 
 }  // namespace tensir::lower

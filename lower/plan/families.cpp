@@ -13,7 +13,10 @@ constexpr std::size_t most_alternatives = 12;
 class Pricer {
  public:
   Pricer(const Draft& draft, const Target& target)
-      : program_(draft.program()), target_(target), zeros_(analyze_zeros(program_)), memory_(plan_memory(program_)),
+      : program_(draft.program()),
+        target_(target),
+        zeros_(analyze_zeros(program_)),
+        memory_(plan_memory(program_)),
         scratch_(program_) {}
 
   PricedDraft run() {
@@ -32,7 +35,8 @@ class Pricer {
     });
     // Each tile that is priced costs an expansion, so a long function gets fewer.
     const std::size_t tiles = std::clamp<std::size_t>(800 / std::max<std::size_t>(nests, 1), 2, 16);
-    for (const std::string& build : order) priced.cycles += priced.families.emplace_back(family_of(builds[build], tiles)).cycles;
+    for (const std::string& build : order)
+      priced.cycles += priced.families.emplace_back(family_of(builds[build], tiles)).cycles;
     return priced;
   }
 
@@ -53,7 +57,8 @@ class Pricer {
 
   const Statement& tiled(const Statement& statement, const Tiling& tiling) {
     scratch_.body = {statement};
-    for (const Step& step : steps_for(tiling, std::get<Nest>(statement.node))) apply_step(scratch_, step, target_.vector_bytes);
+    for (const Step& step : steps_for(tiling, std::get<Nest>(statement.node)))
+      apply_step(scratch_, step, target_.vector_bytes);
     return scratch_.body[0];
   }
 
@@ -63,7 +68,8 @@ class Pricer {
     for (std::size_t m = 0; m < members.size(); ++m) {
       const Statement& statement = tiled(*members[m], tiling);
       priced.core.push_back(like != nullptr ? like->core[m] : core(statement));
-      priced.total.push_back(priced.core[m] + cache_cycles(program_, std::get<Nest>(statement.node), zeros_.nests.at(statement.id), target_));
+      priced.total.push_back(priced.core[m] + cache_cycles(program_, std::get<Nest>(statement.node),
+                                                           zeros_.nests.at(statement.id), target_));
     }
     return priced;
   }
@@ -75,7 +81,8 @@ class Pricer {
     for (const Tiling& tile : register_tiles(program_, nest, target_, tiles)) {
       const Priced plain = price(members, tile, nullptr);
       std::vector<Priced> orders;
-      for (const Tiling& tiling : loop_orders(tile, program_, nest)) orders.push_back(price(members, tiling, &plain));
+      for (const Tiling& tiling : loop_orders(tile, program_, nest))
+        orders.push_back(price(members, tiling, &plain));
       std::ranges::stable_sort(orders, {}, &Priced::sum);
       firsts.push_back(orders[0]);
       if (orders.size() > 1) others.push_back(orders[1]);
@@ -88,7 +95,8 @@ class Pricer {
         Tiling tiling = firsts[0].tiling;
         tiling.roll_from = roll_from;
         const Priced rolled = price(members, tiling, nullptr);
-        if (rolled.core != firsts[0].core && (others.empty() || rolled.core != others.back().core)) others.push_back(rolled);
+        if (rolled.core != firsts[0].core && (others.empty() || rolled.core != others.back().core))
+          others.push_back(rolled);
       }
     }
     std::ranges::move(others, std::back_inserter(firsts));
@@ -96,7 +104,8 @@ class Pricer {
 
     Family family;
     for (std::size_t m = 0; m < members.size(); ++m) {
-      const Priced& best = *std::ranges::min_element(firsts, {}, [&](const Priced& priced) { return priced.total[m]; });
+      const Priced& best =
+          *std::ranges::min_element(firsts, {}, [&](const Priced& priced) { return priced.total[m]; });
       family.members.push_back({std::get<Nest>(members[m]->node), best.tiling});
       family.cycles += best.total[m];
     }

@@ -8,7 +8,8 @@
 namespace tensir::lower {
 namespace {
 
-// The mode that is adjacent in memory, or that will be once a temporary is laid out; `none` while that is open.
+// The mode that is adjacent in memory, or that will be once a temporary is laid out; `none` while that is
+// open.
 using FastModes = std::map<BufferId, int>;
 
 int mode_along(const Access& access, AxisId axis) {
@@ -30,13 +31,15 @@ bool is_adjacent(const Program& program, const FastModes& fast, const Access& ac
   if (group != nullptr && group->layout == ir::GroupLayout::interleaved && group->parameter > 1) return false;
   std::int64_t stride = 0;
   for (std::size_t mode = 0; mode < access.coordinates.size(); ++mode) {
-    for (const auto& term : access.coordinates[mode].axes) stride += term.first == axis ? term.second * buffer.strides[mode] : 0;
+    for (const auto& term : access.coordinates[mode].axes)
+      stride += term.first == axis ? term.second * buffer.strides[mode] : 0;
   }
   return stride == 1;
 }
 
 // For each product, in units of one vector operation.
-double cost_along(const Program& program, const FastModes& fast, const Nest& nest, AxisId axis, std::int64_t lanes) {
+double cost_along(const Program& program, const FastModes& fast, const Nest& nest, AxisId axis,
+                  std::int64_t lanes) {
   constexpr double reuse_in_tile = 3;
   double summed = 1;
   for (const Loop& loop : nest.loops) {
@@ -45,9 +48,11 @@ double cost_along(const Program& program, const FastModes& fast, const Nest& nes
   double cost = 1;
   for_each_access(nest, [&](const Access& access) {
     if (!uses(program, access, axis) || is_adjacent(program, fast, access, axis)) return;
-    cost += static_cast<double>(lanes) / (&access == &nest.result ? summed / 2 : std::min(summed, reuse_in_tile)) / 2;
+    cost += static_cast<double>(lanes) /
+            (&access == &nest.result ? summed / 2 : std::min(summed, reuse_in_tile)) / 2;
   });
-  return cost * static_cast<double>(ceil_div(program.extents[axis], lanes)) / static_cast<double>(program.extents[axis]);
+  return cost * static_cast<double>(ceil_div(program.extents[axis], lanes)) /
+         static_cast<double>(program.extents[axis]);
 }
 
 }  // namespace
@@ -58,7 +63,8 @@ void accumulate_sums(Draft& draft) {
   Draft trial = draft;
   for (const Nest& nest : draft.nests()) {
     std::vector<std::string>& run = runs[nest.result.buffer];
-    if (!run.empty() && !trial.add("accumulate {} {}", run.front(), nest.name)) finished.push_back(std::exchange(run, {}));
+    if (!run.empty() && !trial.add("accumulate {} {}", run.front(), nest.name))
+      finished.push_back(std::exchange(run, {}));
     run.push_back(nest.name);
   }
   // One step for each run reads better than one for each pair, where it does the same.
@@ -78,7 +84,8 @@ void store_full_constants_dense(Draft& draft) {
   for (const Buffer& buffer : std::vector(draft.program().buffers)) {
     if (!buffer.data || buffer.stored_dense || entry_count(buffer) <= small) continue;
     std::int64_t zeros = 0;
-    for (std::int64_t n = 0; n < entry_count(buffer); ++n) zeros += is_literal(ir::entry(*buffer.data, n), 0) ? 1 : 0;
+    for (std::int64_t n = 0; n < entry_count(buffer); ++n)
+      zeros += is_literal(ir::entry(*buffer.data, n), 0) ? 1 : 0;
     if (zeros * 20 < entry_count(buffer)) draft.add("store {} dense", buffer.name);
   }
 }
@@ -93,9 +100,11 @@ void vectorize_along_modes(Draft& draft) {
     double best_cost = 1;
     // From the result's first mode on, which wins a tie.
     for (auto axis = nest.tile_order.rbegin(); axis != nest.tile_order.rend(); ++axis) {
-      const auto lanes = std::min<std::int64_t>(widest, static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(program.extents[*axis])));
+      const auto lanes = std::min<std::int64_t>(
+          widest, static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(program.extents[*axis])));
       // A temporary that runs along another mode than its first will have to be turned later.
-      const double cost = cost_along(program, fast, nest, *axis, lanes) * (axis == nest.tile_order.rbegin() ? 1 : 1.7);
+      const double cost =
+          cost_along(program, fast, nest, *axis, lanes) * (axis == nest.tile_order.rbegin() ? 1 : 1.7);
       if (lanes == 1 || cost >= best_cost) continue;
       best = *axis;
       best_lanes = lanes;
@@ -105,7 +114,8 @@ void vectorize_along_modes(Draft& draft) {
     for_each_access(nest, [&](const Access& access) {
       if (const int mode = mode_along(access, best); mode != none) fast.try_emplace(access.buffer, mode);
     });
-    draft.add("vectorize {} {} {}", nest.name, loop_name(nest, best), best_lanes == widest ? "" : std::to_string(best_lanes));
+    draft.add("vectorize {} {} {}", nest.name, loop_name(nest, best),
+              best_lanes == widest ? "" : std::to_string(best_lanes));
   }
 }
 
@@ -115,7 +125,9 @@ void fuse_producers(Draft& draft) {
   for (auto consumer = nests.rbegin(); consumer != nests.rend(); ++consumer) {
     const auto outermost = std::ranges::find_if(
         consumer->loops, [&](const Loop& loop) { return loop.step < draft.program().extents[loop.axis]; });
-    if (outermost == consumer->loops.end() || !contains(consumer->tile_order, outermost->axis) || fused.contains(consumer->name)) continue;
+    if (outermost == consumer->loops.end() || !contains(consumer->tile_order, outermost->axis) ||
+        fused.contains(consumer->name))
+      continue;
     std::set<BufferId> needed;
     const auto need_inputs = [&](const Nest& nest) {
       for_each_input(nest, [&](const Access& input) { needed.insert(input.buffer); });
@@ -135,7 +147,8 @@ void prefetch_groups(Draft& draft, std::int64_t blocks_ahead) {
   for (const Buffer& buffer : draft.program().buffers) {
     if (group_of(draft.program(), buffer) != nullptr && buffer.item == none) groups.push_back(buffer.name);
   }
-  draft.add("prefetch {} {}", fmt::join(groups, " "), blocks_ahead == 1 ? "" : fmt::format("ahead {}", blocks_ahead));
+  draft.add("prefetch {} {}", fmt::join(groups, " "),
+            blocks_ahead == 1 ? "" : fmt::format("ahead {}", blocks_ahead));
 }
 
 }  // namespace tensir::lower

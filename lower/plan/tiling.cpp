@@ -54,9 +54,10 @@ Needs needs_of(const Program& program, const Nest& nest, const SumBody& sum, con
   return needs;
 }
 
-// At most three axes are tiled, since an operand is reused along those that it lacks, and there are two operands.
-void enumerate(const std::vector<std::pair<AxisId, std::int64_t>>& axes, std::size_t next, std::int64_t room, Tile& tile,
-               std::vector<Tile>& tiles) {
+// At most three axes are tiled, since an operand is reused along those that it lacks, and there are two
+// operands.
+void enumerate(const std::vector<std::pair<AxisId, std::int64_t>>& axes, std::size_t next, std::int64_t room,
+               Tile& tile, std::vector<Tile>& tiles) {
   if (next == axes.size() || tile.size() == 3) {
     tiles.push_back(tile);
     return;
@@ -86,8 +87,8 @@ Tiling tiling_of(const Program& program, const Nest& nest, const Tile& tile) {
   for (const auto& [axis, size] : tile) {
     tiling.sizes.emplace_back(loop_name(nest, axis), size * unit_of(nest, axis));
     const std::int64_t extent = program.extents[axis];
-    if (has_zeros_along(program, nest, axis) && extent <= most_clustered && extent > size * unit_of(nest, axis) &&
-        first_register_loop(program, nest) < nest.loops.size()) {
+    if (has_zeros_along(program, nest, axis) && extent <= most_clustered &&
+        extent > size * unit_of(nest, axis) && first_register_loop(program, nest) < nest.loops.size()) {
       tiling.clustered = loop_name(nest, axis);
     }
   }
@@ -99,7 +100,8 @@ Tiling tiling_of(const Program& program, const Nest& nest, const Tile& tile) {
 std::string build_of(const Program& program, const Nest& nest) {
   std::string build = fmt::format("{} {}", nest.body.index(), nest.lanes);
   for (const Loop& loop : nest.loops) {
-    build += fmt::format(" {}:{}{}:", loop.name, program.extents[loop.axis], loop.axis == nest.vector_axis ? "v" : "");
+    build += fmt::format(" {}:{}{}:", loop.name, program.extents[loop.axis],
+                         loop.axis == nest.vector_axis ? "v" : "");
     for_each_access(nest, [&](const Access& access) {
       const Buffer& buffer = program.buffers[access.buffer];
       build += !uses(program, access, loop.axis) ? '-' : (buffer.pattern ? 'p' : (buffer.data ? 'c' : 'x'));
@@ -108,12 +110,14 @@ std::string build_of(const Program& program, const Nest& nest) {
   return build;
 }
 
-std::vector<Tiling> register_tiles(const Program& program, const Nest& nest, const Target& target, std::size_t count) {
+std::vector<Tiling> register_tiles(const Program& program, const Nest& nest, const Target& target,
+                                   std::size_t count) {
   const auto* sum = std::get_if<SumBody>(&nest.body);
   if (sum == nullptr) return {tiling_of(program, nest, {})};
   constexpr std::size_t most_axes = 5;
   std::vector<std::pair<AxisId, std::int64_t>> axes;
-  for (auto axis = nest.tile_order.rbegin(); axis != nest.tile_order.rend() && axes.size() < most_axes; ++axis) {
+  for (auto axis = nest.tile_order.rbegin(); axis != nest.tile_order.rend() && axes.size() < most_axes;
+       ++axis) {
     axes.emplace_back(*axis, ceil_div(program.extents[*axis], unit_of(nest, *axis)));
   }
   const bool sums = first_register_loop(program, nest) < nest.loops.size();
@@ -126,19 +130,22 @@ std::vector<Tiling> register_tiles(const Program& program, const Nest& nest, con
     std::ranges::sort(tile);
     Tile best = tile;
     while (std::ranges::next_permutation(tile).found) {
-      if (needs_of(program, nest, *sum, tile).registers < needs_of(program, nest, *sum, best).registers) best = tile;
+      if (needs_of(program, nest, *sum, tile).registers < needs_of(program, nest, *sum, best).registers)
+        best = tile;
     }
     const Needs needs = needs_of(program, nest, *sum, best);
     std::int64_t chains = 1;
     for (const auto& part : best) chains *= part.second;
-    const double latency = static_cast<double>(target.arithmetic_latency * target.arithmetic_per_cycle) / static_cast<double>(chains);
+    const double latency = static_cast<double>(target.arithmetic_latency * target.arithmetic_per_cycle) /
+                           static_cast<double>(chains);
     if (needs.registers + (target.has_fma ? 0 : 1) <= target.vector_registers) {
       ranked.emplace_back(needs.loads + 0.3 * latency, best);
     }
   }
   std::ranges::stable_sort(ranked, {}, &std::pair<double, Tile>::first);
   std::vector<Tiling> tilings;
-  for (std::size_t i = 0; i < std::min(count, ranked.size()); ++i) tilings.push_back(tiling_of(program, nest, ranked[i].second));
+  for (std::size_t i = 0; i < std::min(count, ranked.size()); ++i)
+    tilings.push_back(tiling_of(program, nest, ranked[i].second));
   return tilings;
 }
 
@@ -147,8 +154,10 @@ std::vector<Tiling> loop_orders(const Tiling& tiling, const Program& program, co
   std::vector<std::size_t> places;
   for (std::size_t i = 0; i < tiling.order.size(); ++i) {
     const Loop& loop = *std::ranges::find(nest.loops, tiling.order[i], &Loop::name);
-    const auto sized = std::ranges::find(tiling.sizes, loop.name, &std::pair<std::string, std::int64_t>::first);
-    if ((sized == tiling.sizes.end() ? loop.step : sized->second) < program.extents[loop.axis]) places.push_back(i);
+    const auto sized =
+        std::ranges::find(tiling.sizes, loop.name, &std::pair<std::string, std::int64_t>::first);
+    if ((sized == tiling.sizes.end() ? loop.step : sized->second) < program.extents[loop.axis])
+      places.push_back(i);
   }
   constexpr std::ptrdiff_t most_permuted = 3;
   places.erase(places.begin(), places.end() - std::min(most_permuted, std::ssize(places)));
@@ -170,7 +179,8 @@ std::vector<Step> steps_for(const Tiling& tiling, const Nest& nest) {
     std::vector<std::string>& words = add("registers");
     for (const auto& size : tiling.sizes) words.push_back(fmt::format("{}={}", size.first, size.second));
   }
-  if (tiling.order != result_loops(nest)) std::ranges::copy(tiling.order, std::back_inserter(add("interchange")));
+  if (tiling.order != result_loops(nest))
+    std::ranges::copy(tiling.order, std::back_inserter(add("interchange")));
   if (!tiling.clustered.empty()) add("cluster").push_back(tiling.clustered);
   if (!tiling.hoisting.empty()) add("hoist").push_back(tiling.hoisting);
   if (tiling.roll_from != default_roll_from) add("roll").push_back(std::to_string(tiling.roll_from));

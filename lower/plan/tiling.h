@@ -20,7 +20,8 @@ struct Tiling {
 std::string build_of(const Program& program, const Nest& nest);
 
 // At most `count` tiles that fit the registers, those with the fewest loads for each product first.
-std::vector<Tiling> register_tiles(const Program& program, const Nest& nest, const Target& target, std::size_t count);
+std::vector<Tiling> register_tiles(const Program& program, const Nest& nest, const Target& target,
+                                   std::size_t count);
 // The tiling with other orders of its loops.
 std::vector<Tiling> loop_orders(const Tiling& tiling, const Program& program, const Nest& nest);
 

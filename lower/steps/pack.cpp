@@ -26,16 +26,14 @@ void pack(Request& request) {
   Program& program = request.program;
   const std::string reader = request.nest().nest().name;
   const std::string operand = request.word();
-  const std::optional<std::size_t> band =
-      request.accept("at") ? std::optional(share_loops(program, reader, request.word())) : std::nullopt;
+  const bool in_loop = request.accept("at");
+  const std::size_t band = in_loop ? share_loops(program, reader, request.word()) : 0;
   const Site site = find_nest(program, reader);
-  const Site::Place place = band ? site.path[*band + 1] : site.path.back();
+  const Site::Place place = in_loop ? site.path[band + 1] : site.path.back();
   Access& input = find_operand(program, site.nest(), operand);
   const Buffer source = program.buffers[input.buffer];
-  if (band) {
-    if (effects_of(program, place.statement()).writes.contains(input.buffer)) {
-      refuse("{} is written inside that loop", operand);
-    }
+  if (in_loop && effects_of(program, place.statement()).writes.contains(input.buffer)) {
+    refuse("{} is written inside that loop", operand);
   }
 
   Buffer buffer{fmt::format("{}/{}", reader, operand), source.scalar};
