@@ -9,12 +9,12 @@ namespace tensir::tune {
 namespace {
 
 // The interpreter's pace, roughly, and how many items all the trials run together.
-constexpr double term_seconds = 4e-9;
-constexpr double entry_seconds = 60e-9;
+constexpr double term_seconds = 10e-9;
+constexpr double entry_seconds = 200e-9;
 constexpr double trial_items = 120;
 constexpr double trials_without_group = 3;
 // A short budget is overrun by this much rather than refused.
-constexpr double always_allowed_seconds = 20;
+constexpr double always_allowed_seconds = 10;
 
 class Estimator {
  public:
@@ -23,8 +23,8 @@ class Estimator {
   [[nodiscard]] double seconds(const ir::Region& region) const {
     double total = 0;
     for (const ir::Instruction& instruction : region.instructions) {
-      total +=
-          std::visit([this](const auto& operation) { return seconds(operation); }, instruction.operation);
+      total += std::visit([this](const auto& operation) { return this->seconds(operation); },
+                          instruction.operation);
     }
     return total;
   }
