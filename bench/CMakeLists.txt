@@ -1,6 +1,3 @@
-if(NOT TARGET tensir_backends)
-  return()
-endif()
 find_package(benchmark REQUIRED)
 add_executable(tensir-bench
   baseline.cpp

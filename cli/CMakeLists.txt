@@ -1,6 +1,7 @@
 add_executable(tensir
   arguments.cpp
   check.cpp
+  conform.cpp
   emit.cpp
   fmt.cpp
   lower.cpp
@@ -12,6 +13,7 @@ target_link_libraries(tensir PRIVATE
   CLI11::CLI11
   tensir_backends
   tensir_interp
+  tensir_conformance
   tensir_ir
   tensir_runtime
 )

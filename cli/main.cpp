@@ -148,7 +148,7 @@ void add_fmt(CLI::App& app, int& status) {
       "the same folder, it resumes from the log. Ctrl-C finishes with the best kernel so far.");
 }
 
-[[maybe_unused]] inline void add_conform(CLI::App& app, int& status) {
+void add_conform(CLI::App& app, int& status) {
   auto [command, options] = add_command(app, status, conform, "conform", "Run conformance cases");
   command.add_option("paths", options.paths, "Case files, or folders of them")->required()->type_name("PATH");
   add_backend(command, options.backend, {"interp", "cpu"});
@@ -177,7 +177,7 @@ int dispatch(int argc, char** argv) {
 
   // add_tune(app, status);
 
-  // add_conform(app, status);
+  add_conform(app, status);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -1,8 +1,5 @@
 add_subdirectory(random)
 
-if(NOT TARGET tensir_backends)
-  return()
-endif()
 tensir_library(conformance
   SOURCES
     case.cpp
