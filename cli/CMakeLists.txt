@@ -8,6 +8,7 @@ add_executable(tensir
   lowering.cpp
   main.cpp
   run.cpp
+  tune.cpp
 )
 target_link_libraries(tensir PRIVATE
   CLI11::CLI11
@@ -16,7 +17,14 @@ target_link_libraries(tensir PRIVATE
   tensir_conformance
   tensir_ir
   tensir_runtime
+  tensir_tune
 )
 target_compile_definitions(tensir PRIVATE TENSIR_VERSION="${PROJECT_VERSION}")
 # Parsing flags takes no time, but optimizing CLI11 does.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+tensir_test(cli_tune SOURCES tune_test.cpp USES tensir_runtime)
+if(TENSIR_BUILD_TESTS)
+  add_dependencies(cli_tune_test tensir)
+  target_compile_definitions(cli_tune_test PRIVATE TENSIR_PROGRAM="$<TARGET_FILE:tensir>")
+endif()

@@ -122,7 +122,7 @@ void add_fmt(CLI::App& app, int& status) {
   add_directory(command, options.directory);
 }
 
-[[maybe_unused]] inline void add_tune(CLI::App& app, int& status) {
+void add_tune(CLI::App& app, int& status) {
   auto [command, options] =
       add_command(app, status, tune, "tune", "Search for the fastest schedule, verifying each candidate");
   add_file(command, options.file);
@@ -175,7 +175,7 @@ int dispatch(int argc, char** argv) {
 
   add_emit(app, status);
 
-  // add_tune(app, status);
+  add_tune(app, status);
 
   add_conform(app, status);
   try {

@@ -17,7 +17,7 @@ tensir_library(tune
     tuner.cpp
     units.cpp
     verifier.cpp
-  USES tensir_ir tensir_interp tensir_runtime)
+  USES tensir_ir tensir_interp tensir_lower tensir_backends tensir_runtime)
 target_link_libraries(tensir_tune PRIVATE nlohmann_json::nlohmann_json)
 set_source_files_properties(log.cpp PROPERTIES COMPILE_DEFINITIONS TENSIR_VERSION="${PROJECT_VERSION}")
 
@@ -26,6 +26,7 @@ tensir_test(tune
     log_test.cpp
     report_test.cpp
     strategy_test.cpp
+    tuner_test.cpp
   USES tensir_tune)
 if(TENSIR_BUILD_TESTS)
   add_test(NAME tune_report_in_chromium COMMAND tune_test "[browser]")

@@ -1,0 +1,169 @@
+#include "tune/tuner.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+
+#include "ir/parser.h"
+#include "ir/verifier.h"
+#include "lower/lower.h"
+#include "runtime/cache.h"
+#include "runtime/test_support.h"
+
+namespace tensir::tune {
+namespace {
+
+using runtime::testing::contains;
+using runtime::testing::error_of;
+
+ir::Module parsed(const std::string& text) {
+  ir::Module module = ir::parse_module({"test.tir", text});
+  ir::verify(module);
+  return module;
+}
+
+const ir::Module& program() {
+  static const ir::Module module = parsed(R"(
+constant @K : memref<f32x3x3> = [0.3, 0.7, -1.1, 0.4, 0.9, 1.3, -0.6, 0.2, 0.8]
+!tile = memref<f32x3x8>
+define @f(%X: group<!tile,distance<24>>, %Y: group<!tile,distance<24>>) {
+  %x = get_work_item %X : group<!tile,distance<24>>
+  %y = get_work_item %Y : group<!tile,distance<24>>
+  log {ik, kj to ij}, 1.0, @K, %x, 1.0, %y : memref<f32x3x3>, !tile to !tile
+})");
+  return module;
+}
+
+// The kernel, renamed, behind an entry point with this body.
+backends::Emitted wrapped(const lower::Kernel& kernel, const std::string& body) {
+  lower::Kernel inner = kernel;
+  inner.name = "inner";
+  backends::Emitted emitted = backends::emit_cpu(inner);
+  emitted.source += fmt::format(
+      "extern \"C\" int tensir_f(int64_t first, int64_t count, const float* X, float* Y) {{ {}; return 0; "
+      "}}\n",
+      body);
+  return emitted;
+}
+const std::string call_inner = "tensir_inner(first, count, X, Y);";
+
+bool is_default(const lower::Kernel& kernel) {
+  static const std::string source = [] {
+    const ir::Function& function = program().functions[0];
+    const lower::Target& target = lower::host_target();
+    return backends::emit_cpu(lower::lower(program(), function,
+                                           lower::default_schedule(program(), function, target), target))
+        .source;
+  }();
+  return backends::emit_cpu(kernel).source == source;
+}
+
+// A run that ends after a number of candidates, and not by the clock.
+struct Run {
+  runtime::testing::Folder folder;
+  std::atomic<int> tried = 0;
+  int enough = 3;
+  Settings settings{.log = folder.path() / "f.jsonl",
+                    .budget = 1000,
+                    .compiler = {.flags = {"-O1"}},
+                    .interrupted = [this] { return tried >= enough; },
+                    .on_progress = [this](const Progress& progress) { tried = progress.tried; }};
+
+  Result tune() {
+    tried = 0;
+    return tensir::tune::tune(program(), program().functions[0], settings).value();
+  }
+};
+
+TEST_CASE("the tuner rejects bad candidates, and goes on") {
+  const std::vector<std::pair<std::string, std::string>> faults = {
+      {"/* writes nothing */", "wrong result"},
+      {call_inner + "if (count > 0) Y[24 * first] -= 0.3f * X[24 * first] /* drops a term */",
+       "wrong result"},
+      {"tensir_inner(first, count + 1, X, Y) /* writes outside its range */", "stray access"},
+      {call_inner + "Y[-1] = 0", "stray access"},
+      {"__builtin_trap()", "crashed"},
+      {"for (volatile int on = 1; on;) {}", "hung"},
+      {"if (count == 64) __builtin_trap(); /* only when it is timed */" + call_inner, "crashed"},
+      {"no C++", "compile error"}};
+  Run run;
+  run.enough = static_cast<int>(faults.size()) + 1;
+  std::atomic<std::size_t> next = 0;
+  std::vector<std::string> sources(faults.size());
+  run.settings.backend = [&](const lower::Kernel& kernel) {
+    // The winner is built once more after the search, for the exact trials.
+    if (is_default(kernel) || run.tried >= run.enough) return backends::emit_cpu(kernel);
+    const std::size_t index = next++;
+    backends::Emitted emitted = wrapped(kernel, faults[index % faults.size()].first);
+    if (index < faults.size()) sources[index] = emitted.source;
+    return emitted;
+  };
+  const Result result = run.tune();
+  CHECK(result.winner.id == result.default_id);
+  for (std::size_t index = 0; index < faults.size(); ++index) {
+    INFO(faults[index].first);
+    const Candidate* candidate = find_candidate(result.ledger, runtime::digest(sources[index]));
+    REQUIRE(candidate != nullptr);
+    CHECK(candidate->rejection.reason == faults[index].second);
+  }
+}
+
+// The default is made slow, so that the order of the times is beyond doubt.
+const std::string dawdle = "for (volatile int n = 0; n < 1000000;) n = n + 1;";
+
+TEST_CASE("a faster candidate wins, and a later run resumes from the log") {
+  Run run;
+  run.settings.backend = [&](const lower::Kernel& kernel) {
+    return wrapped(kernel, (is_default(kernel) ? dawdle : "") + call_inner);
+  };
+  const Result first = run.tune();
+  CHECK(first.winner.id != first.default_id);
+  CHECK(first.seconds < first.default_seconds);
+  CHECK(first.resumed == 0);
+
+  run.enough = static_cast<int>(first.ledger.candidates.size()) + 1;
+  const Result second = run.tune();
+  CHECK(second.resumed == std::ssize(first.ledger.candidates));
+  CHECK(second.ledger.candidates.size() > first.ledger.candidates.size());
+  CHECK(second.winner.id != second.default_id);
+}
+
+TEST_CASE("a winner that fails the exact trial gives way to the next best") {
+  Run run;
+  std::atomic<bool> is_searching = true;
+  std::atomic<int> exact_builds = 0;
+  run.settings.on_progress = [&](const Progress& progress) {
+    run.tried = progress.tried;
+    if (progress.activity == "play-off") is_searching = false;
+  };
+  run.settings.backend = [&](const lower::Kernel& kernel) {
+    if (is_searching) return wrapped(kernel, (is_default(kernel) ? dawdle : "") + call_inner);
+    // One unit in the last place: within every bound, but not exact.
+    const std::string nudge = "if (count > 0) Y[24 * first] = __builtin_nextafterf(Y[24 * first], 1e9f)";
+    return wrapped(kernel, call_inner + (exact_builds++ == 0 ? nudge : ""));
+  };
+  const Result result = run.tune();
+  CHECK(exact_builds == 2);
+  CHECK(result.winner.id != result.default_id);
+  const std::vector<Candidate>& candidates = result.ledger.candidates;
+  const auto rejected = std::find_if(candidates.begin(), candidates.end(), is_rejected);
+  REQUIRE(rejected != candidates.end());
+  CHECK(contains(rejected->rejection.detail, "small integers"));
+  CHECK(rejected->id != result.winner.id);
+}
+
+TEST_CASE("there is no result when no candidate is right") {
+  Run run;
+  run.settings.backend = [](const lower::Kernel& kernel) { return wrapped(kernel, ""); };
+  CHECK(contains(error_of([&] { run.tune(); }), "no kernel for @f passed verification"));
+}
+
+TEST_CASE("a function that is too large to interpret is refused") {
+  const ir::Module module = parsed(R"(!m = memref<f64x4096x4096>
+define @gemm(%A: !m, %B: !m, %C: !m) { log {ik, kj to ij}, 1.0, %A, %B, 1.0, %C : !m, !m to !m })");
+  CHECK(contains(error_of([&] { tune(module, module.functions[0], {}); }), "@gemm is too large to tune"));
+}
+
+}  // namespace
+}  // namespace tensir::tune
