@@ -83,7 +83,7 @@ TEST_CASE("tune writes five files for each function, and errors leave them whole
   const std::string& good = project.program;
   check_refused(project.tune({bad}), "bad.tir:1:");
   check_refused(project.tune({good + ".missing"}), "No such file");
-  check_refused(project.tune({good, "--func", "h"}), "@g");
+  check_refused(project.tune({good, "--func", "h"}), "f, g");
   check_refused(project.tune({good, "--func", "f", "--arg", "K=" + small}), "%K");
   check_refused(project.tune({good, "--func", "f", "--arg", "K=missing.npy"}), "missing.npy");
   check_refused(project.tune({good, "--arg", "Z=1"}), "no function has an argument %Z");
