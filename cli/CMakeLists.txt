@@ -4,6 +4,8 @@ add_executable(tensir
   conform.cpp
   emit.cpp
   fmt.cpp
+  fuzz.cpp
+  inject.cpp
   lower.cpp
   lowering.cpp
   main.cpp
@@ -16,6 +18,7 @@ target_link_libraries(tensir PRIVATE
   tensir_interp
   tensir_conformance
   tensir_ir
+  tensir_random
   tensir_runtime
   tensir_tune
 )

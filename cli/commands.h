@@ -80,4 +80,27 @@ struct ConformOptions {
 };
 int conform(const ConformOptions& options);
 
+inline constexpr const char* quick_compiler_flags = "-O1 -march=native";
+
+struct FuzzOptions {
+  std::int64_t count = 100;
+  std::uint64_t seed = 1;
+  std::vector<std::string> targets;
+  bool random_schedules = false;
+  std::string flags = quick_compiler_flags;
+  std::string directory;  // -o
+};
+int fuzz(const FuzzOptions& options);
+
+struct InjectOptions {
+  std::string file;  // empty for random programs
+  std::string function;
+  std::vector<std::string> arguments;  // --arg NAME=VALUE
+  std::int64_t count = 100;
+  std::uint64_t seed = 1;
+  std::string target;
+  std::string flags = quick_compiler_flags;
+};
+int inject(const InjectOptions& options);
+
 }  // namespace tensir::cli

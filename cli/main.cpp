@@ -159,6 +159,47 @@ void add_conform(CLI::App& app, int& status) {
   command.add_option("--junit", options.junit, "Write the results as JUnit XML")->type_name("FILE");
 }
 
+void add_compiler_flags(CLI::App& app, std::string& flags) {
+  app.add_option("--flags", flags, "For the C++ compiler, as in --flags='-O3 -march=native'")
+      ->type_name("FLAGS")
+      ->capture_default_str();
+}
+
+void add_fuzz(CLI::App& app, int& status) {
+  auto [command, options] = add_command(app, status, fuzz, "fuzz",
+                                        "Compare the cpu back end with the interpreter on random programs");
+  command.add_option("--count", options.count, "How many programs")->type_name("N")->capture_default_str();
+  command.add_option("--seed", options.seed, "Of the first program; the others count up from it")
+      ->type_name("N")
+      ->capture_default_str();
+  command
+      .add_option("--target", options.targets,
+                  "Targets that take turns, as avx512,avx2,sse2, in place of this CPU")
+      ->type_name("NAMES")
+      ->delimiter(',');
+  command.add_flag("--random-schedules", options.random_schedules, "In place of the default schedule");
+  add_compiler_flags(command, options.flags);
+  command
+      .add_option("-o,--output", options.directory, "Shrink each failing program and save it in this folder")
+      ->type_name("DIR");
+}
+
+void add_inject(CLI::App& app, int& status) {
+  auto [command, options] = add_command(app, status, inject, "inject",
+                                        "Put faults into kernels, and count those that verification misses");
+  command.add_option("file", options.file, "The program, in place of random ones")->type_name("F.tir");
+  add_function(command, options.function);
+  add_arguments(command, options.arguments);
+  command.add_option("--count", options.count, "At least this many faults")
+      ->type_name("N")
+      ->capture_default_str();
+  command.add_option("--seed", options.seed, "Seeds the programs, the faults and the data")
+      ->type_name("N")
+      ->capture_default_str();
+  add_target(command, options.target);
+  add_compiler_flags(command, options.flags);
+}
+
 int dispatch(int argc, char** argv) {
   CLI::App app("tensir: check, interpret, compile and tune tensor programs.", "tensir");
   app.set_version_flag("--version", "tensir " TENSIR_VERSION);
@@ -176,8 +217,9 @@ int dispatch(int argc, char** argv) {
   add_emit(app, status);
 
   add_tune(app, status);
-
   add_conform(app, status);
+  add_fuzz(app, status);
+  add_inject(app, status);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

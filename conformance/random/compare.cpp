@@ -1,0 +1,99 @@
+#include "conformance/random/compare.h"
+
+#include "conformance/random/kernel_batch.h"
+#include "lower/lower.h"
+#include "lower/planner.h"
+#include "lower/random_schedule.h"
+
+namespace tensir::conformance {
+namespace {
+
+struct Prepared {
+  ir::Module module;
+  interp::Trials trials;
+  std::size_t kernel = 0;
+  std::size_t integer_kernel = 0;
+};
+
+std::size_t add_kernel(KernelBatch& batch, const ir::Module& module, lower::Schedule schedule,
+                       const lower::Target& target) {
+  const ir::Function& function = module.functions.front();
+  schedule.fingerprint = lower::fingerprint_of(module, function);
+  return batch.add(lower::lower(module, function, schedule, target), function);
+}
+
+void prepare(const Subject& subject, KernelBatch& batch, Prepared& prepared, Comparison& comparison) {
+  Comparison::Kind stage = Comparison::Kind::invalid_program;
+  try {
+    const ir::Module& module = prepared.module = to_module(subject.program);
+    prepared.trials =
+        interp::make_trials(module, module.functions.front(), subject.program.given, {.seed = subject.seed});
+    stage = Comparison::Kind::not_lowered;
+    comparison.schedule = schedule_for(subject, module);
+    prepared.kernel = add_kernel(batch, module, comparison.schedule, *subject.target);
+    if (const ir::Module* integers = prepared.trials.integer_module.get()) {
+      prepared.integer_kernel = add_kernel(batch, *integers, comparison.schedule, *subject.target);
+    }
+  } catch (const std::exception& error) {
+    comparison.kind = stage;
+    comparison.message = error.what();
+  }
+}
+
+void run_trials(const Prepared& prepared, const KernelBatch& batch, runtime::Worker& worker,
+                Comparison& comparison) {
+  for (const interp::Trial& trial : prepared.trials.trials) {
+    const runtime::Binary& binary =
+        batch.binary(trial.on_integer_module ? prepared.integer_kernel : prepared.kernel);
+    const interp::Verdict verdict = run_trial(worker, binary, prepared.module.functions.front(), trial);
+    for (const auto& written : trial.expectation.written) comparison.entries += std::ssize(written);
+    comparison.undecided += verdict.undecided;
+    if (verdict.passed()) continue;
+    comparison.kind = Comparison::Kind::differs;
+    comparison.message = verdict.message + (trial.on_integer_module ? ", with the constants replaced" : "");
+    return;
+  }
+}
+
+}  // namespace
+
+lower::Schedule schedule_for(const Subject& subject, const ir::Module& module) {
+  const ir::Function& function = module.functions.front();
+  const lower::Target& target = *subject.target;
+  if (subject.scheduling == Subject::Scheduling::by_default)
+    return lower::default_schedule(module, function, target);
+  if (subject.scheduling == Subject::Scheduling::at_random) {
+    return lower::random_schedule(module, function, target, subject.seed);
+  }
+  lower::Schedule schedule{function.name, lower::fingerprint_of(module, function), target.vector_bytes};
+  for (const lower::Step& step : subject.steps) {
+    schedule.steps.push_back(step);
+    try {
+      lower::loops_text(module, function, schedule);
+    } catch (const ir::Error&) {
+      schedule.steps.pop_back();
+    }
+  }
+  return schedule;
+}
+
+std::vector<Comparison> compare(std::span<const Subject> subjects, const runtime::Compiler& compiler) {
+  KernelBatch batch(compiler);
+  std::vector<Prepared> prepared(subjects.size());
+  std::vector<Comparison> comparisons(subjects.size());
+  for (std::size_t n = 0; n < subjects.size(); ++n) prepare(subjects[n], batch, prepared[n], comparisons[n]);
+  batch.compile();
+  runtime::Worker worker;
+  for (std::size_t n = 0; n < subjects.size(); ++n) {
+    try {
+      if (comparisons[n].kind == Comparison::Kind::agrees)
+        run_trials(prepared[n], batch, worker, comparisons[n]);
+    } catch (const runtime::CompileError& error) {
+      comparisons[n].kind = Comparison::Kind::not_compiled;
+      comparisons[n].message = error.what();
+    }
+  }
+  return comparisons;
+}
+
+}  // namespace tensir::conformance

@@ -1,0 +1,71 @@
+#include "conformance/random/kernel_batch.h"
+
+#include <iterator>
+#include <sstream>
+
+#include "backends/cpu.h"
+
+namespace tensir::conformance {
+
+KernelBatch::~KernelBatch() {
+  std::error_code ignored;
+  for (const Entry& entry : entries_) std::filesystem::remove(entry.binary.library, ignored);
+}
+
+std::size_t KernelBatch::add(lower::Kernel kernel, const ir::Function& function) {
+  kernel.name = "k" + std::to_string(entries_.size());
+  entries_.push_back(
+      {backends::emit_cpu(kernel).source + runtime::trampoline(function, kernel.name), {{}, kernel.name}});
+  return entries_.size() - 1;
+}
+
+void KernelBatch::compile() {
+  if (!entries_.empty()) compile(0, entries_.size());
+}
+
+void KernelBatch::compile(std::size_t begin, std::size_t end) {
+  std::string source;
+  for (std::size_t n = begin; n < end; ++n) source += entries_[n].source;
+  try {
+    const std::filesystem::path library = runtime::compile(source, compiler_);
+    for (std::size_t n = begin; n < end; ++n) entries_[n].binary.library = library;
+  } catch (const runtime::CompileError& error) {
+    if (end - begin == 1) {
+      entries_[begin].error = error.what();
+      return;
+    }
+    compile(begin, (begin + end) / 2);
+    compile((begin + end) / 2, end);
+  }
+}
+
+const runtime::Binary& KernelBatch::binary(std::size_t number) const {
+  const Entry& entry = entries_.at(number);
+  if (!entry.error.empty()) throw runtime::CompileError(entry.error, false);
+  return entry.binary;
+}
+
+runtime::Compiler compiler_with(const std::string& flags) {
+  std::istringstream words(flags);
+  runtime::Compiler compiler{.flags = {std::istream_iterator<std::string>{words}, {}}};
+  runtime::compile("", compiler);
+  return compiler;
+}
+
+interp::Verdict run_trial(runtime::Worker& worker, const runtime::Binary& binary,
+                          const ir::Function& function, const interp::Trial& trial) {
+  using enum runtime::Placement;
+  interp::Verdict verdict;
+  for (const runtime::Placement placement : {ends_at_guard, starts_at_guard, off_by_one_scalar}) {
+    ir::Call call = trial.call;
+    const runtime::Outcome outcome = worker.run(binary, function, call, placement);
+    verdict = runtime::ok(outcome) ? interp::judge(function, trial.expectation, call)
+                                   : interp::Verdict{.message = "the kernel " + outcome.message};
+    if (verdict.passed()) continue;
+    verdict.message = "on " + trial.name + ", " + verdict.message;
+    break;
+  }
+  return verdict;
+}
+
+}  // namespace tensir::conformance
