@@ -15,3 +15,14 @@ target_compile_definitions(tensir-bench PRIVATE
 add_dependencies(tensir-bench tensir_examples)
 # Parsing flags takes no time, but optimizing CLI11 does.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+if(TENSIR_BUILD_TESTS)
+  # That a kernel is verified and gets a row with a baseline; no figure is compared.
+  add_library(sample_baseline MODULE sample_baseline.cpp)
+  target_link_libraries(sample_baseline PRIVATE tensir_options)
+  add_test(NAME bench_prints_a_row COMMAND tensir-bench "${CMAKE_CURRENT_SOURCE_DIR}/workloads/small.tir"
+    --func mixed --items 5 --items-per-call 2 --seconds 0.01 --baseline $<TARGET_FILE:sample_baseline>)
+  set_tests_properties(bench_prints_a_row PROPERTIES
+    PASS_REGULAR_EXPRESSION "speedup  schedule\nsmall/mixed[ .0-9]+default\n"
+    ENVIRONMENT "TENSIR_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache")
+endif()

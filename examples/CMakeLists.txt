@@ -5,7 +5,10 @@ tensir_library(ader_dg SOURCES
   USES tensir_ir)
 add_executable(generate-ader-dg ader_dg/main.cpp)
 target_link_libraries(generate-ader-dg PRIVATE tensir_ader_dg)
-tensir_test(examples SOURCES ader_dg/matrices_test.cpp USES tensir_ader_dg)
+tensir_test(examples SOURCES
+  ader_dg/matrices_test.cpp
+  ader_dg/program_test.cpp
+  USES tensir_ader_dg tensir_lower)
 
 set(programs)
 foreach(order 4 6)
