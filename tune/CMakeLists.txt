@@ -1,6 +1,7 @@
 tensir_library(tune
   SOURCES
     arena.cpp
+    bandwidth.cpp
     builder.cpp
     charts.cpp
     effects.cpp

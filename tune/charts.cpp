@@ -112,16 +112,16 @@ std::string roofline_chart(const Result& result) {
   if (result.useful_flops <= 0 || result.compulsory_bytes <= 0) {
     return fmt::format("<p>No products to count. The kernel moves {}; one core streams {} from memory.</p>",
                        quantity_text(result.compulsory_bytes / result.seconds, "B/s"),
-                       quantity_text(result.memory_bandwidth, "B/s"));
+                       quantity_text(result.bandwidth.memory, "B/s"));
   }
   const double intensity = result.useful_flops / result.compulsory_bytes;
   const double rate = result.useful_flops / result.seconds;
   const double default_rate =
       accepted_default(result) != nullptr ? result.useful_flops / result.default_seconds : rate;
   const double peak = result.peak_flops;
-  const double x_low = std::min(intensity, peak / result.working_set_bandwidth) / 3;
-  const double x_high = std::max(intensity, peak / result.memory_bandwidth) * 4;
-  const double y_low = std::min({default_rate, rate, x_low * result.memory_bandwidth}) / 1.5;
+  const double x_low = std::min(intensity, peak / result.bandwidth.working_set) / 3;
+  const double x_high = std::max(intensity, peak / result.bandwidth.memory) * 4;
+  const double y_low = std::min({default_rate, rate, x_low * result.bandwidth.memory}) / 1.5;
   Plot plot(logarithmic_axis("useful flops for each byte of the arguments", x_low, x_high),
             logarithmic_axis("useful GFLOP/s", y_low / giga, 1.5 * std::max(peak, rate) / giga));
   const auto roof = [&](double bandwidth, const char* style) {
@@ -129,14 +129,14 @@ std::string roofline_chart(const Result& result) {
               style);
   };
   std::vector<Key> keys{{"roof", fmt::format("peak {}, memory {}", quantity_text(peak, "FLOP/s"),
-                                             quantity_text(result.memory_bandwidth, "B/s"))}};
-  if (result.working_set_bandwidth > 1.2 * result.memory_bandwidth) {
-    roof(result.working_set_bandwidth, "cached");
+                                             quantity_text(result.bandwidth.memory, "B/s"))}};
+  if (result.bandwidth.working_set > 1.2 * result.bandwidth.memory) {
+    roof(result.bandwidth.working_set, "cached");
     keys.push_back(
         {"cached", fmt::format("cache, for this call's {}: {}", quantity_text(result.working_set_bytes, "B"),
-                               quantity_text(result.working_set_bandwidth, "B/s"))});
+                               quantity_text(result.bandwidth.working_set, "B/s"))});
   }
-  roof(result.memory_bandwidth, "roof");
+  roof(result.bandwidth.memory, "roof");
   if (default_rate != rate) {
     plot.dot({intensity, default_rate / giga}, "default",
              "default: " + quantity_text(default_rate, "FLOP/s"));

@@ -75,6 +75,7 @@ Ledger read_ledger(const std::string& text, const std::string& context_id) {
   Ledger ledger;
   std::istringstream lines(text);
   for (std::string line; std::getline(lines, line);) {
+    if (line.find(context_id) == std::string::npos) continue;
     try {
       const Json record = Json::parse(line);
       if (record.at("context") == context_id) replay(record, ledger);

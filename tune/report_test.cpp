@@ -39,8 +39,8 @@ Result sample_result() {
   result.compulsory_bytes = 11000;
   result.working_set_bytes = 600e3;
   result.peak_flops = 50e9;
-  result.memory_bandwidth = 15e9;
-  result.working_set_bandwidth = 80e9;
+  result.bandwidth.memory = 15e9;
+  result.bandwidth.working_set = 80e9;
   return result;
 }
 

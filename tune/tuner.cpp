@@ -10,7 +10,6 @@
 #include "runtime/batch.h"
 #include "runtime/cache.h"
 #include "runtime/host.h"
-#include "runtime/probes.h"
 #include "runtime/stopwatch.h"
 #include "tune/arena.h"
 #include "tune/interpreter_work.h"
@@ -69,10 +68,6 @@ double typical_build_seconds(const Ledger& ledger) {
   std::sort(seconds.begin(), seconds.end());
   const auto compiled = std::lower_bound(seconds.begin(), seconds.end(), seconds.back() / 6);
   return compiled[(seconds.end() - compiled) / 2];
-}
-
-double bandwidth_of(const runtime::Probe& probe) {
-  return probe.work / runtime::time_in_turn({probe.timed}, {.seconds = 0.02, .min_rounds = 3})[0].seconds;
 }
 
 class Tuner {
@@ -155,20 +150,10 @@ class Tuner {
     arena_.emplace(builder_, *log_, Verifier(function, trials.get()), result_.default_id, std::move(call),
                    result_.timed_items);
     if (is_rejected(round.built[0].candidate)) throw ir::Error(round.built[0].candidate.rejection.detail);
-    measure_bandwidth();
+    result_.working_set_bytes = runtime::batch_bytes(runtime::signature_of(function), result_.timed_items);
+    result_.bandwidth = measure_bandwidth(result_.working_set_bytes, settings_.budget);
     assess(std::move(round));
     return true;
-  }
-
-  void measure_bandwidth() {
-    static const double memory = bandwidth_of(runtime::bandwidth_probe());
-    const double bytes = runtime::batch_bytes(runtime::signature_of(builder_.function), result_.timed_items);
-    result_.working_set_bytes = bytes;
-    result_.memory_bandwidth = memory;
-    result_.working_set_bandwidth = bytes > largest_timed_bytes / 4
-                                        ? memory
-                                        : bandwidth_of(runtime::bandwidth_probe(std::max<std::int64_t>(
-                                              static_cast<std::int64_t>(bytes), 8192)));
   }
 
   // For the winner's second build and its trials, and for the outputs.

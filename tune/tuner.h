@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "tune/bandwidth.h"
 #include "tune/log.h"
 #include "tune/settings.h"
 
@@ -33,9 +34,8 @@ struct Result {
   double useful_flops = 0;
   double compulsory_bytes = 0;
   ir::ScalarType peak_type = ir::ScalarType::f64;
-  double peak_flops = 0;  // these three for each second
-  double memory_bandwidth = 0;
-  double working_set_bandwidth = 0;
+  double peak_flops = 0;  // for each second
+  Bandwidth bandwidth;
 };
 
 // The winner agrees with the interpreter, and is no slower than the default schedule. The budget is overrun

@@ -1,0 +1,14 @@
+// The slopes of the report's roofline.
+#pragma once
+
+namespace tensir::tune {
+
+// Bytes for each second, on one core.
+struct Bandwidth {
+  double memory = 0;
+  double working_set = 0;  // from wherever so many bytes fit
+};
+
+Bandwidth measure_bandwidth(double working_set_bytes, double budget);
+
+}  // namespace tensir::tune
