@@ -26,6 +26,8 @@ constexpr std::string_view options = R"(#pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #pragma GCC push_options
 #pragma GCC optimize("O1", "no-tree-ter", "no-tree-sink", "no-tree-reassoc")
+// GCC 12 turns some addresses into null plus an index, and would then drop the whole function as undefined.
+#pragma GCC optimize("no-delete-null-pointer-checks")
 #if !TENSIR_GCC_X86
 #pragma GCC optimize("expensive-optimizations", "fp-contract=fast")
 #endif

@@ -80,14 +80,14 @@ struct ConformOptions {
 };
 int conform(const ConformOptions& options);
 
-inline constexpr const char* quick_compiler_flags = "-O1 -march=native";
+inline constexpr const char* default_compiler_flags = "-O3 -march=native";
 
 struct FuzzOptions {
   std::int64_t count = 100;
   std::uint64_t seed = 1;
   std::vector<std::string> targets;
   bool random_schedules = false;
-  std::string flags = quick_compiler_flags;
+  std::string flags = default_compiler_flags;
   std::string directory;  // -o
 };
 int fuzz(const FuzzOptions& options);
@@ -99,7 +99,7 @@ struct InjectOptions {
   std::int64_t count = 100;
   std::uint64_t seed = 1;
   std::string target;
-  std::string flags = quick_compiler_flags;
+  std::string flags = default_compiler_flags;
 };
 int inject(const InjectOptions& options);
 

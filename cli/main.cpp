@@ -160,7 +160,7 @@ void add_conform(CLI::App& app, int& status) {
 }
 
 void add_compiler_flags(CLI::App& app, std::string& flags) {
-  app.add_option("--flags", flags, "For the C++ compiler, as in --flags='-O3 -march=native'")
+  app.add_option("--flags", flags, "For the C++ compiler, as in --flags='-O1 -fsanitize=undefined'")
       ->type_name("FLAGS")
       ->capture_default_str();
 }
