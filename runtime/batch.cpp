@@ -109,6 +109,11 @@ std::int64_t count_extreme(const std::byte* bytes, std::size_t size) {
   return count;
 }
 
+// A kernel that gives up would otherwise be the fastest.
+void check_timed_status(int status) {
+  if (status != 0) throw ir::Error(fmt::format("the kernel returned {}", status));
+}
+
 }  // namespace
 
 struct Batch::State {
@@ -118,6 +123,9 @@ struct Batch::State {
   std::vector<Buffer> buffers;
   std::vector<void*> arguments;
   std::int64_t calls_since_restore = 0;
+  // For timed_window(), shared by all kernels so that none finds its items in a cache.
+  std::int64_t window_start = 0;
+  std::int64_t safe_laps = 0;
 
   State(Signature parameters, const ir::Call& call, std::int64_t items)
       : signature(std::move(parameters)), first(call.first), count(call.count) {
@@ -204,13 +212,34 @@ TimedCase Batch::timed_case(Entry entry) {
     state->calls_since_restore += repeats;
     int status = 0;
     for (; repeats > 0; --repeats) status |= entry(state->first, state->count, state->arguments.data());
-    // A kernel that gives up would otherwise be the fastest.
-    if (status != 0) throw ir::Error(fmt::format("the kernel returned {} while it was timed", status));
+    check_timed_status(status);
   };
   const auto prepare = [state, safe, max_repeats] {
     if (state->calls_since_restore + max_repeats > safe) state->restore();
   };
   return {run_repeats, prepare, max_repeats};
+}
+
+TimedCase Batch::timed_window(Entry entry, std::int64_t window) {
+  State* state = state_.get();
+  if (window >= state->count) return timed_case(entry);
+  if (state->safe_laps == 0) {
+    state->safe_laps = state->safe_calls(entry);
+    state->restore();
+  }
+  const auto run_repeats = [state, entry, window](std::int64_t repeats) {
+    for (; repeats > 0; --repeats, state->window_start += window) {
+      if (state->window_start + window > state->count) {
+        state->window_start = 0;
+        ++state->calls_since_restore;
+      }
+      check_timed_status(entry(state->first + state->window_start, window, state->arguments.data()));
+    }
+  };
+  const auto prepare = [state] {
+    if (state->calls_since_restore + 1 >= state->safe_laps) state->restore();
+  };
+  return {run_repeats, prepare, 1};
 }
 
 double batch_bytes(const Signature& signature, std::int64_t items) {

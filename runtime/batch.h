@@ -31,6 +31,9 @@ class Batch {
   // One repeat is one call. The data is put back before repeated calls can drive it to infinities or
   // subnormal numbers. Runs the kernel to find out when that is. The Batch must outlive the case.
   TimedCase timed_case(Entry entry);
+  // One repeat runs the next `window` items, round and round the batch. Where the batch is far larger than
+  // the caches, that meets memory as whole calls do, in samples that are short enough to dodge the noise.
+  TimedCase timed_window(Entry entry, std::int64_t window);
 
  private:
   struct State;

@@ -35,6 +35,7 @@ struct Worker::State {
     Signature signature;
     ir::Call call;
     std::int64_t items = 0;
+    std::int64_t window = 0;
   };
 
   std::function<bool()> cancelled;
@@ -98,24 +99,26 @@ Outcome Worker::run(const Binary& binary, const ir::Function& function, ir::Call
   return state_->ask(time_limit, receive_results, Request::run, binary, signature, call, placement);
 }
 
-void Worker::set_batch(const ir::Function& function, ir::Call call, std::int64_t items) {
+void Worker::set_batch(const ir::Function& function, ir::Call call, std::int64_t items, std::int64_t window) {
   Signature signature = signature_of(function);
   check_batch_fits(signature, items);
-  state_->batch = {std::move(signature), std::move(call), items};
+  state_->batch = {std::move(signature), std::move(call), items, window};
   state_->child_has_batch = false;
 }
 
 Timings Worker::time(const std::vector<Binary>& binaries, const TimingOptions& options, double time_limit,
                      std::optional<ir::ScalarType> peak) {
   Timings timings;
-  if (const auto& batch = state_->batch; batch && !(state_->child && state_->child_has_batch)) {
+  const State::BatchData& batch = state_->batch.value();
+  if (!state_->child || !state_->child_has_batch) {
     timings.outcome =
-        state_->ask(setup_patience, {}, Request::set_batch, batch->signature, batch->call, batch->items);
+        state_->ask(setup_patience, {}, Request::set_batch, batch.signature, batch.call, batch.items);
     if (!ok(timings.outcome)) return timings;
     state_->child_has_batch = true;
   }
   const auto receive_timings = [&] { state_->channel->receive(timings.kernels, timings.peak_flops); };
-  timings.outcome = state_->ask(time_limit, receive_timings, Request::time, binaries, options, peak);
+  timings.outcome =
+      state_->ask(time_limit, receive_timings, Request::time, binaries, batch.window, options, peak);
   return timings;
 }
 

@@ -58,8 +58,9 @@ class Worker {
   Outcome run(const Binary& binary, const ir::Function& function, ir::Call& call,
               Placement placement = Placement::ends_at_guard, double time_limit = 30);
 
-  // Sets the data for time(), as a Batch of that many items.
-  void set_batch(const ir::Function& function, ir::Call call, std::int64_t items);
+  // Sets the data for time(), as a Batch of that many items. A repeat runs a window of them, or else all.
+  void set_batch(const ir::Function& function, ir::Call call, std::int64_t items,
+                 std::int64_t window = INT64_MAX);
   // Times the kernels in turn, and with them the FMA peak of the type `peak`.
   Timings time(const std::vector<Binary>& binaries, const TimingOptions& options, double time_limit,
                std::optional<ir::ScalarType> peak = {});

@@ -111,14 +111,15 @@ void answer_set_batch(Channel& channel, std::optional<Batch>& batch) {
 
 void answer_time(Channel& channel, std::optional<Batch>& batch) {
   std::vector<Binary> binaries;
+  std::int64_t window = 0;
   TimingOptions options;
   std::optional<ir::ScalarType> peak;
-  channel.receive(binaries, options, peak);
+  channel.receive(binaries, window, options, peak);
   if (!batch) throw ir::Error("there is no batch to time on");
   std::vector<LoadedKernel> kernels;
   std::vector<TimedCase> cases;
   for (const Binary& binary : binaries)
-    cases.push_back(batch->timed_case(kernels.emplace_back(binary).entry()));
+    cases.push_back(batch->timed_window(kernels.emplace_back(binary).entry(), window));
   const Probe probe = fma_probe(peak.value_or(ir::ScalarType::f64));
   if (peak) cases.push_back(probe.timed);
   std::vector<Timing> timings = time_in_turn(cases, options);

@@ -186,6 +186,19 @@ TEST_CASE("timed calls never see data that has drifted") {
   CHECK(timed.max_repeats > 1);
 }
 
+TEST_CASE("windows go round the batch, whichever kernel runs them") {
+  static std::vector<std::int64_t> starts;
+  const Entry entry = [](std::int64_t first, std::int64_t count, void* const*) {
+    if (count == 30) starts.push_back(first);
+    return 0;
+  };
+  Batch batch({{"D", Parameter::Kind::distance, ir::ScalarType::f32, 1, 1}},
+              {0, 1, {{bytes_of<float>({1}), 1}}}, 100);
+  batch.timed_window(entry, 30).run(2);
+  batch.timed_window(entry, 30).run(3);
+  CHECK(starts == std::vector<std::int64_t>{0, 30, 60, 0, 30});
+}
+
 TEST_CASE("cases are timed in turn, and each keeps its minimum") {
   std::string order;
   const auto marking = [&](char mark) {

@@ -15,6 +15,7 @@ tensir_library(tune
     report.cpp
     round.cpp
     strategy.cpp
+    timed_shape.cpp
     tuner.cpp
     units.cpp
     verifier.cpp

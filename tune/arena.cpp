@@ -22,14 +22,14 @@ Rejection rejection_for(const runtime::Outcome& outcome) {
 }  // namespace
 
 Arena::Arena(const Builder& builder, Log& log, Verifier verifier, std::string default_id, ir::Call call,
-             std::int64_t items)
+             TimedShape shape)
     : builder_(builder),
       log_(log),
       verifier_(std::move(verifier)),
       default_id_(std::move(default_id)),
-      items_(static_cast<double>(items)),
+      items_(static_cast<double>(shape.window)),
       worker_([this] { return is_cancelled(); }) {
-  worker_.set_batch(builder.function, std::move(call), items);
+  worker_.set_batch(builder.function, std::move(call), shape.items, shape.window);
 }
 
 // A long call averages the noise itself.

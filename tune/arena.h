@@ -8,6 +8,7 @@
 #include "runtime/worker.h"
 #include "tune/builder.h"
 #include "tune/log.h"
+#include "tune/timed_shape.h"
 #include "tune/verifier.h"
 
 namespace tensir::tune {
@@ -24,9 +25,8 @@ struct PlayOff {
 
 class Arena {
  public:
-  // Times calls on `items` items, laid out from `call`.
   Arena(const Builder& builder, Log& log, Verifier verifier, std::string default_id, ir::Call call,
-        std::int64_t items);
+        TimedShape shape);
 
   // Verifies the contenders, races the new ones against the incumbent, and logs them. Once there is a
   // finalist, `cancelled` may stop it; those that are left go unrecorded.
@@ -66,7 +66,7 @@ class Arena {
   Log& log_;
   Verifier verifier_;
   std::string default_id_;
-  double items_;
+  double items_;  // in one timed repeat
   std::function<bool()> cancelled_;
   runtime::Worker worker_;
   std::vector<Contender> finalists_;

@@ -133,7 +133,7 @@ std::string roofline_chart(const Result& result) {
   if (result.bandwidth.working_set > 1.2 * result.bandwidth.memory) {
     roof(result.bandwidth.working_set, "cached");
     keys.push_back(
-        {"cached", fmt::format("cache, for this call's {}: {}", quantity_text(result.working_set_bytes, "B"),
+        {"cached", fmt::format("cache, for this call's {}: {}", quantity_text(result.timed.bytes, "B"),
                                quantity_text(result.bandwidth.working_set, "B/s"))});
   }
   roof(result.bandwidth.memory, "roof");

@@ -104,11 +104,12 @@ std::string facts(const Result& result, const std::string& program) {
   add("compiler", result.context.compiler);
   add("search", fmt::format("{}, seed {}, a budget of {:g} s", result.facts.strategy, result.facts.seed,
                             result.facts.budget));
-  add("timing",
-      fmt::format("calls on {}{}, pinned to one core; the minimum over rounds taken in turn with the "
-                  "other finalists and the peak probe",
-                  result.has_group ? counted(static_cast<double>(result.timed_items), "item") + ", " : "",
-                  quantity_text(result.working_set_bytes, "B")));
+  const TimedShape& timed = result.timed;
+  std::string data = quantity_text(timed.bytes, "B");
+  if (result.has_group) data += " in " + counted(static_cast<double>(timed.items), "item");
+  if (timed.window < timed.items) data += fmt::format(", {} at a time", timed.window);
+  add("timed on", data);
+  add("timing", "one pinned core; the minimum of rounds in turn with the other finalists and the peak probe");
   return table(rows);
 }
 

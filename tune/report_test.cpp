@@ -34,10 +34,10 @@ Result sample_result() {
   result.seconds = 1e-6;
   result.default_seconds = 1.2e-6;
   result.has_group = true;
-  result.timed_items = 64;
+  result.timed.items = result.timed.window = 64;
   result.useful_flops = 35000;
   result.compulsory_bytes = 11000;
-  result.working_set_bytes = 600e3;
+  result.timed.bytes = 600e3;
   result.peak_flops = 50e9;
   result.bandwidth.memory = 15e9;
   result.bandwidth.working_set = 80e9;

@@ -7,7 +7,6 @@
 #include <future>
 
 #include "lower/lower.h"
-#include "runtime/batch.h"
 #include "runtime/cache.h"
 #include "runtime/host.h"
 #include "runtime/stopwatch.h"
@@ -18,18 +17,8 @@
 namespace tensir::tune {
 namespace {
 
-// Past this no cache helps, and more items take the same time each.
-constexpr double largest_timed_bytes = 512.0 * 1024 * 1024;
 // When so many in a row are rejected and none accepted, the fault is not in the schedules.
 constexpr std::size_t hopeless_rejections = 6;
-
-std::int64_t timed_items_of(const ir::Function& function, std::int64_t items) {
-  const runtime::Signature signature = runtime::signature_of(function);
-  const double item_bytes = runtime::batch_bytes(signature, 1) - runtime::batch_bytes(signature, 0);
-  const auto enough = static_cast<std::int64_t>(largest_timed_bytes / std::max(item_bytes, 1.0));
-  // A multiple of every vector width has no partial block that the real call would lack.
-  return std::min(items, enough >= 64 ? enough / 64 * 64 : std::max<std::int64_t>(enough, 1));
-}
 
 ir::ScalarType peak_type_of(const ir::Function& function) {
   bool has_f32 = false;
@@ -121,11 +110,11 @@ class Tuner {
     check_interpretable(module, function, settings_.budget);
     result_.has_group = ir::has_group(function);
     const std::int64_t items = result_.has_group ? settings_.items : 1;
-    result_.timed_items = timed_items_of(function, items);
+    result_.timed = timed_shape(function, items);
     const std::int64_t distinct_items =
         std::max(lower::default_items, interp::given_items(function, settings_.given).value_or(0));
     ir::Call call = interp::plain_call(function, settings_.given,
-                                       std::min(result_.timed_items, distinct_items), settings_.seed);
+                                       std::min(result_.timed.items, distinct_items), settings_.seed);
     std::future<interp::Trials> trials = std::async(std::launch::async, [&] {
       try {
         return interp::make_trials(module, function, settings_.given, {.seed = settings_.seed});
@@ -148,10 +137,9 @@ class Tuner {
     if (settings_.interrupted()) return false;
     report("interpreting");
     arena_.emplace(builder_, *log_, Verifier(function, trials.get()), result_.default_id, std::move(call),
-                   result_.timed_items);
+                   result_.timed);
     if (is_rejected(round.built[0].candidate)) throw ir::Error(round.built[0].candidate.rejection.detail);
-    result_.working_set_bytes = runtime::batch_bytes(runtime::signature_of(function), result_.timed_items);
-    result_.bandwidth = measure_bandwidth(result_.working_set_bytes, settings_.budget);
+    result_.bandwidth = measure_bandwidth(result_.timed.bytes, settings_.budget);
     assess(std::move(round));
     return true;
   }

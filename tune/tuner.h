@@ -8,6 +8,7 @@
 #include "tune/bandwidth.h"
 #include "tune/log.h"
 #include "tune/settings.h"
+#include "tune/timed_shape.h"
 
 namespace tensir::tune {
 
@@ -29,8 +30,7 @@ struct Result {
   std::string default_id;
 
   bool has_group = false;
-  std::int64_t timed_items = 0;
-  double working_set_bytes = 0;  // of a timed call
+  TimedShape timed;
   double useful_flops = 0;
   double compulsory_bytes = 0;
   ir::ScalarType peak_type = ir::ScalarType::f64;
