@@ -51,9 +51,9 @@ Belief Effects::predict(const std::vector<int>& choices) const {
   return belief;
 }
 
-void Effects::observe(const std::vector<int>& choices, double log_cost) {
+void Effects::observe(const std::vector<int>& choices, double log_cost, double doubt) {
   const Belief before = predict(choices);
-  const double variance = before.variance + noise * noise;
+  const double variance = before.variance + noise * noise + doubt * doubt;
   std::vector<double> shared(means_.size());  // each term's covariance with the observation
   for (const std::size_t term : terms_of(choices)) {
     for (std::size_t other = 0; other < shared.size(); ++other) shared[other] += covariance_[term][other];

@@ -23,7 +23,8 @@ class Effects {
   Effects(const std::vector<lower::Knob>& knobs, double level);
 
   [[nodiscard]] Belief predict(const std::vector<int>& choices) const;
-  void observe(const std::vector<int>& choices, double log_cost);
+  // `doubt` is a standard deviation on top of a timing's own.
+  void observe(const std::vector<int>& choices, double log_cost, double doubt = 0);
 
  private:
   [[nodiscard]] std::vector<std::size_t> terms_of(const std::vector<int>& choices) const;

@@ -22,6 +22,8 @@ constexpr double hopeless = 0.35;
 // A spill or a rejection counts as no worse than this, lest it condemn all the knobs that were turned with
 // it.
 constexpr double worst_lesson = 0.12;
+// How far a choice's effect differs from one outline to another.
+constexpr double borrowed_doubt = 0.07;
 // An untried outline, against the best one's first plan.
 constexpr double outline_penalty = 0.12;  // for each doubling of its rank
 constexpr double outline_spread = 0.18;
@@ -35,14 +37,17 @@ struct OutlineHistory {
   std::vector<const Observation*> observations;
   std::set<std::vector<int>> tried;
   const Observation* best = nullptr;  // of the accepted
+  double unrefined = infinity;        // the cost of its first plan
 };
+using Outlines = std::map<int, OutlineHistory>;
 
-std::map<int, OutlineHistory> by_outline(const History& history) {
-  std::map<int, OutlineHistory> outlines;
+Outlines by_outline(const History& history) {
+  Outlines outlines;
   for (const Observation& observation : history) {
     OutlineHistory& outline = outlines[observation.plan.outline];
     outline.observations.push_back(&observation);
     outline.tried.insert(observation.plan.choices);
+    if (observation.plan.choices.empty()) outline.unrefined = observation.cost.value_or(infinity);
     if (observation.cost.value_or(infinity) < (outline.best != nullptr ? *outline.best->cost : infinity)) {
       outline.best = &observation;
     }
@@ -61,7 +66,21 @@ std::vector<lower::Knob> open_choices(std::vector<lower::Knob> knobs, const Outl
   return knobs;
 }
 
-Effects learn(const std::vector<lower::Knob>& knobs, const OutlineHistory& history, double level) {
+// Whether the outline has the knobs that another outline's plan turns, and those choices open.
+bool is_alike(const std::vector<lower::Knob>& ours, const std::vector<lower::Knob>& theirs,
+              const std::vector<int>& choices) {
+  for (std::size_t knob = 0; knob < choices.size(); ++knob) {
+    if (choices[knob] == 0) continue;
+    if (knob >= ours.size() || ours[knob].name != theirs[knob].name || choices[knob] >= ours[knob].choices)
+      return false;
+  }
+  return true;
+}
+
+Effects learn(const Space& space, const Outlines& outlines, int outline,
+              const std::vector<lower::Knob>& knobs) {
+  const OutlineHistory& history = outlines.at(outline);
+  const double level = std::log(*history.best->cost);
   Effects effects(knobs, level);
   for (const Observation* seen : history.observations) {
     if (seen->cost)
@@ -71,14 +90,29 @@ Effects learn(const std::vector<lower::Knob>& knobs, const OutlineHistory& histo
   for (const Observation* seen : history.observations) {
     if (!seen->cost) effects.observe(seen->plan.choices, effects.predict(seen->plan.choices).mean);
   }
+  // What a knob did to another outline, as prefetching may, it will roughly do to this one.
+  const double unrefined = effects.predict({}).mean;
+  for (const auto& [other, known] : outlines) {
+    if (other == outline || known.observations.size() < 2 || !std::isfinite(known.unrefined)) continue;
+    const std::vector<lower::Knob> other_knobs = space.knobs(other);
+    for (const Observation* seen : known.observations) {
+      const std::vector<int>& choices = seen->plan.choices;
+      if (choices.empty() || !is_alike(knobs, other_knobs, choices)) continue;
+      const double guess =
+          seen->cost ? unrefined + std::min(std::log(*seen->cost / known.unrefined), 2 * worst_lesson)
+                     : effects.predict(choices).mean;
+      effects.observe(choices, guess, borrowed_doubt);
+    }
+  }
   return effects;
 }
 
 // Climbs from the outline's best plan, one knob at a time, for as long as the expected improvement rises.
-Proposal refine(const Space& space, const OutlineHistory& history, double best) {
+Proposal refine(const Space& space, const Outlines& outlines, int outline, double best) {
+  const OutlineHistory& history = outlines.at(outline);
   const lower::Plan& start = history.best->plan;
   const std::vector<lower::Knob> knobs = open_choices(space.knobs(start.outline), history);
-  const Effects effects = learn(knobs, history, std::log(*history.best->cost));
+  const Effects effects = learn(space, outlines, outline, knobs);
   // The best timing is partly luck, so gains count from what the model makes of it.
   const double goal = effects.predict(start.choices).mean - (std::log(*history.best->cost) - best);
   Proposal proposal{start};
@@ -103,7 +137,7 @@ Proposal refine(const Space& space, const OutlineHistory& history, double best) 
 }  // namespace
 
 std::optional<lower::Plan> guided(const Space& space, const History& history, std::uint64_t seed) {
-  std::map<int, OutlineHistory> outlines = by_outline(history);
+  Outlines outlines = by_outline(history);
   int untried = 0;
   while (untried < space.outlines && outlines[untried].tried.contains({})) ++untried;
   if (untried < std::min(space.outlines, opening_outlines)) return lower::Plan{untried, {}};
@@ -124,7 +158,7 @@ std::optional<lower::Plan> guided(const Space& space, const History& history, st
   }
   for (const auto& [outline, known] : outlines) {
     if (known.best == nullptr || std::log(*known.best->cost) > best + hopeless) continue;
-    const Proposal refined = refine(space, known, best);
+    const Proposal refined = refine(space, outlines, outline, best);
     if (refined.gain > proposal.gain) proposal = refined;
   }
   return proposal.gain >= 0 ? proposal.plan : exhaustive(space, history, seed);

@@ -116,6 +116,12 @@ TEST_CASE("guided combines the choices that helped, and drops the one that did n
   CHECK(guided(space, history, 1) == lower::Plan{0, {1, 0, 1}});
 }
 
+TEST_CASE("guided does not repeat on one outline what failed on another") {
+  const Space space{2, [](int) { return std::vector<lower::Knob>{{"prefetch", 2, 0.9}, {"tile", 2, 0.8}}; }};
+  const History history{{{}, 1.02}, {{1, {}}, 1.0}, {{0, {1}}, 1.3}};
+  CHECK(guided(space, history, 1) == lower::Plan{1, {0, 1}});
+}
+
 TEST_CASE("the seed decides a random search") {
   const Landscape landscape(1, 10, 5, 8);
   CHECK(search(random, landscape, 9, 1).back().plan == search(random, landscape, 9, 1).back().plan);
