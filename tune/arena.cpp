@@ -92,22 +92,17 @@ void Arena::race_against_incumbent(std::vector<Contender>& challengers) {
     std::vector<const Contender*> heat;
     heat.reserve(field.size());
     for (const std::size_t entrant : field) heat.push_back(entrants[entrant]);
-    std::vector<double> seconds;
-    for (const runtime::Timing& timing :
-         time(heat, heat_seconds_per_kernel * static_cast<double>(heat.size())).kernels) {
-      seconds.push_back(timing.seconds / items_);
-    }
-    return seconds;
+    return time(heat, heat_seconds_per_kernel * static_cast<double>(heat.size())).kernels;
   });
   const double incumbent_cost = is_first ? 1 : entrants[0]->candidate.cost;
   for (std::size_t entrant = is_first ? 0 : 1; entrant < entrants.size(); ++entrant) {
     Candidate& candidate = entrants[entrant]->candidate;
     candidate.cost = incumbent_cost * result.ratios[entrant];
-    candidate.seconds = result.seconds[entrant];
+    candidate.seconds = result.seconds[entrant] / items_;
     candidate.promoted = entrant == 0 || entrant == result.winner;
     log_.add(candidate);
   }
-  best_seconds_ = result.seconds[result.winner];
+  best_seconds_ = result.seconds[result.winner] / items_;
   std::move(challengers.begin(), challengers.end(), std::back_inserter(finalists_));
   challengers.clear();
 }

@@ -75,7 +75,8 @@ std::string search_chart(const Result& result) {
   double number = 0;
   for (const Candidate& candidate : candidates) {
     ++number;
-    const double time = seconds_of(result, candidate) / unit.seconds;
+    // A time below the winner's did not hold up in the play-off.
+    const double time = std::max(seconds_of(result, candidate), result.seconds) / unit.seconds;
     if (is_rejected(candidate) || (!best.empty() && time >= best.back().y)) continue;
     if (!best.empty()) best.push_back({number, best.back().y});
     best.push_back({number, time});

@@ -20,10 +20,10 @@ bool can_redraw() {
   return isatty(STDERR_FILENO) != 0 && terminal != nullptr && std::string_view(terminal) != "dumb";
 }
 
-// A line that wraps cannot be redrawn.
+// A line that wraps cannot be redrawn, and the terminal may add ^C to it.
 std::string fitted(const std::string& line) {
   winsize size{};
-  int room = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col - 1 : 79;
+  int room = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 3 ? size.ws_col - 3 : 77;
   for (std::size_t at = 0; at < line.size(); ++at) {
     const bool continues_character = (static_cast<unsigned char>(line[at]) & 0xc0U) == 0x80U;
     if (!continues_character && room-- == 0) return line.substr(0, at);
@@ -51,11 +51,11 @@ ProgressLine::~ProgressLine() {
 std::string ProgressLine::text() const {
   std::string line = fmt::format("{}: {:.0f} s left, {} tried", function_,
                                  std::ceil(std::max(0.0, budget_ - watch_.seconds())), progress_.tried);
-  if (progress_.rejected > 0) line += fmt::format(" ({} rejected)", progress_.rejected);
+  if (progress_.rejected > 0) line += fmt::format(", {} rejected", progress_.rejected);
   if (progress_.best_seconds > 0) {
     line += fmt::format(", best {}/{}", duration_text(progress_.best_seconds), has_group_ ? "item" : "call");
   }
-  if (progress_.speedup > 0) line += fmt::format(" ({:.2f}x default)", progress_.speedup);
+  if (progress_.speedup > 0) line += fmt::format(" ({:.2f}x)", progress_.speedup);
   return line;
 }
 

@@ -35,7 +35,7 @@ std::string figures(const Result& result) {
   add(duration_text(result.seconds), fmt::format("for each {}", unit_of_work(result)));
   if (result.default_seconds > 0) {
     add(fmt::format("{:.2f}×", result.default_seconds / result.seconds),
-        result.winner.id == result.default_id ? "the default schedule won" : "the default schedule's speed");
+        result.winner.id == result.default_id ? "the default schedule won" : "the default's speed");
   }
   if (const double rate = result.useful_flops / result.seconds; rate > 0) {
     add(quantity_text(rate, "FLOP/s"), "of useful work");

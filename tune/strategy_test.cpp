@@ -134,10 +134,20 @@ RaceResult scripted_race(const std::vector<std::vector<double>>& heats) {
   std::size_t heat = 0;
   RaceResult result = race(heats[0].size(), [&](const std::vector<std::size_t>& entrants) {
     REQUIRE(entrants.size() == heats.at(heat).size());
-    return heats[heat++];
+    std::vector<runtime::Timing> timings;
+    for (const double seconds : heats[heat++]) timings.push_back({seconds, {seconds}});
+    return timings;
   });
   CHECK(heat == heats.size());
   return result;
+}
+
+TEST_CASE("one quiet moment does not decide a heat") {
+  runtime::Timing incumbent{150, std::vector<double>(40, 150)};
+  runtime::Timing challenger{110, std::vector<double>(40, 165)};
+  challenger.samples[7] = 110;
+  incumbent.samples[8] = incumbent.samples[9] = 900;
+  CHECK(paired_ratio(challenger, incumbent) == 1.1);
 }
 
 TEST_CASE("a challenger must win two heats") {
