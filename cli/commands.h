@@ -87,6 +87,7 @@ struct FuzzOptions {
   std::uint64_t seed = 1;
   std::vector<std::string> targets;
   bool random_schedules = false;
+  bool large = false;
   std::string flags = default_compiler_flags;
   std::string directory;  // -o
 };

@@ -178,6 +178,7 @@ void add_fuzz(CLI::App& app, int& status) {
       ->type_name("NAMES")
       ->delimiter(',');
   command.add_flag("--random-schedules", options.random_schedules, "In place of the default schedule");
+  command.add_flag("--large", options.large, "Tensors of up to 300,000 entries, and no groups");
   add_compiler_flags(command, options.flags);
   command
       .add_option("-o,--output", options.directory, "Shrink each failing program and save it in this folder")

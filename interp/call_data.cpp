@@ -6,6 +6,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "interp/cell.h"
 #include "interp/random.h"
 #include "interp/usage.h"
 #include "ir/limits.h"
@@ -104,8 +105,15 @@ void spread_items(const ir::Value& argument, ir::ArgumentMemory& memory, std::in
 }
 
 // Seeded values keep away from zero, so that every term weighs something and a divisor is safe.
-ir::Number random_number(ir::ScalarType type, int amplitude, double density, Random& random) {
+ir::Number random_number(ir::ScalarType type, const DataRecipe& recipe, double density, Random& random) {
+  const int amplitude = recipe.amplitude;
   if (!ir::is_float(type)) return random.between(1, 9) * (ir::is_signed_integer(type) ? random.sign() : 1);
+  if (recipe.specials > 0 && random.chance(recipe.specials)) {
+    const FloatFormat& format = format_of(type);
+    const double value =
+        random.pick({std::nan(""), infinity, 0.0, 0.0, 3 * format.smallest, format.largest / 3});
+    return value * random.sign();
+  }
   if (amplitude == 0) {
     const double value = 1.5 * random.fraction() - 0.75;
     return value + std::copysign(0.25, value);
@@ -170,7 +178,7 @@ ir::Call make_call(const ir::Function& function, const Given& given, const DataR
     const double density = std::holds_alternative<ir::ScalarType>(argument.type) ? 1 : recipe.density;
     if ((!is_given || replaces) && !stays_zero) {
       for (std::size_t byte = 0; byte < memory.bytes.size(); byte += ir::size_of(type)) {
-        ir::write_scalar(type, &memory.bytes[byte], random_number(type, recipe.amplitude, density, random));
+        ir::write_scalar(type, &memory.bytes[byte], random_number(type, recipe, density, random));
       }
     }
     call.arguments.push_back(std::move(memory));

@@ -113,11 +113,17 @@ Trials make_trials(const ir::Module& module, const ir::Function& function, const
     add(original.try_make("a single item", {1, 1, 0}, {.seed = seed + 1}));
     add(original.try_make("an empty range", {range.first, 0}, {.seed = seed}));
     if (!is_costly) {
-      add(original.try_make("whole blocks", {0, std::min(range.count, widest_vector), 0}, {.seed = seed + 2}));
+      add(original.try_make("whole blocks", {0, std::min(range.count, widest_vector), 0},
+                            {.seed = seed + 2}));
     }
   }
   if (std::ranges::any_of(usage_of(function).arguments, &ArgumentUsage::is_beta)) {
     add(original.try_make("beta of zero", range, {.seed = seed + 3, .zero_betas = true}));
+  }
+
+  if (options.special_values) {
+    const Range few{range.first, std::min<std::int64_t>(range.count, 12)};
+    add(original.try_make("special values", few, {.seed = seed + 6, .specials = 0.06}));
   }
 
   if (options.replace_constants) result.integer_module = integer_module(module, function, seed);

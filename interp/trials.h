@@ -47,6 +47,7 @@ struct TrialOptions {
   // The longest range to run. With 0 it covers a whole block of any vector width, and part of two others.
   std::int64_t count = 0;
   bool replace_constants = true;  // if not, every trial runs on the original module
+  bool special_values = false;    // adds a trial with NaNs, infinities, zeros and extreme numbers
 };
 
 // Throws as plain_call() and interpret() do.

@@ -26,8 +26,8 @@ void prepare(const Subject& subject, KernelBatch& batch, Prepared& prepared, Com
   Comparison::Kind stage = Comparison::Kind::invalid_program;
   try {
     const ir::Module& module = prepared.module = to_module(subject.program);
-    prepared.trials =
-        interp::make_trials(module, module.functions.front(), subject.program.given, {.seed = subject.seed});
+    prepared.trials = interp::make_trials(module, module.functions.front(), subject.program.given,
+                                          {.seed = subject.seed, .special_values = true});
     stage = Comparison::Kind::not_lowered;
     comparison.schedule = schedule_for(subject, module);
     prepared.kernel = add_kernel(batch, module, comparison.schedule, *subject.target);

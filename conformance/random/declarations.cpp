@@ -77,6 +77,14 @@ std::string Generator::declare(const ir::Type& type) {
   return argument;
 }
 
+// What follows the group in get_work_item: a neighbour's number, an offset, or nothing.
+std::string Generator::item_choice(const ir::GroupType& group, bool is_read_only, double probability) {
+  if (is_read_only && random_.chance(probability)) return " at " + index(random_.pick({1, 6, 45}));
+  if (group.layout == ir::GroupLayout::interleaved || !random_.chance(probability)) return "";
+  return ", " +
+         index(group.layout == ir::GroupLayout::pointers ? 4 : group.parameter - ir::span(group.item) + 1);
+}
+
 Generator::Memref Generator::argument(const ir::MemrefType& type, bool is_written) {
   Memref memref{.type = type, .root = ++roots_};
   const bool is_item = layout_ && (is_written || random_.chance(0.75));
@@ -84,16 +92,17 @@ Generator::Memref Generator::argument(const ir::MemrefType& type, bool is_writte
   if (is_written || (may_write && random_.chance(0.3))) memref.writable_at = 0;
   if (is_item) {
     const ir::GroupType group = group_of(type);
-    std::string choice;
-    if (memref.writable_at == read_only && random_.chance(oddity_ / 2)) {
-      choice = " at " + index(random_.pick({1, 6, 45}));
-    } else if (group.layout != ir::GroupLayout::interleaved && random_.chance(oddity_ / 2)) {
-      choice =
-          ", " + index(group.layout == ir::GroupLayout::pointers ? 4 : group.parameter - ir::span(type) + 1);
-    }
+    const std::string choice = item_choice(group, memref.writable_at == read_only, oddity_ / 2);
     const std::string declared = declare(group);
     memref.name = name("%m");
     line(fmt::format("{} = get_work_item {}{} : {}", memref.name, declared, choice, ir::to_string(group)));
+    if (random_.chance(oddity_ / 2)) {
+      Memref twin = memref;
+      twin.name = name("%m");
+      const std::string other = item_choice(group, memref.writable_at == read_only, 0.5);
+      line(fmt::format("{} = get_work_item {}{} : {}", twin.name, declared, other, ir::to_string(group)));
+      memrefs_.push_back(twin);
+    }
   } else {
     memref.name = declare(type);
   }

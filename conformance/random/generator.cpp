@@ -23,6 +23,12 @@ Generator::Generator(std::uint64_t seed, const ProgramOptions& options) : random
   type_mixing_ = random_.pick({0.0, 0.0, 0.0, 0.25});
   layout_mixing_ = random_.pick({0.0, 0.0, 0.3});
   oddity_ = random_.pick({0.0, 0.1, 0.25, 0.4});
+  if (options.is_large) {
+    extents_ = {random_.between(1, 3), random_.between(17, 70), random_.between(257, 300),
+                random_.between(257, 300)};
+    most_terms_ = 300'000;
+    layout_.reset();
+  }
 }
 
 RandomProgram Generator::generate() {
@@ -204,7 +210,7 @@ void Generator::apply_along_axis() {
   std::vector<Indexed> operands;
   for (std::int64_t n = random_.between(0, 2); n > 0; --n) {
     const std::string shared = some_of(indices, 0.7);
-    const std::string own = jumbled(shared + new_letters(letters, random_.between(0, 1)), false);
+    const std::string own = jumbled(shared + new_letters(letters, random_.between(0, 1)), true);
     operands.push_back(
         {operand({extents_of(own, letters), result.type.scalar, true, false, false, {result.root}}), own});
     note_read(operands.back().memref);
@@ -217,16 +223,12 @@ void Generator::apply_along_axis() {
   std::vector<std::string> parameters;
   std::vector<Memref> views;
   for (const auto& [memref, own] : operands) {
-    Memref view{name("%x"), {memref.type.scalar}, ++roots_};
-    std::string list;
-    for (std::size_t mode = 0; mode < own.size(); ++mode) {
-      const bool is_axis = axes.find(own[mode]) != std::string::npos;
-      list += is_axis ? fmt::format("[{}]", own[mode]) : std::string(1, own[mode]);
-      if (is_axis) continue;
-      view.type.extents.push_back(memref.type.extents[mode]);
-      view.type.strides.push_back(memref.type.strides[mode]);
-    }
-    lists.push_back(spell(list));
+    const std::string kept = interp::letters_where(own, false, axes);
+    const Memref view{name("%x"),
+                      {memref.type.scalar, extents_of(kept, letters),
+                       interp::strides_along(kept, own, memref.type.strides)},
+                      ++roots_};
+    lists.push_back(spell(own, axes));
     names.push_back(memref.name);
     types.push_back(ir::to_string(memref.type));
     parameters.push_back(view.name + ": " + ir::to_string(view.type));

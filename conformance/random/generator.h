@@ -23,7 +23,6 @@ class Generator {
  private:
   using Integers = interp::Integers;
   static constexpr int read_only = -1;
-  static constexpr std::int64_t most_terms = 1500;  // of one instruction
 
   struct Memref {
     std::string name;
@@ -85,7 +84,7 @@ class Generator {
   void apply();
   void pack();
   static Integers extents_of(const std::string& indices, const Letters& letters);
-  static std::string spell(const std::string& letters) { return letters.empty() ? "_" : letters; }
+  static std::string spell(const std::string& letters, const std::string& bracketed = "");
 
   // operands.cpp
   std::int64_t extent() { return random_.pick(extents_); }
@@ -110,6 +109,7 @@ class Generator {
   ir::MemrefType sparse_layout(ir::ScalarType scalar, const Integers& extents);
   ir::GroupType group_of(const ir::MemrefType& item);
   std::string declare(const ir::Type& type);
+  std::string item_choice(const ir::GroupType& group, bool is_read_only, double probability);
   Memref argument(const ir::MemrefType& type, bool is_written);
   Memref constant(const ir::MemrefType& type);
   Memref temporary(const ir::MemrefType& type);
@@ -135,6 +135,7 @@ class Generator {
   ir::ScalarType main_scalar_ = ir::ScalarType::f64;
   Integers extents_;                       // few, so that tensors fit together
   std::optional<ir::GroupLayout> layout_;  // of most groups; none for a function without any
+  std::int64_t most_terms_ = 1500;         // of one instruction
   std::int64_t block_width_ = 1;
   double type_mixing_ = 0;
   double layout_mixing_ = 0;

@@ -17,6 +17,15 @@ Generator::Integers Generator::extents_of(const std::string& indices, const Lett
   return extents;
 }
 
+std::string Generator::spell(const std::string& letters, const std::string& bracketed) {
+  std::string text;
+  for (const char letter : letters) {
+    text +=
+        bracketed.find(letter) == std::string::npos ? std::string(1, letter) : fmt::format("[{}]", letter);
+  }
+  return text.empty() ? "_" : text;
+}
+
 std::string Generator::letters_of(const Memref& memref, Letters& letters, bool may_repeat) {
   std::string indices;
   for (const std::int64_t extent : memref.type.extents) {
@@ -34,8 +43,8 @@ std::string Generator::new_letters(Letters& letters, std::int64_t count) {
   std::string indices;
   while (std::ssize(indices) < count && letters.size() < 5) {
     std::int64_t next = extent();
-    if (terms * next > most_terms) next = extents_.front();
-    if (terms * next > most_terms) break;
+    if (terms * next > most_terms_) next = extents_.front();
+    if (terms * next > most_terms_) break;
     terms *= next;
     indices += static_cast<char>('A' + letters.size());
     letters[indices.back()] = next;
@@ -155,12 +164,13 @@ void Generator::write_update(Update kind, std::vector<Indexed> inputs, const Ind
   random_.shuffle(inputs);
   const ScalarType type = result.memref.type.scalar;
   bool is_signed = ir::is_signed_integer(type);
+  const std::string looped = kind == Update::log ? some_of(result.letters, 0.1) : "";
   std::vector<std::string> lists;
   std::vector<std::string> names;
   std::vector<std::string> types;
   for (const auto& [memref, letters] : inputs) {
     is_signed = is_signed && ir::is_signed_integer(memref.type.scalar);
-    lists.push_back(spell(letters));
+    lists.push_back(spell(letters, looped));
     names.push_back(memref.name);
     types.push_back(ir::to_string(memref.type));
     note_read(memref);
@@ -170,7 +180,7 @@ void Generator::write_update(Update kind, std::vector<Indexed> inputs, const Ind
   const bool names_precision = ir::is_float(type) && random_.chance(type_mixing_ / 2);
   constexpr std::array words{"log", "product", "sum", "axpby"};
   line(fmt::format("{} {{{} to {}}}, {}, {}, {}, {} : {} to {}{}", words.at(static_cast<std::size_t>(kind)),
-                   fmt::join(lists, ", "), spell(result.letters), alpha, fmt::join(names, ", "), beta,
+                   fmt::join(lists, ", "), spell(result.letters, looped), alpha, fmt::join(names, ", "), beta,
                    result.memref.name, fmt::join(types, ", "), ir::to_string(result.memref.type),
                    names_precision ? random_.pick({" in f32", " in f64"}) : ""));
   note_written(result.memref);

@@ -41,7 +41,7 @@ std::optional<Generator::Memref> Generator::recent(const std::function<bool(cons
 
 Generator::Memref Generator::any_input(bool may_be_sparse) {
   const std::optional<Memref> found = recent([&](const Memref& memref) {
-    return (may_be_sparse || !memref.type.pattern) && ir::entry_count(memref.type) <= most_terms;
+    return (may_be_sparse || !memref.type.pattern) && ir::entry_count(memref.type) <= most_terms_;
   });
   if (!found || random_.chance(0.1)) return fresh({shape(), main_scalar_, true, may_be_sparse});
   const ir::MemrefType& type = found->type;
@@ -56,7 +56,7 @@ Generator::Memref Generator::any_input(bool may_be_sparse) {
 Generator::Memref Generator::any_result(bool may_be_sparse) {
   const std::optional<Memref> found = recent([&](const Memref& memref) {
     return memref.writable_at == std::ssize(axis_results_) && (may_be_sparse || !memref.type.pattern) &&
-           ir::entry_count(memref.type) <= most_terms;
+           ir::entry_count(memref.type) <= most_terms_;
   });
   return found && random_.chance(0.7) ? *found : fresh({shape(), main_scalar_, true, may_be_sparse, true});
 }

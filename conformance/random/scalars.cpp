@@ -38,7 +38,8 @@ Generator::Scalar Generator::define(const std::string& operation, ScalarType typ
 }
 
 std::string Generator::literal(ScalarType type) {
-  if (ir::is_float(type)) return random_.pick({"0.0", "1.0", "-1.0", "2.0", "0.5", "-0.25", "3.0", "0.1"});
+  if (ir::is_float(type))
+    return random_.pick({"0.0", "1.0", "-1.0", "2.0", "0.5", "-0.25", "3.0", "0.1", "-0.0"});
   return random_.pick({"0", "1", "2", "7", "127", ir::is_signed_integer(type) ? "-1" : "255"});
 }
 

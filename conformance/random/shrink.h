@@ -15,7 +15,7 @@ struct Failure {
 using Comparer = std::function<std::vector<Comparison>(std::span<const Subject>)>;
 
 // Tries smaller extents, then drops instructions, regions and schedule steps for as long as the same kind of
-// failure remains. The subject's program must be random_program() of its seed.
+// failure remains.
 Failure shrink(Failure failure, const Comparer& compare);
 
 }  // namespace tensir::conformance
