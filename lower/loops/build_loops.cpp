@@ -191,8 +191,14 @@ class Builder {
       View view = is_result ? result : view_of(apply.inputs[i]);
       const std::string& letters = (is_result ? apply.map.result : apply.map.inputs[i]).letters;
       for (std::size_t mode = letters.size(); mode-- > 0;) {
-        if (!counters.contains(letters[mode])) continue;
-        advance(view, mode, {0, {}, {{counters[letters[mode]], 1}}});
+        const std::size_t first = letters.find(letters[mode]);
+        if (counters.contains(letters[mode])) {
+          advance(view, mode, {0, {}, {{counters[letters[mode]], 1}}});
+        } else if (first < mode) {
+          view.modes[first].factor += view.modes[mode].factor;
+        } else {
+          continue;
+        }
         view.modes.erase(view.modes.begin() + static_cast<std::ptrdiff_t>(mode));
       }
       views_[apply.body.parameters[i]] = view;

@@ -29,6 +29,13 @@ bool has_too_many_values(const ir::Tensor& data) {
   return values > most;
 }
 
+// Its diagonal is then one mode of a view, which only a flat buffer allows.
+bool repeats_an_index(const ir::Indices& indices) {
+  return std::ranges::any_of(indices.letters, [&](char letter) {
+    return !contains(indices.looped, letter) && std::ranges::count(indices.letters, letter) > 1;
+  });
+}
+
 }  // namespace
 
 RootBuffers::RootBuffers(Program& program, const ir::Module& module, const ir::Function& function)
@@ -56,6 +63,7 @@ void RootBuffers::find_flat_roots(const ir::Region& region) {
                    [&](const ir::ApplyAlongAxis& apply) {
                      for (std::size_t i = 0; i < apply.inputs.size(); ++i) {
                        roots_[apply.body.parameters[i]] = root_of(apply.inputs[i]);
+                       if (repeats_an_index(apply.map.inputs[i])) flat_.insert(root_of(apply.inputs[i]));
                      }
                      roots_[apply.body.parameters.back()] = root_of(apply.result);
                      find_flat_roots(apply.body);
