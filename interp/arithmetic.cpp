@@ -5,6 +5,12 @@
 namespace tensir::interp {
 namespace {
 
+// Beside an infinity, such a number may overflow to the opposite one, or underflow to zero.
+bool is_extreme(double magnitude, ir::ScalarType type) {
+  const double limit = type == ir::ScalarType::f32 ? 0x1p40 : 0x1p340;
+  return magnitude < infinity && magnitude != 0 && (magnitude > limit || magnitude < 1 / limit);
+}
+
 class SumOfProducts {
  public:
   void add(const Cell& a, const Cell& b) {
@@ -19,6 +25,7 @@ class SumOfProducts {
       note_unusual(a, b);
     }
     value_ += a.value * b.value;
+    if (a.magnitude == infinity || b.magnitude == infinity) return;
     magnitude_ += a.magnitude * b.magnitude;
     error_ += a.error * (b.magnitude + b.error) + a.magnitude * b.error;
     largest_factor_ = std::max({largest_factor_, a.magnitude, b.magnitude});
@@ -32,8 +39,9 @@ class SumOfProducts {
     if (is_unknown_) return rounded(unknown_cell(value_), type);
     if (saw_non_finite_) {
       Cell result = float_cell(value_);
-      result.or_nan = or_nan_ || any_non_finite_;
-      result.or_infinite = any_non_finite_;
+      result.or_infinite = any_non_finite_ || magnitude_ == infinity || is_extreme(magnitude_, type) ||
+                           is_extreme(largest_factor_, type) || is_extreme(smallest_partner_, type);
+      result.or_nan = or_nan_ || result.or_infinite;
       return result;
     }
     // Regrouping A(Bx) as (AB)x makes the inner contraction the outer one.
@@ -65,12 +73,15 @@ class SumOfProducts {
     // Whether infinities meet zeros or each other depends on how a chain is grouped.
     const bool chains_infinity = (std::isinf(a.value) || std::isinf(b.value)) && !(a.is_copy && b.is_copy);
     any_non_finite_ = any_non_finite_ || chains_infinity || a.or_infinite || b.or_infinite;
+    const double partner = std::min(a.magnitude, b.magnitude);
+    if (partner > 0) smallest_partner_ = std::min(smallest_partner_, partner);
   }
 
   double value_ = 0;
   double magnitude_ = 0;
   double error_ = 0;
   double largest_factor_ = 0;
+  double smallest_partner_ = 1;  // of an infinity
   float longest_ = 0;
   int grain_ = grain_of_zero;
   bool is_exact_ = true;
@@ -87,7 +98,7 @@ bool is_one(const Cell& x) { return x.value == 1 && x.error == 0 && !x.or_nan; }
 
 Cell scaled(const Cell& factor, const Cell& x, ir::ScalarType type) {
   const bool keeps_kind = !std::isfinite(x.value) && !is_unknown(x) && is_ordinary(factor) &&
-                          std::abs(factor.value) > bound(factor);
+                          std::abs(factor.value) > bound(factor) && !is_extreme(factor.magnitude, type);
   Cell result = x;
   if (is_one(factor) || keeps_kind) {
     result.value *= factor.value;
@@ -132,7 +143,7 @@ Cell added(const Cell& a, const Cell& b, ir::ScalarType type) {
   if (is_unknown(a) || is_unknown(b)) return rounded(unknown_cell(value), type);
   if (!std::isfinite(a.value) || !std::isfinite(b.value)) {
     sum = float_cell(value);
-    sum.or_infinite = a.or_infinite || b.or_infinite;
+    sum.or_infinite = a.or_infinite || b.or_infinite || is_extreme(std::min(a.magnitude, b.magnitude), type);
     sum.or_nan = a.or_nan || b.or_nan || sum.or_infinite;
     return sum;
   }

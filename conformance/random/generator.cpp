@@ -210,7 +210,9 @@ void Generator::apply_along_axis() {
   std::vector<Indexed> operands;
   for (std::int64_t n = random_.between(0, 2); n > 0; --n) {
     const std::string shared = some_of(indices, 0.7);
-    const std::string own = jumbled(shared + new_letters(letters, random_.between(0, 1)), true);
+    const std::string distinct = shared + new_letters(letters, random_.between(0, 1));
+    // A diagonal beside other modes may have strides that no type can state.
+    const std::string own = jumbled(distinct, interp::letters_where(distinct, false, axes).size() < 2);
     operands.push_back(
         {operand({extents_of(own, letters), result.type.scalar, true, false, false, {result.root}}), own});
     note_read(operands.back().memref);
