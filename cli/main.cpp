@@ -27,42 +27,40 @@ std::pair<CLI::App&, Options&> add_command(CLI::App& app, int& status, int (*com
   return {*subcommand, *options};
 }
 
-[[maybe_unused]] void add_file(CLI::App& app, std::string& file) {
+void add_file(CLI::App& app, std::string& file) {
   app.add_option("file", file, "The program")->required()->type_name("F.tir");
 }
 
-[[maybe_unused]] void add_function(
-    CLI::App& app, std::string& function,
-    const char* description = "The function; may be left out when the file has one") {
+void add_function(CLI::App& app, std::string& function,
+                  const char* description = "The function; may be left out when the file has one") {
   app.add_option("--func", function, description)->type_name("NAME");
 }
 
-[[maybe_unused]] void add_backend(CLI::App& app, std::string& backend,
-                                  const std::vector<std::string>& names) {
+void add_backend(CLI::App& app, std::string& backend, const std::vector<std::string>& names) {
   app.add_option("--backend", backend, "The back end")
       ->check(CLI::IsMember(names))
       ->type_name("")
       ->capture_default_str();
 }
 
-[[maybe_unused]] void add_schedule(CLI::App& app, std::string& schedule) {
+void add_schedule(CLI::App& app, std::string& schedule) {
   app.add_option("--schedule", schedule, "A schedule file, in place of the default schedule")
       ->type_name("FILE");
 }
 
-[[maybe_unused]] void add_target(CLI::App& app, std::string& target) {
+void add_target(CLI::App& app, std::string& target) {
   app.add_option("--target", target, "Generate code for avx512, avx2, sse2 or neon, in place of this CPU")
       ->type_name("NAME");
 }
 
-[[maybe_unused]] void add_arguments(CLI::App& app, std::vector<std::string>& arguments) {
+void add_arguments(CLI::App& app, std::vector<std::string>& arguments) {
   app.add_option("--arg", arguments,
                  "An argument, as Q=q.npy or dt=0.1; floats that are left out get seeded random values")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
 }
 
-[[maybe_unused]] void add_directory(CLI::App& app, std::string& directory) {
+void add_directory(CLI::App& app, std::string& directory) {
   app.add_option("-o,--output", directory, "The folder to write to")->required()->type_name("DIR");
 }
 
@@ -78,7 +76,7 @@ void add_fmt(CLI::App& app, int& status) {
   command.add_flag("-i,--in-place", options.in_place, "Rewrite the file instead of printing it");
 }
 
-[[maybe_unused]] inline void add_run(CLI::App& app, int& status) {
+void add_run(CLI::App& app, int& status) {
   auto [command, options] = add_command(app, status, run, "run", "Run a function once");
   add_file(command, options.file);
   add_function(command, options.function);
@@ -99,7 +97,7 @@ void add_fmt(CLI::App& app, int& status) {
   command.footer("Without --out, prints the first entries of each argument that the function writes.");
 }
 
-[[maybe_unused]] inline void add_lower(CLI::App& app, int& status) {
+void add_lower(CLI::App& app, int& status) {
   auto [command, options] = add_command(app, status, lower, "lower", "Print a function's loops");
   add_file(command, options.file);
   add_function(command, options.function);
@@ -111,7 +109,7 @@ void add_fmt(CLI::App& app, int& status) {
                    "Print the schedule itself, to start editing from");
 }
 
-[[maybe_unused]] inline void add_emit(CLI::App& app, int& status) {
+void add_emit(CLI::App& app, int& status) {
   auto [command, options] =
       add_command(app, status, emit, "emit", "Write a function's kernel as NAME.h and NAME.cpp");
   add_file(command, options.file);
@@ -208,15 +206,10 @@ int dispatch(int argc, char** argv) {
   app.footer("`tensir SUBCOMMAND --help` lists a subcommand's flags.");
   int status = 0;
   add_check(app, status);
-
   add_fmt(app, status);
-
   add_run(app, status);
-
   add_lower(app, status);
-
   add_emit(app, status);
-
   add_tune(app, status);
   add_conform(app, status);
   add_fuzz(app, status);
