@@ -14,9 +14,9 @@ bool is_extreme(double magnitude, ir::ScalarType type) {
 class SumOfProducts {
  public:
   void add(const Cell& a, const Cell& b) {
-    if (is_structural_zero(a) || is_structural_zero(b)) {
+    if (may_skip(a, b) || may_skip(b, a)) {
       or_nan_ = or_nan_ || !is_ordinary(a) || !is_ordinary(b);
-      if (is_plain_zero(a) || is_plain_zero(b) || skips_for_nan(a, b)) return;
+      return;
     }
     is_fixed_ = is_fixed_ && a.is_fixed && b.is_fixed;
     if (is_ordinary(a) && is_ordinary(b)) {
@@ -62,8 +62,8 @@ class SumOfProducts {
 
  private:
   // A zero that constants make by cancelling has terms, which count unless the other factor is not finite.
-  static bool skips_for_nan(const Cell& a, const Cell& b) {
-    return (a.magnitude == infinity && b.is_exact) || (b.magnitude == infinity && a.is_exact);
+  static bool may_skip(const Cell& zero, const Cell& other) {
+    return is_structural_zero(zero) && zero.is_exact && (zero.magnitude == 0 || other.magnitude == infinity);
   }
 
   void note_unusual(const Cell& a, const Cell& b) {

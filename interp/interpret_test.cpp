@@ -113,6 +113,20 @@ TEST_CASE("only a structural zero may hide a NaN") {
   CHECK_FALSE(given.allows(6.0));
 }
 
+TEST_CASE("a structural zero stays one after it has met a NaN") {
+  const Run run(R"(
+    constant @Z : memref<f64> = [0.0]
+    define @f(%alpha: f64, %x: memref<f64>, %R: memref<f64>) {
+      %t = alloca : memref<f64>
+      product {_, _ to _}, %alpha, @Z, %x, 0.0, %t : memref<f64>, memref<f64> to memref<f64>
+      product {_, _ to _}, 1.0, %t, %x, 0.0, %R : memref<f64>, memref<f64> to memref<f64>
+    })",
+                {{"x", tensor({}, {nan_value})}});
+  CHECK(run.allows(0.0));
+  CHECK(run.allows(nan_value));
+  CHECK_FALSE(run.allows(1.0));
+}
+
 TEST_CASE("a copy keeps the sign of zero, and a computed zero need not") {
   const auto program = [](const std::string& alpha) {
     return "define @f(%A: memref<f64>, %R: memref<f64>) { axpby {_ to _}, " + alpha +
