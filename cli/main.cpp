@@ -37,9 +37,9 @@ void add_function(CLI::App& app, std::string& function,
 }
 
 void add_backend(CLI::App& app, std::string& backend, const std::vector<std::string>& names) {
-  app.add_option("--backend", backend, "The back end")
-      ->check(CLI::IsMember(names))
-      ->type_name("")
+  app.add_option("--backend", backend, fmt::format("The back end: {}", fmt::join(names, ", ")))
+      ->check(CLI::IsMember(names).description(""))
+      ->type_name("NAME")
       ->capture_default_str();
 }
 
