@@ -49,7 +49,8 @@ std::string BodyWriter::spell(const lower::Index& index) const {
 
 // One sum, so that no pointer on the way leaves the buffer.
 std::string BodyWriter::spell(const lower::Address& address) const {
-  return fmt::format("{} + ({})", variable(address.pointer), spell(address.bytes));
+  return fmt::format(fmt::runtime(address.bytes.terms.empty() ? "{} + {}" : "{} + ({})"),
+                     variable(address.pointer), spell(address.bytes));
 }
 
 std::string BodyWriter::define(Var result, lower::ValueType type, const std::string& value) {
@@ -107,7 +108,8 @@ std::string BodyWriter::statement(const lower::Op& op, int depth) {
       Overloaded{
           [&](const lower::Load& load) {
             const std::string value = spelling_.load(load.type, spell(load.address), load.lanes);
-            return define(load.result, load.type, value);
+            return define(load.result, load.type, value) +
+                   (load.kept ? spelling_.keep(load.type, variable(load.result)) : "");
           },
           [&](const lower::Store& store) {
             return spelling_.store(store.type, spell(store.address), store.lanes, variable(store.value));
@@ -135,7 +137,9 @@ std::string BodyWriter::statement(const lower::Op& op, int depth) {
                 spelling_.shuffle(shuffle.type, variable(shuffle.a), variable(shuffle.b), shuffle.picks));
           },
           [&](const lower::Pointer& pointer) {
-            return fmt::format("char* {} = {};", variable(pointer.result), spell(pointer.address));
+            const std::string name = variable(pointer.result);
+            return fmt::format("char* {} = {};{}", name, spell(pointer.address),
+                               pointer.pinned ? fmt::format(R"( __asm__("" : "+r"({}));)", name) : "");
           },
           [&](const lower::ItemPointer& pointer) {
             return fmt::format("char* {} = {};", variable(pointer.result), item_pointer(pointer));

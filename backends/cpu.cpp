@@ -25,7 +25,7 @@ constexpr std::string_view options = R"(#pragma GCC diagnostic push
 #else
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #pragma GCC push_options
-#pragma GCC optimize("O1", "no-tree-ter", "no-tree-sink", "no-tree-reassoc")
+#pragma GCC optimize("O1", "no-tree-ter", "no-tree-sink", "no-tree-reassoc", "no-ivopts")
 // GCC 12 turns some addresses into null plus an index, and would then drop the whole function as undefined.
 #pragma GCC optimize("no-delete-null-pointer-checks")
 #if !TENSIR_GCC_X86

@@ -161,6 +161,18 @@ std::string VectorSpelling::store(Type type, const std::string& address, const l
   return fmt::format("{}", fmt::join(stores, " "));
 }
 
+std::string VectorSpelling::keep(Type type, const std::string& value) {
+  const std::optional<std::string> condition = register_condition(type);
+  if (!condition) return "";
+  const std::string macro = "TENSIR_KEEP_" + name(type);
+  if (is_new(macro)) {
+    definitions_ +=
+        fmt::format("#if {0}\n#define {1}(v) __asm__(\"\" : \"+v\"(v))\n#else\n#define {1}(v)\n#endif\n",
+                    *condition, macro);
+  }
+  return fmt::format(" {}({});", macro, value);
+}
+
 std::string VectorSpelling::shuffle(Type type, const std::string& a, const std::string& b,
                                     const std::vector<int>& picks) {
   if (is_new("shuffle")) {

@@ -23,6 +23,8 @@ class VectorSpelling {
   std::string load(Type type, const std::string& address, const lower::Lanes& lanes);
   std::string store(Type type, const std::string& address, const lower::Lanes& lanes,
                     const std::string& value);
+  // A statement after which the compiler no longer knows where the value came from.
+  std::string keep(Type type, const std::string& value);
   std::string shuffle(Type type, const std::string& a, const std::string& b, const std::vector<int>& picks);
   std::string accumulate(Type type, const std::string& sum, const std::string& a, const std::string& b,
                          bool subtracts);

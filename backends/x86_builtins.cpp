@@ -59,6 +59,12 @@ std::string_view builtin_tests() {
 )";
 }
 
+std::optional<std::string> register_condition(lower::ValueType type) {
+  const Register r(type);
+  if (r.bytes == 0 && type.lanes > 1) return std::nullopt;
+  return gcc_with(r.bytes == 64 ? "AVX512F" : (r.bytes == 32 ? "AVX" : "SSE2"));
+}
+
 std::optional<Builtin> builtin_for(ir::ScalarOp op, lower::ValueType type, const std::string& vector) {
   using enum ir::ScalarOp;
   const Register r(type);

@@ -17,6 +17,8 @@ struct Builtin {
 // Defines TENSIR_GCC_X86 and TENSIR_LIBMVEC, on which the conditions build.
 std::string_view builtin_tests();
 
+// When the type fits one vector register.
+std::optional<std::string> register_condition(lower::ValueType type);
 // `vector` is the name of the type.
 std::optional<Builtin> builtin_for(ir::ScalarOp op, lower::ValueType type, const std::string& vector);
 std::optional<Builtin> builtin_load_first(lower::ValueType type, int count, const std::string& vector);

@@ -25,10 +25,13 @@ tensir_library(lower SOURCES
   lower.cpp
   passes/hoist_loads.cpp
   passes/insert_prefetches.cpp
+  passes/keep_reused_loads.cpp
   passes/outline_sections.cpp
   passes/pool_constants.cpp
   passes/renumber.cpp
+  passes/share_addresses.cpp
   passes/start_with_products.cpp
+  plan/blocking.cpp
   plan/cost_model.cpp
   plan/draft.cpp
   plan/families.cpp

@@ -51,11 +51,14 @@ Kernel lower(const ir::Module& module, const ir::Function& function, const Sched
   // Once the loops are final, since prefetches would make alike iterations differ.
   insert_prefetches(kernel, program, zeros);
   // The passes below move definitions, so each needs its own variable.
-  renumber(kernel);
+  renumber(kernel.body, given::argument(static_cast<int>(kernel.parameters.size())));
   start_with_products(kernel.body);
   hoist_loads(kernel.body);
   // After the passes that recognize constants.
   pool_constants(kernel);
+  // Once all addresses are known.
+  share_addresses(kernel);
+  keep_reused_loads(kernel.body);
   outline_sections(kernel.body);
   return kernel;
 }

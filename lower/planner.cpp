@@ -5,6 +5,7 @@
 #include "lower/loops/build_loops.h"
 #include "lower/loops/queries.h"
 #include "lower/lower.h"
+#include "lower/plan/blocking.h"
 #include "lower/plan/families.h"
 #include "lower/plan/outline.h"
 
@@ -122,9 +123,10 @@ Schedule Planner::schedule(const Plan& plan) {
   for (const Family& family : state_->priced(outline).families) {
     const int chosen = choice(knob++);
     for (const Family::Member& member : family.members) {
-      for (const Step& step :
-           steps_for(chosen == 0 ? member.best : family.alternatives.at(chosen - 1), member.nest))
-        draft.add(step);
+      const Tiling& tiling = chosen == 0 ? member.best : family.alternatives.at(chosen - 1);
+      std::vector<Step> steps = blocking_steps(tiling, draft.program(), member.nest, state_->target);
+      if (steps.empty()) steps = steps_for(tiling, member.nest);
+      for (const Step& step : steps) draft.add(step);
     }
   }
   if (choice(fuse_knob) == 1) fuse_producers(draft);

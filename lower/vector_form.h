@@ -49,6 +49,7 @@ struct Load {
   Address address;
   Lanes lanes;
   bool stable = false;  // the nest does not write this memory
+  bool kept = false;    // used often enough that it must stay in a register
 };
 
 struct Store {
@@ -96,6 +97,7 @@ struct Shuffle {
 struct Pointer {
   Var result = none;
   Address address;
+  bool pinned = false;  // inner loops use it, and should not compute it again in other ways
 };
 
 // Where an item of a group starts.

@@ -74,6 +74,14 @@ inline std::int64_t op_count(const Block& block) {
   return count;
 }
 
+inline Var first_free_variable(const Kernel& kernel) {
+  Var next = given::argument(static_cast<int>(kernel.parameters.size()));
+  for_each_op(kernel.body, [&](const Op& op) {
+    if (const Var* result = defined_by(op)) next = std::max(next, *result + 1);
+  });
+  return next;
+}
+
 inline void append(Block& to, Block from) {
   to.insert(to.end(), std::make_move_iterator(from.begin()), std::make_move_iterator(from.end()));
 }

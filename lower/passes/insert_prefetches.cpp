@@ -92,10 +92,7 @@ Stream stream_of(const ir::GroupType& group, const Footprint& footprint, std::in
 }  // namespace
 
 void insert_prefetches(Kernel& kernel, const Program& program, const Zeros& zeros) {
-  Var unused = given::argument(static_cast<int>(kernel.parameters.size()));
-  for_each_op(kernel.body, [&](const Op& op) {
-    if (const Var* result = defined_by(op)) unused = std::max(unused, *result + 1);
-  });
+  Var unused = first_free_variable(kernel);
   const Var lookup = unused++;
   Block pointers;
   for (const Prefetching& prefetching : program.prefetches) {

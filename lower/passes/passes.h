@@ -9,13 +9,17 @@ namespace tensir::lower {
 // Spreads the prefetches for later blocks evenly over the work on this one.
 void insert_prefetches(Kernel& kernel, const Program& program, const Zeros& zeros);
 // Gives every definition a variable of its own.
-void renumber(Kernel& kernel);
+void renumber(Block& block, Var first_free);
 // Turns `sum = 0; sum += a * b` into `sum = a * b`, and so keeps copies exact.
 void start_with_products(Block& block);
 // Moves loads that do not change out of the loops that are marked so.
 void hoist_loads(Block& block);
 // Puts constants into the pools, and loads them from there. Only zeros and single integers stay.
 void pool_constants(Kernel& kernel);
+// Computes the varying part of addresses once, in the outermost loop where it is known.
+void share_addresses(Kernel& kernel);
+// Marks the loads that a compiler would otherwise repeat for each use.
+void keep_reused_loads(Block& block);
 // Marks the sections that are worth a function of their own.
 void outline_sections(Block& block);
 

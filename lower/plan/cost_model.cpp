@@ -101,6 +101,10 @@ std::size_t most_alive(const Block& block, std::set<Var>& alive) {
   std::size_t most = 0;
   for (auto op = block.rbegin(); op != block.rend(); ++op) {
     for_each_block(*op, [&](const Block& inner) { most = std::max(most, most_alive(inner, alive)); });
+    // What was hoisted is alive in all of the loop, and known only now.
+    if (const auto* loop = std::get_if<For>(&op->node); loop != nullptr && loop->hoists) {
+      most = std::max(most, most_alive(loop->body, alive));
+    }
     if (const Var* result = defined_by(*op)) alive.erase(*result);
     std::visit(Overloaded{[&](const Store& store) { alive.insert(store.value); },
                           [&](const Accumulate& add) {

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "lower/expand/expand.h"
+#include "lower/passes/passes.h"
 #include "lower/plan/cost_model.h"
 
 namespace tensir::lower {
@@ -34,7 +35,7 @@ class Pricer {
       ++nests;
     });
     // Each tile that is priced costs an expansion, so a long function gets fewer.
-    const std::size_t tiles = std::clamp<std::size_t>(800 / std::max<std::size_t>(nests, 1), 2, 16);
+    const std::size_t tiles = std::clamp<std::size_t>(800 / std::max<std::size_t>(nests, 1), 2, 12);
     for (const std::string& build : order)
       priced.cycles += priced.families.emplace_back(family_of(builds[build], tiles)).cycles;
     return priced;
@@ -52,7 +53,11 @@ class Pricer {
     Expansion expansion(program_, zeros_, memory_, target_.vector_bytes);
     Block pointers;
     expansion.point_to_items(pointers, none);
-    return core_cycles(expand_statement(expansion, statement), target_);
+    Block block = expand_statement(expansion, statement);
+    renumber(block, expansion.next_variable);
+    start_with_products(block);
+    hoist_loads(block);
+    return core_cycles(block, target_);
   }
 
   const Statement& tiled(const Statement& statement, const Tiling& tiling) {
@@ -91,13 +96,16 @@ class Pricer {
     std::ranges::stable_sort(others, {}, &Priced::sum);
     others.resize(std::min<std::size_t>(others.size(), 2));
     if (first_register_loop(program_, nest) < nest.loops.size()) {
-      for (const std::int64_t roll_from : {2, 10, 1000}) {
+      for (const std::int64_t roll_from : {std::int64_t{2}, std::int64_t{10}, never_rolled}) {
         Tiling tiling = firsts[0].tiling;
         tiling.roll_from = roll_from;
         const Priced rolled = price(members, tiling, nullptr);
         if (rolled.core != firsts[0].core && (others.empty() || rolled.core != others.back().core))
           others.push_back(rolled);
       }
+    }
+    for (const Tiling& tiling : hoisting_tiles(program_, nest, target_, tiles / 2)) {
+      others.push_back(price(members, tiling, nullptr));
     }
     std::ranges::move(others, std::back_inserter(firsts));
     std::ranges::stable_sort(firsts, {}, &Priced::sum);

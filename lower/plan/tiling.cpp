@@ -73,6 +73,68 @@ void enumerate(const std::vector<std::pair<AxisId, std::int64_t>>& axes, std::si
   }
 }
 
+// Each with its axes in the order that needs the fewest registers.
+std::vector<Tile> tiles_within(const Program& program, const Nest& nest, const SumBody& sum,
+                               std::int64_t room) {
+  constexpr std::size_t most_axes = 5;
+  std::vector<std::pair<AxisId, std::int64_t>> axes;
+  for (auto axis = nest.tile_order.rbegin(); axis != nest.tile_order.rend() && axes.size() < most_axes;
+       ++axis) {
+    axes.emplace_back(*axis, ceil_div(program.extents[*axis], unit_of(nest, *axis)));
+  }
+  std::vector<Tile> tiles;
+  Tile other;
+  enumerate(axes, 0, room, other, tiles);
+  for (Tile& tile : tiles) {
+    std::ranges::sort(tile);
+    for (other = tile; std::ranges::next_permutation(other).found;) {
+      if (needs_of(program, nest, sum, other).registers < needs_of(program, nest, sum, tile).registers)
+        tile = other;
+    }
+  }
+  return tiles;
+}
+
+// Loads for each product, and something for a tile with too few sums to hide their latency.
+double rough_cost(double loads, const Tile& tile, const Target& target) {
+  double sums = 1;
+  for (const auto& part : tile) sums *= static_cast<double>(part.second);
+  return loads + 0.3 * target.arithmetic_latency * target.arithmetic_per_cycle / sums;
+}
+
+// The values that a tile takes from the operands that do not depend on the axis, and their share of its
+// loads.
+std::pair<double, double> invariant_values(const Program& program, const Nest& nest, const SumBody& sum,
+                                           const Tile& tile, AxisId axis) {
+  double invariant = 0;
+  double all = 0;
+  for (const Term& term : sum.terms) {
+    for (const Access& input : term.inputs) {
+      const Buffer& buffer = program.buffers[input.buffer];
+      double values = 1;
+      for (const auto& part : tile)
+        values *= uses(program, input, part.first) ? static_cast<double>(part.second) : 1;
+      for (const AxisId other : axes_of(input)) {
+        values *= is_reduction(program, nest, other) ? static_cast<double>(program.extents[other]) : 1;
+      }
+      all += values;
+      if (buffer.pattern)
+        values *=
+            static_cast<double>(buffer.pattern->entries.size()) / static_cast<double>(entry_count(buffer));
+      invariant += uses(program, input, axis) ? 0 : values;
+    }
+  }
+  return {invariant, invariant / std::max(all, 1.0)};
+}
+
+std::vector<Tiling> cheapest(std::vector<std::pair<double, Tiling>> ranked, std::size_t count) {
+  std::ranges::stable_sort(ranked, {}, &std::pair<double, Tiling>::first);
+  std::vector<Tiling> tilings;
+  for (std::size_t i = 0; i < std::min(count, ranked.size()); ++i)
+    tilings.push_back(std::move(ranked[i].second));
+  return tilings;
+}
+
 std::vector<std::string> result_loops(const Nest& nest) {
   std::vector<std::string> names;
   for (const Loop& loop : nest.loops) {
@@ -114,39 +176,40 @@ std::vector<Tiling> register_tiles(const Program& program, const Nest& nest, con
                                    std::size_t count) {
   const auto* sum = std::get_if<SumBody>(&nest.body);
   if (sum == nullptr) return {tiling_of(program, nest, {})};
-  constexpr std::size_t most_axes = 5;
-  std::vector<std::pair<AxisId, std::int64_t>> axes;
-  for (auto axis = nest.tile_order.rbegin(); axis != nest.tile_order.rend() && axes.size() < most_axes;
-       ++axis) {
-    axes.emplace_back(*axis, ceil_div(program.extents[*axis], unit_of(nest, *axis)));
-  }
   const bool sums = first_register_loop(program, nest) < nest.loops.size();
-  std::vector<Tile> tiles;
-  Tile start;
-  enumerate(axes, 0, sums ? target.vector_registers - 1 : 4, start, tiles);
+  std::vector<std::pair<double, Tiling>> ranked;
+  for (const Tile& tile : tiles_within(program, nest, *sum, sums ? target.vector_registers - 1 : 4)) {
+    const Needs needs = needs_of(program, nest, *sum, tile);
+    if (needs.registers + (target.has_fma ? 0 : 1) > target.vector_registers) continue;
+    ranked.emplace_back(rough_cost(needs.loads, tile, target), tiling_of(program, nest, tile));
+  }
+  return cheapest(std::move(ranked), count);
+}
 
-  std::vector<std::pair<double, Tile>> ranked;
-  for (Tile& tile : tiles) {
-    std::ranges::sort(tile);
-    Tile best = tile;
-    while (std::ranges::next_permutation(tile).found) {
-      if (needs_of(program, nest, *sum, tile).registers < needs_of(program, nest, *sum, best).registers)
-        best = tile;
-    }
-    const Needs needs = needs_of(program, nest, *sum, best);
-    std::int64_t chains = 1;
-    for (const auto& part : best) chains *= part.second;
-    const double latency = static_cast<double>(target.arithmetic_latency * target.arithmetic_per_cycle) /
-                           static_cast<double>(chains);
-    if (needs.registers + (target.has_fma ? 0 : 1) <= target.vector_registers) {
-      ranked.emplace_back(needs.loads + 0.3 * latency, best);
+std::vector<Tiling> hoisting_tiles(const Program& program, const Nest& nest, const Target& target,
+                                   std::size_t count) {
+  const auto* sum = std::get_if<SumBody>(&nest.body);
+  if (sum == nullptr || first_register_loop(program, nest) == nest.loops.size()) return {};
+  std::vector<std::pair<double, Tiling>> ranked;
+  for (const Tile& tile : tiles_within(program, nest, *sum, target.vector_registers / 2)) {
+    const Needs needs = needs_of(program, nest, *sum, tile);
+    for (const AxisId axis : nest.tile_order) {
+      const auto sized = std::ranges::find(tile, axis, &Tile::value_type::first);
+      const std::int64_t size = unit_of(nest, axis) * (sized == tile.end() ? 1 : sized->second);
+      const auto [held, share] = invariant_values(program, nest, *sum, tile, axis);
+      if (program.extents[axis] < 3 * size || held == 0 || has_zeros_along(program, nest, axis) ||
+          held + static_cast<double>(needs.registers) > target.vector_registers + 2) {
+        continue;
+      }
+      Tiling tiling = tiling_of(program, nest, tile);
+      tiling.hoisting = loop_name(nest, axis);
+      tiling.roll_from = never_rolled;
+      std::erase(tiling.order, tiling.hoisting);
+      tiling.order.push_back(tiling.hoisting);
+      ranked.emplace_back(rough_cost(needs.loads * (1 - share), tile, target), std::move(tiling));
     }
   }
-  std::ranges::stable_sort(ranked, {}, &std::pair<double, Tile>::first);
-  std::vector<Tiling> tilings;
-  for (std::size_t i = 0; i < std::min(count, ranked.size()); ++i)
-    tilings.push_back(tiling_of(program, nest, ranked[i].second));
-  return tilings;
+  return cheapest(std::move(ranked), count);
 }
 
 std::vector<Tiling> loop_orders(const Tiling& tiling, const Program& program, const Nest& nest) {

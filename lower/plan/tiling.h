@@ -6,6 +6,8 @@
 
 namespace tensir::lower {
 
+constexpr std::int64_t never_rolled = 1000;
+
 // In terms of loop names, so that it serves all nests of the same build.
 struct Tiling {
   std::vector<std::pair<std::string, std::int64_t>> sizes;  // in the order of the tile
@@ -21,6 +23,10 @@ std::string build_of(const Program& program, const Nest& nest);
 
 // At most `count` tiles that fit the registers, those with the fewest loads for each product first.
 std::vector<Tiling> register_tiles(const Program& program, const Nest& nest, const Target& target,
+                                   std::size_t count);
+// At most `count` small tiles that leave room to hold all that an operand gives them, while a loop goes by
+// that the operand does not depend on.
+std::vector<Tiling> hoisting_tiles(const Program& program, const Nest& nest, const Target& target,
                                    std::size_t count);
 // The tiling with other orders of its loops.
 std::vector<Tiling> loop_orders(const Tiling& tiling, const Program& program, const Nest& nest);

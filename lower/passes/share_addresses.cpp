@@ -1,0 +1,94 @@
+#include <algorithm>
+
+#include "lower/passes/passes.h"
+#include "lower/vector_walk.h"
+
+namespace tensir::lower {
+namespace {
+
+using Addend = std::pair<Var, std::int64_t>;
+
+// Definitions are numbered in program order, so of two variables the higher is defined later.
+class Sharer {
+ public:
+  explicit Sharer(Var first_free) : next_(first_free) {}
+
+  // The terms of an address become a chain of pointers, each defined as soon as it can be.
+  void split(Address& address, int depth) {
+    std::ranges::sort(address.bytes.terms);
+    Var ready = address.pointer;
+    for (const Addend& term : address.bytes.terms) {
+      ready = std::max(ready, term.first);
+      const auto [found, is_new] = made_.try_emplace({address.pointer, term}, next_);
+      if (is_new) waiting_[ready].push_back({Pointer{next_++, {address.pointer, {0, {term}}}}});
+      address.pointer = found->second;
+      deepest_use_[address.pointer] = std::max(deepest_use_[address.pointer], depth);
+    }
+    address.bytes.terms.clear();
+  }
+
+  // Within one section, which may become a function of its own.
+  void collect(Block& block, int depth) {
+    for (Op& op : block) {
+      std::visit(
+          [&](auto& node) {
+            if constexpr (requires { node.address; }) split(node.address, depth);
+          },
+          op.node);
+      for_each_block(
+          op, [&](Block& inner) { collect(inner, depth + (std::holds_alternative<For>(op.node) ? 1 : 0)); });
+    }
+  }
+
+  void place(Block& block, Block rewritten, int depth) {
+    for (Op& op : block) {
+      const bool is_loop = std::holds_alternative<For>(op.node);
+      const Var defined = defined_by(op) != nullptr ? *defined_by(op) : none;
+      for_each_block(op, [&](Block& inner) {
+        is_loop ? place(inner, take(defined, depth + 1), depth + 1) : place(inner, {}, depth);
+      });
+      rewritten.push_back(std::move(op));
+      append(rewritten, take(defined, depth));
+    }
+    block = std::move(rewritten);
+  }
+
+  // The pointers that wait for a variable.
+  Block take(Var variable, int depth) {
+    const auto found = waiting_.find(variable);
+    if (found == waiting_.end()) return {};
+    Block pointers = std::move(found->second);
+    waiting_.erase(found);
+    for (Op& op : pointers) {
+      auto& pointer = std::get<Pointer>(op.node);
+      pointer.pinned = deepest_use_[pointer.result] > depth;
+    }
+    return pointers;
+  }
+
+  Var rewrite(Block& block) {
+    collect(block, 0);
+    place(block, {}, 0);
+    Block from_outside;
+    while (!waiting_.empty()) append(from_outside, take(waiting_.begin()->first, 0));
+    block.insert(block.begin(), from_outside.begin(), from_outside.end());
+    return next_;
+  }
+
+ private:
+  Var next_;
+  std::map<std::pair<Var, Addend>, Var> made_;
+  std::map<Var, Block> waiting_;
+  std::map<Var, int> deepest_use_;
+};
+
+}  // namespace
+
+void share_addresses(Kernel& kernel) {
+  Var next = first_free_variable(kernel);
+  for_each_op(kernel.body, [&](Op& op) {
+    if (auto* section = std::get_if<Section>(&op.node)) next = Sharer(next).rewrite(section->body);
+  });
+}
+
+}  // namespace tensir::lower
