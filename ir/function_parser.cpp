@@ -125,6 +125,7 @@ void FunctionParser::braces(Region& region, Operand* yielded) {
   while (!lexer_.at("}") && !lexer_.at_keyword("yield")) region.instructions.push_back(instruction());
   if (yielded != nullptr) {
     if (!lexer_.accept("yield")) lexer_.fail_expected("'yield' at the end of the region of apply");
+    region.yield_span = lexer_.last();
     *yielded = operand();
     if (lexer_.at(":")) state_type(*yielded);
   } else if (lexer_.at("yield")) {

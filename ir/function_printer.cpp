@@ -109,7 +109,7 @@ class FunctionPrinter {
       out_.line(instruction.span.begin, indent_, instruction.label.empty() ? "" : instruction.label + ": ");
       std::visit([this](const auto& op) { write(op); }, instruction.operation);
     }
-    if (yielded != nullptr) out_.line(yielded->span.begin, indent_, "yield " + name(*yielded));
+    if (yielded != nullptr) out_.line(body.yield_span.begin, indent_, "yield " + name(*yielded));
     indent_ -= LineWriter::indent_step;
     out_.closing_line(body.span.end, indent_, "}");
   }

@@ -54,7 +54,8 @@ struct Instruction;
 struct Region {
   std::vector<ValueId> parameters;
   std::vector<Instruction> instructions;
-  Span span;  // from brace to brace
+  Span span;        // from brace to brace
+  Span yield_span;  // of the word, in the region of apply
 };
 
 // result = alpha * (the product of the inputs, summed over indices that the result lacks) + beta * result

@@ -111,6 +111,16 @@ TEST_CASE("a comment between any two tokens is kept") {
   }
 }
 
+TEST_CASE("a blank line is kept before a line's first token, and nowhere within the line") {
+  const std::string canonical =
+      "pattern @p : 2x2 = [\n  (0,0),  ; c\n\n  (1,1)\n]\n"
+      "define @f(%a: memref<f32>) {\n  apply {to _}, %a : to memref<f32> () {\n"
+      "    %x = neg 1 : f32\n\n    yield %x\n  }\n}\n";
+  CHECK(print_module(load(canonical)) == canonical);
+  const std::string dense = replaced(canonical, "\n\n", "\n");
+  CHECK(print_module(load(replaced(replaced(dense, "(", "(\n\n"), "yield", "yield\n\n"))) == dense);
+}
+
 TEST_CASE("a function's own text depends on neither comments nor aliases") {
   const Module written = load(whole_language());
   Module bare = written;

@@ -15,9 +15,10 @@ struct Declaration {
   std::size_t index = 0;  // into the module's list of that kind
   Span span;
   std::string alias;
-  std::string type_spelling;        // of an alias or a constant
-  std::optional<std::string> file;  // as written
-  std::vector<Span> numbers;        // of a list; two for each entry of a pattern
+  std::string type_spelling;                // of an alias or a constant
+  std::optional<std::string> file;          // as written
+  std::vector<Span> numbers;                // of a list; two for each entry of a pattern
+  std::vector<std::uint32_t> entry_starts;  // of a pattern's list
 };
 
 struct Layout {

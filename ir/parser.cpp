@@ -93,6 +93,7 @@ class ModuleParser {
     std::set<std::pair<std::int64_t, std::int64_t>> by_column;
     lexer_.list("[", "]", [&] {
       const Span first = lexer_.expect("(").span;
+      declaration.entry_starts.push_back(first.begin);
       const std::int64_t row = lexer_.integer("a row");
       declaration.numbers.push_back(lexer_.last());
       lexer_.expect(",");

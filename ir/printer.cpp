@@ -101,7 +101,8 @@ void write_declaration(LineWriter& out, const Module& module, const Declaration&
       out.line(span.begin, 0, head(*module.patterns.at(declaration.index)));
       if (declaration.file) break;
       return write_list(out, numbers.size() / 2, span.end, [&](std::size_t at) {
-        return ListItem{fmt::format("({},{})", number(2 * at), number(2 * at + 1)), numbers[2 * at].begin};
+        return ListItem{fmt::format("({},{})", number(2 * at), number(2 * at + 1)),
+                        declaration.entry_starts[at]};
       });
     case Declaration::Kind::constant:
       const Constant& constant = module.constants.at(declaration.index);
