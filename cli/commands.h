@@ -44,6 +44,7 @@ struct LowerOptions {
   bool steps = false;
   bool vector = false;
   bool print_schedule = false;
+  std::int64_t items = 64;
 };
 int lower(const LowerOptions& options);
 
@@ -53,6 +54,7 @@ struct EmitOptions {
   std::string backend = "cpu";
   std::string schedule;
   std::string target;
+  std::int64_t items = 64;
   std::string directory;  // -o
 };
 int emit(const EmitOptions& options);

@@ -12,7 +12,7 @@ int emit(const EmitOptions& options) {
   const ir::Module module = ir::load_module(options.file);
   const ir::Function& function = ir::find_function(module, options.function);
   const lower::Target& target = target_named(options.target);
-  const lower::Schedule schedule = schedule_from(options.schedule, module, function, target);
+  const lower::Schedule schedule = schedule_from(options.schedule, module, function, target, options.items);
   const backends::Emitted emitted = backends::emit_cpu(lower::lower(module, function, schedule, target));
   const std::filesystem::path directory = options.directory;
   ir::write_files({{directory / (function.name + ".h"), emitted.header},

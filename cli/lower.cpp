@@ -14,7 +14,7 @@ int lower(const LowerOptions& options) {
   const ir::Module module = ir::load_module(options.file);
   const ir::Function& function = ir::find_function(module, options.function);
   const lower::Target& target = target_named(options.target);
-  const lower::Schedule schedule = schedule_from(options.schedule, module, function, target);
+  const lower::Schedule schedule = schedule_from(options.schedule, module, function, target, options.items);
   if (options.print_schedule) {
     fmt::print("{}", lower::to_text(schedule));
     return 0;

@@ -10,8 +10,8 @@ const lower::Target& target_named(const std::string& name) {
 }
 
 lower::Schedule schedule_from(const std::string& path, const ir::Module& module, const ir::Function& function,
-                              const lower::Target& target) {
-  return path.empty() ? lower::default_schedule(module, function, target)
+                              const lower::Target& target, std::int64_t items) {
+  return path.empty() ? lower::default_schedule(module, function, target, items)
                       : lower::parse_schedule(ir::read_source(path));
 }
 

@@ -10,8 +10,8 @@ namespace tensir::cli {
 
 // This CPU, if the name is empty.
 const lower::Target& target_named(const std::string& name);
-// The default schedule, if the path is empty.
+// The default schedule for calls of so many items, if the path is empty.
 lower::Schedule schedule_from(const std::string& path, const ir::Module& module, const ir::Function& function,
-                              const lower::Target& target);
+                              const lower::Target& target, std::int64_t items);
 
 }  // namespace tensir::cli

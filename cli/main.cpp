@@ -64,6 +64,14 @@ void add_directory(CLI::App& app, std::string& directory) {
   app.add_option("-o,--output", directory, "The folder to write to")->required()->type_name("DIR");
 }
 
+void add_planned_items(CLI::App& app, std::int64_t& items) {
+  app.add_option("--items", items, "The number of items in a call that the default schedule is made for")
+      ->check(CLI::PositiveNumber)
+      ->excludes("--schedule")
+      ->type_name("COUNT")
+      ->capture_default_str();
+}
+
 void add_check(CLI::App& app, int& status) {
   auto [command, options] = add_command(app, status, check, "check", "Verify a program");
   add_file(command, options.file);
@@ -103,6 +111,7 @@ void add_lower(CLI::App& app, int& status) {
   add_function(command, options.function);
   add_schedule(command, options.schedule);
   add_target(command, options.target);
+  add_planned_items(command, options.items);
   command.add_flag("--steps", options.steps, "Print the loops after each step of the schedule");
   command.add_flag("--vector", options.vector, "Print the vector form");
   command.add_flag("--print-schedule", options.print_schedule,
@@ -117,6 +126,7 @@ void add_emit(CLI::App& app, int& status) {
   add_backend(command, options.backend, {"cpu"});
   add_schedule(command, options.schedule);
   add_target(command, options.target);
+  add_planned_items(command, options.items);
   add_directory(command, options.directory);
 }
 
