@@ -13,3 +13,25 @@ tensir_library(random USES tensir_backends tensir_interp tensir_runtime SOURCES
 )
 tensir_test(random USES tensir_random SOURCES random_test.cpp regressions_test.cpp)
 tensir_test(workloads USES tensir_random SOURCES ../workloads_test.cpp)
+if(NOT TENSIR_BUILD_TESTS)
+  return()
+endif()
+
+set(environment "TENSIR_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache")
+set(targets --target avx512,avx2,sse2)
+add_test(NAME fuzz_default_schedules COMMAND tensir fuzz --count 50 ${targets})
+add_test(NAME fuzz_random_schedules COMMAND tensir fuzz --count 50 --seed 1000 ${targets} --random-schedules)
+add_test(NAME injected_faults COMMAND tensir inject --count 50)
+set_tests_properties(fuzz_default_schedules fuzz_random_schedules injected_faults
+  PROPERTIES ENVIRONMENT "${environment}")
+
+# A kernel built with ASan loads only into a process that started with ASan's library.
+execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-file-name=libasan.so
+  OUTPUT_VARIABLE libasan OUTPUT_STRIP_TRAILING_WHITESPACE)
+add_test(NAME fuzz_sanitized_kernels COMMAND tensir fuzz --count 15 --seed 2000 ${targets} --random-schedules
+  "--flags=-O1 -march=native -fsanitize=address,undefined -fno-sanitize-recover=all")
+set_tests_properties(fuzz_sanitized_kernels PROPERTIES
+  ENVIRONMENT "${environment};CXX=${CMAKE_CXX_COMPILER};LD_PRELOAD=${libasan};ASAN_OPTIONS=detect_leaks=0")
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU" OR NOT EXISTS "${libasan}")
+  set_tests_properties(fuzz_sanitized_kernels PROPERTIES DISABLED TRUE)
+endif()
