@@ -251,7 +251,13 @@ class Builder {
       view.origin.buffer = add_buffer(program_, other);
     }
     if (get.offset) {
-      view.origin.coordinates[0] = position_of(*get.offset);
+      Coordinate offset = position_of(*get.offset);
+      // A known coordinate is never negative, and that of a sparse matrix is a row.
+      if (offset.offset < 0 || (offset.offset > 0 && program_.buffers[view.origin.buffer].pattern)) {
+        const MapBody literal{{{ir::ScalarType::i64, ir::Number(offset.offset)}}};
+        offset = {0, {}, {{define_scalar(value(get.result).name + ".offset", literal), 1}}};
+      }
+      view.origin.coordinates[0] = offset;
       program_.buffers[view.origin.buffer].shifted = true;
     }
     views_[get.result] = view;
