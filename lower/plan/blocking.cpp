@@ -84,8 +84,8 @@ std::vector<Step> blocking_steps(const Tiling& tiling, const Program& program, c
   std::vector<Step> steps = steps_for(tile_only, nest);
   // Partial sums cannot go through a narrower result.
   const bool splits_sum = ir::size_of(program.buffers[nest.result.buffer].scalar) >= size;
-  const Role k =
-      cut(loops[summed], splits_sum ? target.l1_bytes / 16 / size : INT64_MAX, tiling, program, nest, steps);
+  const Role k = cut(loops[summed], splits_sum ? target.l1_bytes / 16 / size : INT64_MAX / 2, tiling, program,
+                     nest, steps);
   const Role m = cut(loops[rows], target.l2_bytes / 2 / size / k.points, tiling, program, nest, steps);
   const Role n = cut(loops[columns], outer_block_bytes / size / k.points, tiling, program, nest, steps);
 
