@@ -16,6 +16,7 @@ tensir_library(lower SOURCES
   loops/build_loops.cpp
   loops/canonicalize.cpp
   loops/densify.cpp
+  loops/entry_loop.cpp
   loops/print_loops.cpp
   loops/queries.cpp
   loops/rewriter.cpp

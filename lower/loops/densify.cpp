@@ -4,100 +4,185 @@
 
 #include <map>
 
+#include "lower/loops/entry_loop.h"
 #include "lower/loops/queries.h"
 
 namespace tensir::lower {
 namespace {
 
+constexpr double most_points = 1 << 18;
+// An operand with fewer entries than one in so many points is faster entry by entry than as a dense one.
+constexpr double thin = 16;
+
+double points_of(const Program& program, const std::vector<AxisId>& axes) {
+  double count = 1;
+  for (const AxisId axis : axes) count *= static_cast<double>(program.extents[axis]);
+  return count;
+}
+
 bool is_too_large(const Program& program, const Nest& nest) {
-  constexpr std::size_t most_entries = 1 << 17;
-  std::vector<std::vector<AxisId>> operands;
+  constexpr std::size_t most_entries = 1 << 15;
+  std::vector<AxisId> axes;
   bool too_large = false;
   for_each_access(nest, [&](const Access& access) {
     const auto& pattern = program.buffers[access.buffer].pattern;
     if (!pattern) return;
-    operands.push_back(axes_of(access));
-    too_large = too_large || pattern->entries.size() > most_entries;
-  });
-  return too_large || !can_visit(program, operands);
-}
-
-// Copies each entry of the pattern between the sparse argument, now flat, and the dense temporary.
-Statement copy_entries(Program& program, const ir::Pattern& pattern, BufferId sparse, BufferId dense,
-                       bool in) {
-  const std::string name = fmt::format("{}/{}", program.buffers[sparse].name, in ? "in" : "out");
-  const std::int64_t count = std::ssize(pattern.entries);
-  const auto scalar = [&](const char* suffix) {
-    return add_buffer(program, {name + suffix, ir::ScalarType::i64});
-  };
-  Repeat repeat{scalar(".entry"), 0, count, none};
-  const Coordinate entry{0, {}, {{repeat.counter, 1}}};
-  Access to{dense, {}};
-  for (const auto member : {&ir::Pattern::Entry::row, &ir::Pattern::Entry::column}) {
-    auto indices = std::make_shared<ir::Tensor>(ir::zero_tensor(ir::ScalarType::i64, {count}));
-    for (std::int64_t i = 0; i < count; ++i) ir::set_entry(*indices, i, pattern.entries[i].*member);
-    Buffer table{"@" + pattern.name, ir::ScalarType::i64, Home::constant, {count}};
-    table.data = indices;
-    table.stored_dense = true;
-    const BufferId index = scalar(to.coordinates.empty() ? ".row" : ".column");
-    const SumBody load = copy_of({add_buffer(program, table), {entry}}, ir::ScalarType::i64);
-    repeat.body.push_back(make_statement(program, Nest{program.buffers[index].name, {index, {}}, load}));
-    to.coordinates.push_back({0, {}, {{index, 1}}});
-  }
-  Access from{sparse, {entry}};
-  if (!in) std::swap(from, to);
-  repeat.body.push_back(
-      make_statement(program, Nest{name, to, copy_of(from, program.buffers[dense].scalar)}));
-  return make_statement(program, std::move(repeat));
-}
-
-// Around each nest and not once for all, so that a result loses its entries outside the pattern every time.
-void densify(Program& program, Statements& statements, const std::vector<Buffer>& originals) {
-  Statements rewritten;
-  for (Statement& statement : statements) {
-    for_each_body(statement, [&](Statements& body) { densify(program, body, originals); });
-    Statements after;
-    if (auto* nest = std::get_if<Nest>(&statement.node)) {
-      for_each_access(*nest, [&](Access& access) {
-        const Buffer& original = originals[access.buffer];
-        if (!original.pattern || program.buffers[access.buffer].pattern) return;
-        Buffer copy{original.name + "/dense", original.scalar, Home::temporary, original.extents};
-        copy.varies = true;
-        const BufferId dense = add_buffer(program, copy);
-        const AxisId row = add_axis(program, original.extents[0]);
-        const AxisId column = add_axis(program, original.extents[1]);
-        const SumBody zero{original.scalar, number_of(original.scalar, 0), {}};
-        rewritten.push_back(make_statement(program, make_nest(copy.name, {dense, {along(row), along(column)}},
-                                                              zero, {column, row}, {"j", "i"})));
-        rewritten.push_back(copy_entries(program, *original.pattern, access.buffer, dense, true));
-        if (&access == &nest->result) {
-          after.push_back(copy_entries(program, *original.pattern, access.buffer, dense, false));
-        }
-        access.buffer = dense;
-      });
+    for (const AxisId axis : axes_of(access)) {
+      if (!contains(axes, axis)) axes.push_back(axis);
     }
-    rewritten.push_back(std::move(statement));
-    std::ranges::move(after, std::back_inserter(rewritten));
-  }
-  statements = std::move(rewritten);
+    // An item at an offset has no known zeros either.
+    too_large = too_large || pattern->entries.size() > most_entries || !is_static(access);
+  });
+  return too_large || points_of(program, axes) > most_points;
 }
+
+class Densifier {
+ public:
+  // Makes the `large` buffers flat.
+  Densifier(Program& program, const std::set<BufferId>& large) : program_(program) {
+    for (const BufferId id : large) {
+      Buffer& buffer = program.buffers[id];
+      buffer.extents = {std::max<std::int64_t>(std::ssize(buffer.pattern->entries), 1)};
+      buffer.strides = {1};
+      patterns_[id] = std::exchange(buffer.pattern, nullptr);
+    }
+  }
+
+  void rewrite(Statements& statements) {
+    Statements rewritten;
+    for (Statement& statement : statements) {
+      for_each_body(statement, [&](Statements& body) { rewrite(body); });
+      if (std::holds_alternative<Nest>(statement.node)) {
+        rewrite(std::move(statement), rewritten);
+      } else {
+        rewritten.push_back(std::move(statement));
+      }
+    }
+    statements = std::move(rewritten);
+  }
+
+ private:
+  // The operand over whose entries the nest runs.
+  struct Driver {
+    Access access;
+    Entries entries;
+  };
+
+  static void append(Statements& to, Statements from) { std::ranges::move(from, std::back_inserter(to)); }
+
+  // The scalars in a sparse operand's first coordinate are the offset of its item.
+  static Access in_memory(const Access& sparse, Coordinate position) {
+    const auto& offset = sparse.coordinates[0].scalars;
+    position.scalars.insert(position.scalars.end(), offset.begin(), offset.end());
+    return {sparse.buffer, {std::move(position)}};
+  }
+
+  [[nodiscard]] std::optional<Entries> thin_entries(const Access& access) const {
+    const Buffer& buffer = program_.buffers[access.buffer];
+    const double points = points_of(program_, axes_of(access));
+    if (const auto found = patterns_.find(access.buffer); found != patterns_.end()) {
+      const ir::Pattern& pattern = *found->second;
+      const double dense = static_cast<double>(pattern.rows) * static_cast<double>(pattern.columns);
+      if (static_cast<double>(pattern.entries.size()) * thin < dense) return entries_of(pattern, access);
+    } else if (buffer.data && is_static(access) && points > most_points) {
+      return entries_of(program_, access, static_cast<std::int64_t>(points / thin));
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<Driver> driver_of(const Nest& nest) const {
+    // A pattern that stays one can be reached only at known indices.
+    bool possible = std::holds_alternative<SumBody>(nest.body);
+    for_each_access(
+        nest, [&](const Access& access) { possible = possible && !program_.buffers[access.buffer].pattern; });
+    std::optional<Driver> driver;
+    for_each_access(nest, [&](const Access& access) {
+      if (!possible || driver) return;
+      if (std::optional<Entries> entries = thin_entries(access)) driver = Driver{access, std::move(*entries)};
+    });
+    return driver;
+  }
+
+  // Whether the operand has the driver's entries, in the driver's order.
+  [[nodiscard]] bool follows(const Access& access, const Driver& driver) const {
+    if (!patterns_.contains(access.buffer) || !patterns_.contains(driver.access.buffer)) return false;
+    return axes_of(access) == axes_of(driver.access) &&
+           patterns_.at(access.buffer)->entries == patterns_.at(driver.access.buffer)->entries;
+  }
+
+  Statements copy_entries(const Access& sparse, BufferId dense, bool in) {
+    const ir::Pattern& pattern = *patterns_.at(sparse.buffer);
+    const std::string name = fmt::format("{}/{}", program_.buffers[sparse.buffer].name, in ? "in" : "out");
+    Access to = whole(dense);
+    EntryLoop loop(program_, name, entries_of(pattern, to));
+    Access from = in_memory(sparse, loop.position());
+    if (!in) std::swap(from, to);
+    return loop.around({name, to, copy_of(from, program_.buffers[dense].scalar)});
+  }
+
+  Access whole(BufferId matrix) {
+    const std::vector<std::int64_t>& extents = program_.buffers[matrix].extents;
+    return {matrix, {along(add_axis(program_, extents[0])), along(add_axis(program_, extents[1]))}};
+  }
+
+  BufferId dense_copy(const Access& sparse, Statements& out) {
+    const ir::Pattern& pattern = *patterns_.at(sparse.buffer);
+    const Buffer& original = program_.buffers[sparse.buffer];
+    Buffer copy{original.name + "/dense", original.scalar, Home::temporary, {pattern.rows, pattern.columns}};
+    copy.varies = true;
+    const Access all = whole(add_buffer(program_, copy));
+    const std::vector<AxisId> axes = axes_of(all);
+    const SumBody zero{copy.scalar, number_of(copy.scalar, 0), {}};
+    out.push_back(make_statement(program_, make_nest(copy.name, all, zero, {axes[1], axes[0]}, {"j", "i"})));
+    append(out, copy_entries(sparse, all.buffer, true));
+    return all.buffer;
+  }
+
+  // Dense copies are made around each nest and not once for all, so that a result loses its entries outside
+  // the pattern every time.
+  void rewrite(Statement statement, Statements& out) {
+    Nest& nest = std::get<Nest>(statement.node);
+    const std::optional<Driver> driver = driver_of(nest);
+    const bool follows_result = driver && follows(nest.result, *driver);
+    std::optional<EntryLoop> loop;
+    if (driver) loop.emplace(program_, nest.name, driver->entries);
+    Statements after;
+    for_each_access(nest, [&](Access& access) {
+      if (driver && follows(access, *driver)) {
+        access = in_memory(access, loop->position());
+      } else if (driver && access == driver->access) {
+        access = loop->value_in(access.buffer);
+      } else if (patterns_.contains(access.buffer)) {
+        const BufferId dense = dense_copy(access, out);
+        if (&access == &nest.result) after = copy_entries(access, dense, false);
+        access.buffer = dense;
+        access.coordinates[0].scalars.clear();
+      }
+    });
+    if (loop) {
+      append(out, follows_result ? loop->around(std::move(nest)) : loop->around_sum(std::move(nest)));
+    } else {
+      out.push_back(std::move(statement));
+    }
+    append(out, std::move(after));
+  }
+
+  Program& program_;
+  std::map<BufferId, std::shared_ptr<const ir::Pattern>> patterns_;  // of the buffers that are flat now
+};
 
 }  // namespace
 
 bool can_visit(const Program& program, const std::vector<std::vector<AxisId>>& operands) {
-  const auto points = [&](const auto& axes) {
-    double count = 1;
-    for (const AxisId axis : axes) count *= static_cast<double>(program.extents[axis]);
-    return count;
-  };
   std::set<AxisId> all;
   double largest = 1;
   for (const std::vector<AxisId>& axes : operands) {
     all.insert(axes.begin(), axes.end());
-    largest = std::max(largest, points(axes));
+    largest = std::max(largest, points_of(program, axes));
   }
   // One operand's entries are limited elsewhere, but the products of several may fill all their points.
-  return points(all) <= (points(all) == largest ? 1 << 22 : 1 << 18);
+  const double points = points_of(program, {all.begin(), all.end()});
+  return points <= (points == largest ? 16 * most_points : most_points);
 }
 
 void densify(Program& program) {
@@ -108,15 +193,7 @@ void densify(Program& program) {
       if (program.buffers[access.buffer].pattern) large.insert(access.buffer);
     });
   });
-  if (large.empty()) return;
-  const std::vector<Buffer> originals = program.buffers;
-  for (const BufferId id : large) {
-    Buffer& buffer = program.buffers[id];
-    buffer.extents = {std::ssize(buffer.pattern->entries)};
-    buffer.strides = {1};
-    buffer.pattern = nullptr;
-  }
-  densify(program, program.body, originals);
+  Densifier(program, large).rewrite(program.body);
   // A schedule must be able to tell the new nests apart.
   std::map<std::string, int> seen;
   for_each_nest(program.body, [&](Nest& nest) {

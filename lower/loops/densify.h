@@ -8,7 +8,8 @@ namespace tensir::lower {
 // quick enough for operands with these axes.
 bool can_visit(const Program& program, const std::vector<std::vector<AxisId>>& operands);
 
-// Where it is not, sparse arguments go through dense temporaries.
+// Where it is not, a nest loops over the entries of one thinly filled operand, and other sparse arguments go
+// through dense temporaries.
 void densify(Program& program);
 
 }  // namespace tensir::lower

@@ -1,0 +1,163 @@
+#include "lower/loops/entry_loop.h"
+
+#include <cmath>
+
+#include "lower/loops/queries.h"
+
+namespace tensir::lower {
+namespace {
+
+// Over the same entries of the result as `like`, on axes of its own.
+Statement statement_over_result(Program& program, const Nest& like, const std::string& suffix, Access result,
+                                SumBody body) {
+  Nest nest{like.name + suffix, std::move(result), std::move(body), like.loops, like.tile_order};
+  std::erase_if(nest.loops, [&](const Loop& loop) { return !contains(like.tile_order, loop.axis); });
+  for (const AxisId axis : like.tile_order)
+    replace_axis(nest, axis, add_axis(program, program.extents[axis]));
+  return make_statement(program, std::move(nest));
+}
+
+Access temporary_for_result(Program& program, const Nest& nest, ir::ScalarType type) {
+  Buffer buffer{nest.name + "/sum", type};
+  buffer.varies = true;
+  Access access{static_cast<BufferId>(program.buffers.size()), {}};
+  for (const AxisId axis : axes_of(nest.result)) {
+    buffer.extents.push_back(program.extents[axis]);
+    access.coordinates.push_back(along(axis));
+  }
+  add_buffer(program, std::move(buffer));
+  return access;
+}
+
+}  // namespace
+
+Entries entries_of(const ir::Pattern& pattern, const Access& access) {
+  Entries entries{axes_of(access), {}, {}};
+  entries.indices.resize(entries.axes.size());
+  const bool diagonal = entries.axes.size() == 1;
+  for (std::int64_t position = 0; position < std::ssize(pattern.entries); ++position) {
+    const ir::Pattern::Entry& entry = pattern.entries[position];
+    if (diagonal && entry.row != entry.column) continue;
+    entries.indices[0].push_back(entry.row);
+    if (!diagonal) entries.indices[1].push_back(entry.column);
+    entries.positions.push_back(position);
+  }
+  return entries;
+}
+
+std::optional<Entries> entries_of(const Program& program, const Access& constant, std::int64_t most) {
+  const Buffer& buffer = program.buffers[constant.buffer];
+  Entries entries{axes_of(constant), {}, {}};
+  entries.indices.resize(entries.axes.size());
+  std::vector<std::int64_t> point(program.extents.size());
+  for (bool more = true; more;) {
+    std::int64_t position = 0;
+    for (std::size_t mode = buffer.extents.size(); mode-- > 0;) {
+      position = position * buffer.extents[mode] + constant.coordinates[mode].offset;
+      for (const auto& term : constant.coordinates[mode].axes) position += point[term.first] * term.second;
+    }
+    // A copy keeps the sign of a zero.
+    const auto is_entry = [](auto value) { return value != 0 || std::signbit(value); };
+    if (std::visit(is_entry, ir::entry(*buffer.data, position))) {
+      if (std::ssize(entries.positions) == most) return std::nullopt;
+      entries.positions.push_back(position);
+      for (std::size_t i = 0; i < entries.axes.size(); ++i)
+        entries.indices[i].push_back(point[entries.axes[i]]);
+    }
+    more = std::ranges::any_of(entries.axes, [&](AxisId axis) {
+      point[axis] = point[axis] + 1 == program.extents[axis] ? 0 : point[axis] + 1;
+      return point[axis] != 0;
+    });
+  }
+  return entries;
+}
+
+EntryLoop::EntryLoop(Program& program, const std::string& name, Entries entries)
+    : program_(program),
+      entries_(std::move(entries)),
+      repeat_{add_buffer(program, {name + ".entry", ir::ScalarType::i64}), 0, std::ssize(entries_.positions),
+              none} {
+  if (entries_.positions.empty()) return;
+  for (std::size_t i = 0; i < entries_.axes.size(); ++i) {
+    indices_.emplace_back(entries_.axes[i],
+                          look_up(name + ".index" + std::to_string(i), entries_.indices[i]));
+  }
+}
+
+Access EntryLoop::table(const std::string& name, ir::Tensor data) {
+  Buffer buffer{name, data.scalar, Home::constant, {std::max<std::int64_t>(repeat_.end, 1)}};
+  buffer.data = std::make_shared<const ir::Tensor>(std::move(data));
+  buffer.stored_dense = true;
+  return {add_buffer(program_, std::move(buffer)), {{0, {}, {{repeat_.counter, 1}}}}};
+}
+
+BufferId EntryLoop::look_up(const std::string& name, const std::vector<std::int64_t>& values) {
+  constexpr ir::ScalarType type = ir::ScalarType::i32;
+  ir::Tensor data = ir::zero_tensor(type, {repeat_.end});
+  for (std::int64_t i = 0; i < repeat_.end; ++i) ir::set_entry(data, i, values[i]);
+  const MapBody load{{{type, table(name + ".table", std::move(data))}}};
+  const BufferId scalar = add_buffer(program_, {name, type});
+  repeat_.body.push_back(make_statement(program_, Nest{name, {scalar, {}}, load}));
+  return scalar;
+}
+
+Coordinate EntryLoop::position() {
+  const bool skips = repeat_.end > 0 && entries_.positions.back() != repeat_.end - 1;
+  const std::string name = program_.buffers[repeat_.counter].name + ".position";
+  return {0, {}, {{skips ? look_up(name, entries_.positions) : repeat_.counter, 1}}};
+}
+
+Access EntryLoop::value_in(BufferId constant) {
+  const Buffer buffer = program_.buffers[constant];
+  ir::Tensor data = ir::zero_tensor(buffer.scalar, {std::max<std::int64_t>(repeat_.end, 1)});
+  for (std::int64_t i = 0; i < repeat_.end; ++i)
+    ir::set_entry(data, i, ir::entry(*buffer.data, entries_.positions[i]));
+  return table(buffer.name + ".table", std::move(data));
+}
+
+Statements EntryLoop::around(Nest nest) {
+  if (repeat_.end == 0) return {};
+  for (const auto& index : indices_) {
+    for_each_access(nest, [&](Access& access) {
+      for (Coordinate& coordinate : access.coordinates) {
+        for (const auto& term : coordinate.axes) {
+          if (term.first == index.first) coordinate.scalars.emplace_back(index.second, term.second);
+        }
+        std::erase_if(coordinate.axes, [&](const auto& term) { return term.first == index.first; });
+      }
+    });
+    std::erase_if(nest.loops, [&](const Loop& loop) { return loop.axis == index.first; });
+    std::erase(nest.tile_order, index.first);
+  }
+  repeat_.body.push_back(make_statement(program_, std::move(nest)));
+  return {make_statement(program_, std::move(repeat_))};
+}
+
+Statements EntryLoop::around_sum(Nest nest) {
+  auto& sum = std::get<SumBody>(nest.body);
+  const bool adds_once = nest.loops.size() == nest.tile_order.size();
+  const bool overwrites = adds_once && is_literal(sum.beta, 0);
+  // Partial sums must not be rounded to a narrower result, nor take the place of what is yet to be read.
+  bool needs_temporary =
+      !overwrites && ir::size_of(program_.buffers[nest.result.buffer].scalar) < ir::size_of(sum.type);
+  for_each_input(nest, [&](const Access& input) { needs_temporary |= input.buffer == nest.result.buffer; });
+  std::optional<Statement> finish;
+  if (needs_temporary) {
+    const Access temporary = temporary_for_result(program_, nest, sum.type);
+    SumBody add = copy_of(temporary, sum.type);
+    add.beta = std::exchange(sum.beta, number_of(sum.type, 0));
+    finish = statement_over_result(program_, nest, "/finish", std::exchange(nest.result, temporary),
+                                   std::move(add));
+  }
+  Statements statements;
+  if (!is_literal(sum.beta, 1)) {
+    statements.push_back(
+        statement_over_result(program_, nest, "/start", nest.result, {sum.type, sum.beta, {}}));
+  }
+  if (!overwrites) sum.beta = number_of(sum.type, 1);
+  std::ranges::move(around(std::move(nest)), std::back_inserter(statements));
+  if (finish) statements.push_back(std::move(*finish));
+  return statements;
+}
+
+}  // namespace tensir::lower
