@@ -4,6 +4,9 @@
 namespace tensir::lower {
 namespace {
 
+// More would save next to nothing, and the time to lower a nest grows faster than its terms.
+constexpr std::size_t most_terms = 64;
+
 SumBody& sum_of(const Program& program, const Site& site) {
   Nest& nest = site.nest();
   site.require_unshared();
@@ -43,6 +46,8 @@ void merge(Program& program, const Site& first, const Site& second) {
   const auto& added_sum = std::get<SumBody>(added.body);
   if (!is_literal(added_sum.beta, 1))
     refuse("{} does not add to its result: its beta is not the literal 1", name);
+  if (sum.terms.size() + added_sum.terms.size() > most_terms)
+    refuse("{} would have more than {} terms", first.nest().name, most_terms);
   if (own_effects(program, to.statement()).reads.contains(added.result.buffer)) {
     refuse("{} reads what {} writes", name, first.nest().name);
   }
