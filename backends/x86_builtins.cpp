@@ -11,7 +11,7 @@ struct Register {
 
   explicit Register(lower::ValueType type) : suffix(type.scalar == ir::ScalarType::f64 ? "pd" : "ps") {
     const int size = type.lanes * ir::size_of(type.scalar);
-    if (ir::is_float(type.scalar) && size >= 16) bytes = size;
+    if (ir::is_float(type.scalar) && size >= 16 && size <= 64) bytes = size;
   }
   [[nodiscard]] const char* width() const { return bytes == 32 ? "256" : ""; }
 };
