@@ -87,9 +87,7 @@ std::string BodyWriter::outline(const lower::Section& section) {
   std::vector<std::string> parameters;
   std::vector<std::string> arguments;
   for (const Var used : captured) {
-    const bool is_item = used >= given::item && used <= given::highest;
-    const std::string type =
-        is_item ? "int64_t" : (types_.contains(used) ? spelling_.name(types_[used]) : "char*");
+    const std::string type = types_.contains(used) ? spelling_.name(types_[used]) : "char*";
     arguments.push_back(variable(used));
     parameters.push_back(type + " " + variable(used));
   }

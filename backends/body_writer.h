@@ -31,7 +31,9 @@ class BodyWriter {
 
   const lower::Kernel& kernel_;
   VectorSpelling spelling_;
-  std::map<lower::Var, lower::ValueType> types_;  // of all but the pointers
+  // Of all but the pointers.
+  std::map<lower::Var, lower::ValueType> types_{
+      {lower::given::item, {}}, {lower::given::lowest, {}}, {lower::given::highest, {}}};
   std::string functions_;
   int outlined_ = 0;
 };

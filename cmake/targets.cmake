@@ -4,6 +4,8 @@ add_library(tensir_options INTERFACE)
 target_include_directories(tensir_options INTERFACE "${PROJECT_SOURCE_DIR}")
 target_compile_options(tensir_options INTERFACE -Wall -Wextra -Wpedantic -Wshadow
   -Wno-missing-field-initializers $<$<BOOL:${TENSIR_WERROR}>:-Werror>)
+# GCC 12 sees overlaps in std::string's own code. -O3 would make the build slower, and no kernel faster.
+target_compile_options(tensir_options INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> $<$<CONFIG:Release>:-O2>)
 target_link_libraries(tensir_options INTERFACE fmt::fmt)
 
 # tensir_library(ir SOURCES ... USES ...) makes tensir_ir.

@@ -17,8 +17,8 @@ struct Definition {
   double ulps;
 };
 
-constexpr double exact = 0;
-constexpr double nearest = 0.5;
+constexpr double no_ulps = 0;
+constexpr double half_ulp = 0.5;
 constexpr double elementary = 4;
 constexpr double special = 16;
 
@@ -34,24 +34,24 @@ Definition definition_of(ScalarOp op, ir::ScalarType type) {
   using X = double;
   // clang-format off
   switch (op) {
-    case div: return {[](X x, X y) { return x / y; }, nearest};
-    case sqrt: return {[](X x, X) { return std::sqrt(x); }, nearest};
-    case fdim: return {[](X x, X y) { return std::fdim(x, y); }, nearest};
-    case abs: case fabs: return {[](X x, X) { return std::fabs(x); }, exact};
-    case min: case fmin: return {[](X x, X y) { return std::fmin(x, y); }, exact};
-    case max: case fmax: return {[](X x, X y) { return std::fmax(x, y); }, exact};
-    case rem: case fmod: return {[](X x, X y) { return std::fmod(x, y); }, exact};
-    case remainder: return {[](X x, X y) { return std::remainder(x, y); }, exact};
-    case copysign: return {[](X x, X y) { return std::copysign(x, y); }, exact};
-    case floor: return {[](X x, X) { return std::floor(x); }, exact};
-    case ceil: return {[](X x, X) { return std::ceil(x); }, exact};
-    case trunc: return {[](X x, X) { return std::trunc(x); }, exact};
-    case round: return {[](X x, X) { return std::round(x); }, exact};
-    case rint: case nearbyint: return {[](X x, X) { return std::nearbyint(x); }, exact};
-    case logb: return {[](X x, X) { return std::logb(x); }, exact};
+    case div: return {[](X x, X y) { return x / y; }, half_ulp};
+    case sqrt: return {[](X x, X) { return std::sqrt(x); }, half_ulp};
+    case fdim: return {[](X x, X y) { return std::fdim(x, y); }, half_ulp};
+    case abs: case fabs: return {[](X x, X) { return std::fabs(x); }, no_ulps};
+    case min: case fmin: return {[](X x, X y) { return std::fmin(x, y); }, no_ulps};
+    case max: case fmax: return {[](X x, X y) { return std::fmax(x, y); }, no_ulps};
+    case rem: case fmod: return {[](X x, X y) { return std::fmod(x, y); }, no_ulps};
+    case remainder: return {[](X x, X y) { return std::remainder(x, y); }, no_ulps};
+    case copysign: return {[](X x, X y) { return std::copysign(x, y); }, no_ulps};
+    case floor: return {[](X x, X) { return std::floor(x); }, no_ulps};
+    case ceil: return {[](X x, X) { return std::ceil(x); }, no_ulps};
+    case trunc: return {[](X x, X) { return std::trunc(x); }, no_ulps};
+    case round: return {[](X x, X) { return std::round(x); }, no_ulps};
+    case rint: case nearbyint: return {[](X x, X) { return std::nearbyint(x); }, no_ulps};
+    case logb: return {[](X x, X) { return std::logb(x); }, no_ulps};
     case nextafter:
-      if (type == ir::ScalarType::f32) return {[](X x, X y) -> X { return next_float(x, y); }, exact};
-      return {[](X x, X y) { return std::nextafter(x, y); }, exact};
+      if (type == ir::ScalarType::f32) return {[](X x, X y) -> X { return next_float(x, y); }, no_ulps};
+      return {[](X x, X y) { return std::nextafter(x, y); }, no_ulps};
     case cbrt: return {[](X x, X) { return std::cbrt(x); }, elementary};
     case exp: return {[](X x, X) { return std::exp(x); }, elementary};
     case exp2: return {[](X x, X) { return std::exp2(x); }, elementary};
@@ -167,8 +167,8 @@ Cell math_function(ScalarOp op, const Cell& x, const Cell& y, ir::ScalarType typ
 
   Cell result = float_cell(value);
   if (std::isfinite(value)) {
-    const bool is_exact = f.ulps == exact || (f.ulps == nearest && change == 0 &&
-                                              needs_no_rounding(op, x.value, y.value, value));
+    const bool is_exact = f.ulps == no_ulps || (f.ulps == half_ulp && change == 0 &&
+                                                needs_no_rounding(op, x.value, y.value, value));
     const FloatFormat& format = format_of(type);
     const double ulp = 2 * format.unit * (std::abs(value) + change) + 2 * format.smallest;
     result = float_cell(value, change * (1 + 0x1p-50) + (is_exact ? 0 : f.ulps * ulp));

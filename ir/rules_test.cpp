@@ -9,7 +9,7 @@
 namespace tensir::ir {
 namespace {
 
-const std::filesystem::path source_folder = TENSIR_SOURCE_DIR;
+const std::filesystem::path project_folder = TENSIR_SOURCE_DIR;
 
 // The texts between `open` and `close` that look like ids.
 void collect_ids(const std::string& text, std::string_view open, std::string_view close,
@@ -27,7 +27,7 @@ void collect_ids(const std::string& text, std::string_view open, std::string_vie
 TEST_CASE("the specification states each rule once, and no other") {
   std::multiset<std::string> stated;
   for (const char* page : {"language.md", "instructions.md", "files.md"}) {
-    collect_ids(read_file(source_folder / "docs" / page), "\n| `", "` |", stated);
+    collect_ids(read_file(project_folder / "docs" / page), "\n| `", "` |", stated);
   }
   for (const Rule& rule : all_rules()) {
     INFO(rule.id);
@@ -38,7 +38,7 @@ TEST_CASE("the specification states each rule once, and no other") {
 
 TEST_CASE("the parser and the verifier cite every constraint, and no unknown id") {
   std::multiset<std::string> cited;
-  for (const auto& file : std::filesystem::directory_iterator(source_folder / "ir")) {
+  for (const auto& file : std::filesystem::directory_iterator(project_folder / "ir")) {
     const std::string name = file.path().filename();
     if (name.ends_with(".cpp") && !name.ends_with("_test.cpp") && name != "rules.cpp") {
       collect_ids(read_file(file), "\"", "\"", cited);

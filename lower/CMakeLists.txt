@@ -55,3 +55,12 @@ tensir_library(lower SOURCES
   steps/vectorize_items.cpp
   target.cpp
   USES tensir_ir)
+
+# GCC 12 takes the other alternatives of a std::variant that is moved for uninitialized.
+target_compile_options(tensir_lower PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+
+tensir_test(lower USES tensir_lower SOURCES
+  loops/rewriter_test.cpp
+  lower_test.cpp
+  schedule_test.cpp
+)

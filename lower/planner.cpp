@@ -12,11 +12,6 @@
 namespace tensir::lower {
 namespace {
 
-struct Outline {
-  Draft draft;
-  std::optional<PricedDraft> priced{};
-};
-
 // The knobs that every outline has, before one for each family of nests.
 enum SharedKnob : std::uint8_t { prefetch_knob, fuse_knob, shared_knobs };
 
@@ -40,11 +35,32 @@ std::vector<std::int64_t> block_sizes(const Program& program, const Target& targ
 }  // namespace
 
 struct Planner::State {
+  struct Outline {
+    Draft draft;
+    std::optional<PricedDraft> priced{};
+  };
+
   Schedule empty;
   Target target;
   std::int64_t items;
-  bool streams;  // a call's items do not fit in the second cache
+  std::int64_t item_bytes;
   std::vector<Outline> outlines{};
+
+  // How many items it takes for a call to come mostly from beyond the second cache.
+  [[nodiscard]] std::int64_t streaming_items() const {
+    return ceil_div(std::int64_t{4} * target.l2_bytes, std::max<std::int64_t>(item_bytes, 1));
+  }
+
+  // Every choice prefetches in long calls, since a kernel that is tuned on a few items is later run on
+  // millions.
+  void prefetch(Draft& draft, int choice) const {
+    const bool streams = items >= streaming_items();
+    if (choice == 0) {
+      prefetch_groups(draft, 1, streams ? 1 : streaming_items());
+    } else {
+      prefetch_groups(draft, streams ? 2 * choice : choice, 1);
+    }
+  }
 
   const PricedDraft& priced(Outline& outline) const {
     if (!outline.priced) outline.priced = price(outline.draft, target);
@@ -96,8 +112,7 @@ Planner::Planner(const ir::Module& module, const ir::Function& function, const T
           State{{function.name, fingerprint_of(module, function), target.vector_bytes, {}, nullptr},
                 target,
                 items,
-                static_cast<double>(compulsory_bytes(module, function)) * static_cast<double>(items) >
-                    target.l2_bytes})) {
+                compulsory_bytes(module, function)})) {
   state_->find_outlines(build_loops(module, function));
 }
 
@@ -107,7 +122,8 @@ int Planner::outlines() { return static_cast<int>(state_->outlines.size()); }
 
 std::vector<Knob> Planner::knobs(int outline) {
   const PricedDraft& priced = state_->priced(state_->outlines.at(outline));
-  std::vector<Knob> knobs{{"prefetch", 3, state_->streams ? 0.9 : 0.3}, {"fuse", 2, 0.2}};
+  std::vector<Knob> knobs{{"prefetch", 3, state_->items >= state_->streaming_items() ? 0.9 : 0.2},
+                          {"fuse", 2, 0.2}};
   for (const Family& family : priced.families) {
     knobs.push_back({family.members[0].nest.name, 1 + static_cast<int>(family.alternatives.size()),
                      family.cycles / std::max(priced.cycles, 1.0)});
@@ -116,7 +132,7 @@ std::vector<Knob> Planner::knobs(int outline) {
 }
 
 Schedule Planner::schedule(const Plan& plan) {
-  Outline& outline = state_->outlines.at(plan.outline);
+  State::Outline& outline = state_->outlines.at(plan.outline);
   const auto choice = [&](std::size_t knob) { return knob < plan.choices.size() ? plan.choices[knob] : 0; };
   Draft draft = outline.draft;
   std::size_t knob = shared_knobs;
@@ -130,8 +146,7 @@ Schedule Planner::schedule(const Plan& plan) {
     }
   }
   if (choice(fuse_knob) == 1) fuse_producers(draft);
-  const std::array<int, 3> blocks_ahead = state_->streams ? std::array{1, 0, 2} : std::array{0, 1, 2};
-  if (const int ahead = blocks_ahead.at(choice(prefetch_knob)); ahead != 0) prefetch_groups(draft, ahead);
+  state_->prefetch(draft, choice(prefetch_knob));
   Schedule schedule = state_->empty;
   schedule.steps = draft.steps();
   return schedule;

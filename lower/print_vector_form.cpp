@@ -7,7 +7,7 @@
 namespace tensir::lower {
 namespace {
 
-struct Printer {
+struct VectorPrinter {
   const Kernel& kernel;
   std::string text{};
 
@@ -97,8 +97,9 @@ struct Printer {
 }  // namespace
 
 std::string print_vector_form(const Kernel& kernel) {
-  Printer printer{kernel, fmt::format("@{}, {} items at a time, {} bytes of workspace\n", kernel.name,
-                                      std::max<std::int64_t>(kernel.block_items, 1), kernel.workspace_bytes)};
+  VectorPrinter printer{kernel,
+                        fmt::format("@{}, {} items at a time, {} bytes of workspace\n", kernel.name,
+                                    std::max<std::int64_t>(kernel.block_items, 1), kernel.workspace_bytes)};
   printer.print(kernel.body, 1);
   return printer.text;
 }

@@ -13,23 +13,22 @@
 #include "runtime/stopwatch.h"
 
 namespace tensir::runtime {
-namespace {
-
-using Kind = Parameter::Kind;
-
-constexpr std::size_t alignment = 64;
-
-std::size_t round_up(std::size_t value, std::size_t step) { return (value + step - 1) / step * step; }
 
 // An argument's memory: copies of `period`, one after the other.
-struct Buffer {
+struct BatchBuffer {
   std::vector<std::byte> period;
   std::size_t size = 0;
   std::unique_ptr<std::byte, decltype(&std::free)> memory{nullptr, std::free};
   std::vector<void*> item_pointers;
 };
 
-void fill(Buffer& buffer) {
+namespace {
+
+constexpr std::size_t alignment = 64;
+
+std::size_t round_up(std::size_t value, std::size_t step) { return (value + step - 1) / step * step; }
+
+void fill(BatchBuffer& buffer) {
   for (std::size_t done = 0; done < buffer.size; done += buffer.period.size()) {
     std::memcpy(buffer.memory.get() + done, buffer.period.data(),
                 std::min(buffer.period.size(), buffer.size - done));
@@ -56,37 +55,37 @@ std::vector<std::byte> interleaved_period(const Parameter& parameter, const ir::
 }
 
 void repeat_items(const Parameter& parameter, const ir::ArgumentMemory& memory, std::size_t items,
-                  Buffer& buffer) {
+                  BatchBuffer& buffer) {
   const std::size_t scalar_bytes = ir::size_of(parameter.scalar);
   const std::size_t held = memory.items;
   switch (parameter.kind) {
-    case Kind::scalar:
-    case Kind::memref:
+    case Parameter::Kind::scalar:
+    case Parameter::Kind::memref:
       break;
-    case Kind::pointers:
+    case Parameter::Kind::pointers:
       buffer.period.resize(round_up(buffer.period.size(), alignment));
       buffer.size = round_up(items, held) / held * buffer.period.size();
       break;
-    case Kind::distance:
+    case Parameter::Kind::distance:
       buffer.period.resize(held * parameter.layout * scalar_bytes);
       buffer.size = items * parameter.layout * scalar_bytes;
       break;
-    case Kind::interleaved:
+    case Parameter::Kind::interleaved:
       buffer.period = interleaved_period(parameter, memory, static_cast<std::int64_t>(items));
       buffer.size = round_up(items, parameter.layout) * parameter.span * scalar_bytes;
       break;
   }
 }
 
-Buffer lay_out(const Parameter& parameter, const ir::ArgumentMemory& memory, std::int64_t wanted_items) {
-  Buffer buffer{memory.bytes, memory.bytes.size()};
+BatchBuffer lay_out(const Parameter& parameter, const ir::ArgumentMemory& memory, std::int64_t wanted_items) {
+  BatchBuffer buffer{memory.bytes, memory.bytes.size()};
   const std::int64_t items = memory.items > 0 ? std::max(memory.items, wanted_items) : 0;
   if (items > memory.items) repeat_items(parameter, memory, items, buffer);
   buffer.memory.reset(
       static_cast<std::byte*>(std::aligned_alloc(alignment, round_up(buffer.size + 1, alignment))));
   if (!buffer.memory) throw std::bad_alloc();
   fill(buffer);
-  for (std::int64_t item = 0; parameter.kind == Kind::pointers && item < items; ++item) {
+  for (std::int64_t item = 0; parameter.kind == Parameter::Kind::pointers && item < items; ++item) {
     buffer.item_pointers.push_back(buffer.memory.get() + item / memory.items * buffer.period.size() +
                                    memory.item_starts[item % memory.items] * ir::size_of(parameter.scalar));
   }
@@ -120,7 +119,7 @@ struct Batch::State {
   Signature signature;
   std::int64_t first = 0;
   std::int64_t count = 0;
-  std::vector<Buffer> buffers;
+  std::vector<BatchBuffer> buffers;
   std::vector<void*> arguments;
   std::int64_t calls_since_restore = 0;
   // For timed_window(), shared by all kernels so that none finds its items in a cache.
@@ -131,8 +130,8 @@ struct Batch::State {
       : signature(std::move(parameters)), first(call.first), count(call.count) {
     buffers.reserve(signature.size());
     for (std::size_t index = 0; index < signature.size(); ++index) {
-      Buffer& buffer = buffers.emplace_back(lay_out(signature[index], call.arguments.at(index), items));
-      const bool is_array = signature[index].kind == Kind::pointers;
+      BatchBuffer& buffer = buffers.emplace_back(lay_out(signature[index], call.arguments.at(index), items));
+      const bool is_array = signature[index].kind == Parameter::Kind::pointers;
       arguments.push_back(is_array ? static_cast<void*>(buffer.item_pointers.data()) : buffer.memory.get());
     }
   }
@@ -245,9 +244,11 @@ TimedCase Batch::timed_window(Entry entry, std::int64_t window) {
 double batch_bytes(const Signature& signature, std::int64_t items) {
   double bytes = 0;
   for (const Parameter& parameter : signature) {
-    const bool is_group = parameter.kind != Kind::scalar && parameter.kind != Kind::memref;
-    const std::int64_t scalars = parameter.kind == Kind::distance ? parameter.layout : parameter.span;
-    const double pointer = parameter.kind == Kind::pointers ? sizeof(void*) : 0;
+    const bool is_group =
+        parameter.kind != Parameter::Kind::scalar && parameter.kind != Parameter::Kind::memref;
+    const std::int64_t scalars =
+        parameter.kind == Parameter::Kind::distance ? parameter.layout : parameter.span;
+    const double pointer = parameter.kind == Parameter::Kind::pointers ? sizeof(void*) : 0;
     bytes += (static_cast<double>(scalars) * ir::size_of(parameter.scalar) + pointer) *
              static_cast<double>(is_group ? items : 1);
   }

@@ -19,7 +19,7 @@ struct KernelPair {
   std::size_t integer = 0;
 };
 
-struct Prepared {
+struct Original {
   interp::Trials trials;
   KernelPair sound;
   std::vector<KernelPair> faulty;
@@ -29,10 +29,10 @@ ir::ScalarType scalar_of_argument(const ir::Function& function, std::size_t n) {
   return ir::scalar_of(ir::value_of(function, function.body.parameters[n]).type);
 }
 
-Prepared prepare(const Victim& victim, const lower::Target& target, KernelBatch& batch,
+Original prepare(const Victim& victim, const lower::Target& target, KernelBatch& batch,
                  std::vector<InjectedFault>& faults) {
   const ir::Function& function = *victim.function;
-  Prepared prepared{interp::make_trials(*victim.module, function, victim.given, {.seed = victim.seed})};
+  Original prepared{interp::make_trials(*victim.module, function, victim.given, {.seed = victim.seed})};
   lower::Schedule schedule = lower::default_schedule(*victim.module, function, target);
   std::vector<lower::Kernel> sound{lower::lower(*victim.module, function, schedule, target)};
   if (const ir::Module* integers = prepared.trials.integer_module.get()) {
@@ -117,7 +117,7 @@ std::vector<std::vector<InjectedFault>> inject(std::span<const Victim> victims, 
                                                const runtime::Compiler& compiler) {
   KernelBatch batch(compiler);
   std::vector<std::vector<InjectedFault>> faults(victims.size());
-  std::vector<Prepared> prepared;
+  std::vector<Original> prepared;
   for (std::size_t n = 0; n < victims.size(); ++n)
     prepared.push_back(prepare(victims[n], target, batch, faults[n]));
   batch.compile();

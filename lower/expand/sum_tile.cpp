@@ -5,8 +5,9 @@ namespace tensir::lower {
 namespace {
 
 ir::Number rounded(ir::Number value, ir::ScalarType type) {
-  return type == ir::ScalarType::f32 ? static_cast<double>(static_cast<float>(std::get<double>(value)))
-                                     : value;
+  std::array<std::byte, sizeof(double)> bytes{};
+  ir::write_scalar(type, bytes.data(), value);
+  return ir::read_scalar(type, bytes.data());
 }
 
 // A term, and where its alpha goes.

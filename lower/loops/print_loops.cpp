@@ -28,6 +28,7 @@ class Printer {
     for (const Prefetching& prefetch : program_.prefetches) {
       line(fmt::format("prefetch {}, {} ahead", name(prefetch.group), prefetch.blocks_ahead));
     }
+    if (program_.prefetch_from > 1) line(fmt::format("prefetch only from {} items", program_.prefetch_from));
     print(program_.body);
     return text_;
   }

@@ -22,7 +22,7 @@ Nest nest_over(Program& program, const Box& box, std::vector<Coordinate>& positi
     const AxisId axis = add_axis(program, box.extents[mode]);
     positions[mode] = along(axis);
     positions[mode].offset = box.begins[mode];
-    nest.loops.push_back({fmt::format("m{}_", mode), axis});
+    nest.loops.push_back({fmt::format("m{}", mode), axis});
     nest.tile_order.push_back(axis);
   }
   return nest;

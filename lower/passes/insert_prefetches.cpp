@@ -89,6 +89,32 @@ Stream stream_of(const ir::GroupType& group, const Footprint& footprint, std::in
   return {none, 0, std::ssize(lines), std::make_shared<const std::vector<ir::Number>>(std::move(offsets))};
 }
 
+// Gathers the prefetches into a few runs, each behind a test, so that they cost next to nothing when it
+// fails.
+void guard(Block& block, Var condition, Var lookup) {
+  constexpr double work_between_runs = 96;
+  Block rewritten;
+  Block run;
+  double work = 0;
+  const auto flush = [&] {
+    if (!run.empty()) rewritten.push_back({If{condition, std::exchange(run, {}), {}}});
+    work = 0;
+  };
+  for (Op& op : block) {
+    if (std::holds_alternative<Prefetch>(op.node) ||
+        (defined_by(op) != nullptr && *defined_by(op) == lookup)) {
+      run.push_back(std::move(op));
+      continue;
+    }
+    work += work_of(op);
+    if (work >= work_between_runs) flush();
+    for_each_block(op, [&](Block& inner) { guard(inner, condition, lookup); });
+    rewritten.push_back(std::move(op));
+  }
+  flush();
+  block = std::move(rewritten);
+}
+
 }  // namespace
 
 void insert_prefetches(Kernel& kernel, const Program& program, const Zeros& zeros) {
@@ -108,6 +134,15 @@ void insert_prefetches(Kernel& kernel, const Program& program, const Zeros& zero
                        scattered ? ItemPointer::Outside::nearest : ItemPointer::Outside::allowed}});
       spread(kernel.body, stream, {}, stream.lines, lookup);
     }
+  }
+  if (program.prefetch_from > 1 && !pointers.empty()) {
+    const Var length = unused++;
+    const Var least = unused++;
+    const Var is_long = unused++;
+    pointers.push_back({Compute{length, {}, ir::ScalarOp::sub, {given::highest, given::lowest, none}}});
+    pointers.push_back({constant_of(least, {}, {program.prefetch_from - 1})});
+    pointers.push_back({Compute{is_long, {}, ir::ScalarOp::cmp_ge, {length, least, none}}});
+    guard(kernel.body, is_long, lookup);
   }
   append(pointers, std::move(kernel.body));
   kernel.body = std::move(pointers);

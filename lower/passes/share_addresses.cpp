@@ -35,18 +35,15 @@ class Sharer {
             if constexpr (requires { node.address; }) split(node.address, depth);
           },
           op.node);
-      for_each_block(
-          op, [&](Block& inner) { collect(inner, depth + (std::holds_alternative<For>(op.node) ? 1 : 0)); });
+      // A branch that is seldom taken computes its own addresses.
+      if (auto* loop = std::get_if<For>(&op.node)) collect(loop->body, depth + 1);
     }
   }
 
   void place(Block& block, Block rewritten, int depth) {
     for (Op& op : block) {
-      const bool is_loop = std::holds_alternative<For>(op.node);
       const Var defined = defined_by(op) != nullptr ? *defined_by(op) : none;
-      for_each_block(op, [&](Block& inner) {
-        is_loop ? place(inner, take(defined, depth + 1), depth + 1) : place(inner, {}, depth);
-      });
+      if (auto* loop = std::get_if<For>(&op.node)) place(loop->body, take(defined, depth + 1), depth + 1);
       rewritten.push_back(std::move(op));
       append(rewritten, take(defined, depth));
     }

@@ -142,13 +142,14 @@ void fuse_producers(Draft& draft) {
   }
 }
 
-void prefetch_groups(Draft& draft, std::int64_t blocks_ahead) {
+void prefetch_groups(Draft& draft, std::int64_t blocks_ahead, std::int64_t from_items) {
   std::vector<std::string> groups;
   for (const Buffer& buffer : draft.program().buffers) {
     if (group_of(draft.program(), buffer) != nullptr && buffer.item == none) groups.push_back(buffer.name);
   }
-  draft.add("prefetch {} {}", fmt::join(groups, " "),
-            blocks_ahead == 1 ? "" : fmt::format("ahead {}", blocks_ahead));
+  draft.add("prefetch {} {} {}", fmt::join(groups, " "),
+            blocks_ahead == 1 ? "" : fmt::format("ahead {}", blocks_ahead),
+            from_items == 1 ? "" : fmt::format("from {}", from_items));
 }
 
 }  // namespace tensir::lower

@@ -14,6 +14,6 @@ void store_full_constants_dense(Draft& draft);
 void vectorize_along_modes(Draft& draft);
 // Moves producers into the outermost loop of their consumer, wherever that is legal.
 void fuse_producers(Draft& draft);
-void prefetch_groups(Draft& draft, std::int64_t blocks_ahead);
+void prefetch_groups(Draft& draft, std::int64_t blocks_ahead, std::int64_t from_items);
 
 }  // namespace tensir::lower

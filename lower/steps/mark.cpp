@@ -53,15 +53,14 @@ void prefetch(Request& request) {
   constexpr std::int64_t most_ahead = 64;
   Program& program = request.program;
   const std::size_t first = program.prefetches.size();
-  bool has_distance = false;
   do {
     const BufferId id = request.buffer();
     const Buffer& buffer = program.buffers[id];
     if (group_of(program, buffer) == nullptr || buffer.item != none) refuse("{} is not a group", buffer.name);
     program.prefetches.push_back({id, 1});
-    has_distance = request.accept("ahead");
-  } while (!has_distance && !request.at_end());
-  const std::int64_t ahead = has_distance ? request.number() : 1;
+  } while (request.next_is_value());
+  const std::int64_t ahead = request.accept("ahead") ? request.number() : 1;
+  if (request.accept("from")) program.prefetch_from = request.number();
   if (ahead > most_ahead) refuse("a prefetch may be at most {} blocks ahead", most_ahead);
   for (std::size_t i = first; i < program.prefetches.size(); ++i) program.prefetches[i].blocks_ahead = ahead;
 }

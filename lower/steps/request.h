@@ -49,6 +49,7 @@ class Request {
 
   [[nodiscard]] bool at_end() const { return next_ == words_.size(); }
   [[nodiscard]] bool number_at(std::size_t ahead) const;
+  [[nodiscard]] bool next_is_value() const { return !at_end() && words_[next_].starts_with('%'); }
   const std::string& word();
   bool accept(std::string_view keyword);
   void expect(std::string_view keyword);

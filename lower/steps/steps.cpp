@@ -23,7 +23,7 @@ constexpr std::array<Verb, 18> verbs{{
     {"interchange NEST LOOP LOOP...", interchange},
     {"pack NEST OPERAND [at LOOP]", pack},
     {"parallel NEST LOOP", parallel},
-    {"prefetch GROUP... [ahead BLOCKS]", prefetch},
+    {"prefetch GROUP... [ahead BLOCKS] [from ITEMS]", prefetch},
     {"registers NEST LOOP=SIZE...", registers},
     {"reorder NEST before|after NEST", reorder},
     {"roll NEST COUNT", roll},

@@ -1,0 +1,132 @@
+// What the lowering makes of a function. Its results are tested in conformance/.
+#include <fmt/format.h>
+
+#include "ir/testing.h"
+#include "lower/loops/queries.h"
+#include "lower/planner.h"
+#include "lower/test_support.h"
+#include "lower/vector_walk.h"
+
+namespace tensir::lower::testing {
+namespace {
+
+// Two columns of @K have non-zeros, three in all.
+const char* const sparse_chain = R"(
+constant @K : memref<f64x4x4> = [1, 0, 2, 0, 0, 0, 0, 0, 0, 5, 0, 0, 0, 0, 0, 0]
+!x = memref<f64x4x6>
+!g = group<!x,interleaved<4>>
+define @f(%X: !g, %Y: !g, %M: memref<f64x6x6>) {
+  %x = get_work_item %X : !g
+  %y = get_work_item %Y : !g
+  %t = alloca : !x
+  %unread = alloca : !x
+  log {ik, kj to ij}, 1.0, %x, %M, 0.0, %t : !x, memref<f64x6x6> to !x
+  log {ik, kj to ij}, 1.0, %x, %M, 0.0, %unread : !x, memref<f64x6x6> to !x
+  log {ik, kj to ij}, 1.0, @K, %t, 1.0, %y : memref<f64x4x4>, !x to !x
+})";
+
+template <class Node>
+std::int64_t count_of(const Kernel& kernel) {
+  std::int64_t count = 0;
+  for_each_op(kernel.body, [&](const Op& op) { count += std::holds_alternative<Node>(op.node) ? 1 : 0; });
+  return count;
+}
+
+TEST_CASE("products that are zero or unread are neither counted nor executed") {
+  const Example example(sparse_chain);
+  constexpr int first = 2 * 6 * (2 * 6 - 1);
+  constexpr int second = 2 * 3 * 6;
+  CHECK(useful_flops(example.module, example.function()) == first + second);
+  CHECK(executed_flops(example.kernel("vectorize items 4\nunroll %t k")) == first + second);
+  // A vector along a column of %t has all four rows.
+  CHECK(executed_flops(example.kernel("vectorize %t i\nunroll %t k")) == 2 * first + second);
+  // Two rows of X are read, and three of Y are changed; the fourth is written to by the program too.
+  CHECK(compulsory_bytes(example.module, example.function()) == 8 * 6 * (2 + 4 + 4));
+}
+
+TEST_CASE("temporaries share memory, and shrink when they are fused") {
+  const Example example(R"(
+!x = memref<f64x8x8>
+define @f(%x: !x, %y: !x) {
+  %a = alloca : !x
+  %b = alloca : !x
+  log {ik, kj to ij}, 1.0, %x, %x, 0.0, %a : !x, !x to !x
+  log {ik, kj to ij}, 1.0, %x, %a, 1.0, %y : !x, !x to !x
+  log {ki, kj to ij}, 1.0, %x, %x, 0.0, %b : !x, !x to !x
+  log {ik, kj to ij}, 1.0, %x, %b, 1.0, %y : !x, !x to !x
+})");
+  CHECK(example.kernel("").workspace_bytes == 512);
+  CHECK(example.kernel("accumulate %y %y#2").workspace_bytes == 1024);
+  CHECK(example.kernel("accumulate %y %y#2\nfuse %b into %y at j\nfuse %a into %y at j").workspace_bytes ==
+        128);
+}
+
+TEST_CASE("irregular sparse code is rolled into loops") {
+  constexpr int size = 60;
+  std::vector<int> values(size * size);
+  for (int row = 0; row < size; ++row) {
+    for (int n = 0; n < 10; ++n) values[row + size * ((row * row + n * (n + 1) / 2) % size)] = row + n + 1;
+  }
+  const Example example(fmt::format(R"(
+!m = memref<f64x60x60>
+!v = memref<f64x60>
+constant @K : !m = [{}]
+define @f(%x: !v, %y: !v) {{ log {{ik, k to i}}, 1.0, @K, %x, 1.0, %y : !m, !v to !v }})",
+                                    fmt::join(values, ", ")));
+  CHECK(count_of<Accumulate>(example.kernel("unroll %y i\nunroll %y k")) == 600);
+  CHECK(count_of<Accumulate>(example.kernel("")) == 1);
+  CHECK(executed_flops(example.kernel("")) == 1200);
+}
+
+TEST_CASE("hoisting moves loads out of the loop") {
+  const Example example(sparse_chain);
+  const auto loads_in_innermost_loop = [&](const std::string& steps) {
+    const Kernel kernel = example.kernel("store @K dense\nunroll %t k\n" + steps);
+    std::int64_t loads = -1;
+    for_each_op(std::get<Section>(
+                    std::ranges::find_if(
+                        kernel.body, [](const Op& op) { return std::holds_alternative<Section>(op.node); })
+                        ->node)
+                    .body,
+                [&](const Op& op) {
+                  const auto* loop = std::get_if<For>(&op.node);
+                  if (loop != nullptr) loads = count_of<Load>({.body = loop->body});
+                });
+    return loads;
+  };
+  CHECK(loads_in_innermost_loop("") == 12);
+  CHECK(loads_in_innermost_loop("hoist %t i") == 6);
+}
+
+TEST_CASE("the default schedule is deterministic, vectorizes, and prefetches") {
+  const Example example(sparse_chain);
+  for (const Target& target : all_targets()) {
+    const Schedule schedule = default_schedule(example.module, example.function(), target);
+    CHECK(to_text(schedule) == to_text(default_schedule(example.module, example.function(), target)));
+    const Kernel kernel = lower(example.module, example.function(), schedule, target);
+    CHECK(kernel.in_place.size() == 2);
+    CHECK(count_of<Prefetch>(kernel) > 0);
+  }
+}
+
+TEST_CASE("every choice of every knob gives a schedule that lowers") {
+  const Example example(sparse_chain);
+  const Target& target = find_target("avx2");
+  Planner planner(example.module, example.function(), target, default_items);
+  std::set<std::string> schedules;
+  for (int outline = 0; outline < planner.outlines(); ++outline) {
+    Plan plan{outline, {}};
+    for (const Knob& knob : planner.knobs(outline)) {
+      for (plan.choices.push_back(knob.choices); plan.choices.back() > 0;) {
+        --plan.choices.back();
+        const Schedule schedule = parse_schedule({"planned", to_text(planner.schedule(plan))});
+        CHECK(executed_flops(lower(example.module, example.function(), schedule, target)) > 0);
+        schedules.insert(to_text(schedule));
+      }
+    }
+  }
+  CHECK(schedules.size() > 20);
+}
+
+}  // namespace
+}  // namespace tensir::lower::testing
