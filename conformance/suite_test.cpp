@@ -13,7 +13,7 @@ namespace {
 const std::string source_folder = TENSIR_SOURCE_DIR;
 const std::string example_adapter = source_folder + "/examples/adapter/tensir-adapter";
 
-bool contains(const std::string& text, const std::string& part) {
+bool mentions(const std::string& text, const std::string& part) {
   return text.find(part) != std::string::npos;
 }
 
@@ -52,7 +52,7 @@ TEST_CASE("the example adapter passes, and a wrong one fails with the rule's id"
   const std::string cases = source_folder + "/examples/adapter/sample.cases";
   const std::string junit = scratch.path() / "results.xml";
   require_success({TENSIR_PROGRAM, "conform", cases, "--adapter", example_adapter, "--junit", junit});
-  CHECK(contains(ir::read_file(junit), R"(tests="5" failures="0" errors="0" skipped="1")"));
+  CHECK(mentions(ir::read_file(junit), R"(tests="5" failures="0" errors="0" skipped="1")"));
 
   // It accepts any text, and takes `lt` for `le`.
   const std::filesystem::path wrong = scratch.path() / "wrong adapter";
@@ -66,9 +66,9 @@ exec "$EXAMPLE" build "$2.wrong" "$3" "$4"
       run({"env", "EXAMPLE=" + example_adapter, TENSIR_PROGRAM, "conform", cases, "--adapter", wrong});
   INFO(result.output << result.errors);
   CHECK(result.exit_status == 1);
-  CHECK(contains(result.output, "failed [scalar.compare]"));
-  CHECK(contains(result.output, "failed [type.1]"));
-  CHECK(contains(result.output, "1 passed, 3 failed, 1 skipped"));
+  CHECK(mentions(result.output, "failed [scalar.compare]"));
+  CHECK(mentions(result.output, "failed [type.1]"));
+  CHECK(mentions(result.output, "1 passed, 3 failed, 1 skipped"));
 }
 
 TEST_CASE("a C program runs ranges inside interleaved blocks, and no other byte changes") {
