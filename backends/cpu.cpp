@@ -16,7 +16,9 @@ constexpr std::int64_t most_stack_bytes = 384 << 10;
 
 // The order of the statements and the shape of the loops are decided already. GCC's higher levels would undo
 // some of that, spill registers, and take several times as long.
-constexpr std::string_view options = R"(#pragma GCC diagnostic push
+// GCC reports -Wpsabi at the end of the file, so that one stays off.
+constexpr std::string_view options = R"(#pragma GCC diagnostic ignored "-Wpsabi"
+#pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wunused-variable"
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 #pragma GCC diagnostic ignored "-Wtautological-compare"
@@ -33,7 +35,6 @@ constexpr std::string_view options = R"(#pragma GCC diagnostic push
 #pragma GCC optimize("expensive-optimizations", "fp-contract=fast")
 #endif
 #endif
-#pragma GCC diagnostic ignored "-Wpsabi"
 )";
 
 constexpr std::string_view end_of_options = R"(#ifndef __clang__
