@@ -14,11 +14,11 @@ constexpr std::string_view format_version = "1";
 std::vector<Step> split_lines(std::string_view text) {
   std::vector<Step> lines;
   for (std::size_t begin = 0; begin < text.size();) {
-    const std::size_t end = std::min(text.find('\n', begin), text.size());
+    const std::size_t end = std::min(text.find_first_of("\r\n", begin), text.size());
     const std::string_view code =
         text.substr(0, begin + std::min(text.substr(begin, end - begin).find(';'), end - begin));
     Step line;
-    constexpr std::string_view blank = " \t\r";
+    constexpr std::string_view blank = " \t";
     for (std::size_t at = code.find_first_not_of(blank, begin); at < code.size();) {
       const std::size_t stop = std::min(code.find_first_of(blank, at), code.size());
       if (line.words.empty()) line.span.begin = static_cast<std::uint32_t>(at);
