@@ -61,6 +61,7 @@ target_compile_options(tensir_lower PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-
 
 tensir_test(lower USES tensir_lower SOURCES
   loops/rewriter_test.cpp
+  limits_test.cpp
   lower_test.cpp
   schedule_test.cpp
 )

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "lower/analysis/memory.h"
 #include "lower/loops/densify.h"
 #include "lower/loops/queries.h"
 
@@ -10,6 +11,8 @@ namespace tensir::lower {
 namespace {
 
 using Bits = std::vector<std::uint8_t>;  // one for each entry of a buffer, column-major; empty for all
+
+using Operands = std::vector<std::vector<AxisId>>;  // the axes of each
 
 struct BufferState {
   bool tracked = true;  // if not, `nonzero` holds at all times and everything is demanded
@@ -147,15 +150,32 @@ class Analysis {
     return entries.empty() || !is_static(access) ? Mask(true) : Window(program_, access).gather(entries);
   }
 
-  // Forgets the zeros of the smallest masks until all of them can be visited together.
-  void bound(std::vector<Mask*> masks) const {
+  // Forgets the zeros of the smallest masks until all of them can be visited together with the operands that
+  // are `written_out`. Forgetting a mask on their axes saves no visit, so those go last.
+  void bound(std::vector<Mask*> masks, const Operands& written_out = {}) const {
     std::ranges::stable_sort(masks, {}, &Mask::size);
-    for (Mask* smallest : masks) {
-      std::vector<std::vector<AxisId>> axes(masks.size());
-      std::ranges::transform(masks, axes.begin(), &Mask::axes);
-      if (can_visit(program_, axes)) return;
-      if (!smallest->is_empty()) *smallest = Mask(true);
+    for (const Operands& given : {written_out, Operands{}}) {
+      const auto is_given = [&](AxisId axis) {
+        return std::ranges::any_of(given, [&](const auto& axes) { return contains(axes, axis); });
+      };
+      for (Mask* smallest : masks) {
+        Operands operands = given;
+        for (const Mask* mask : masks) operands.push_back(mask->axes());
+        if (can_visit(program_, operands)) return;
+        if (!std::ranges::all_of(smallest->axes(), is_given)) *smallest = Mask(true);
+      }
     }
+  }
+
+  // Those whose every point expansion visits, whatever their masks say.
+  [[nodiscard]] Operands written_out(const Nest& nest, const Term& term) const {
+    Operands operands;
+    if (program_.buffers[nest.result.buffer].pattern) operands.push_back(axes_of(nest.result));
+    for (const Access& input : term.inputs) {
+      if (program_.buffers[input.buffer].pattern || is_inlined(program_, term, input))
+        operands.push_back(axes_of(input));
+    }
+    return operands;
   }
 
   static std::vector<Mask*> pointers_to(std::vector<Mask>& masks) {
@@ -179,7 +199,7 @@ class Analysis {
                                ? Window(program_, input).gather(bits_of(*buffer.data, true))
                                : nonzero(input));
         }
-        bound(pointers_to(inputs));
+        bound(pointers_to(inputs), written_out(nest, term));
         Mask products = live_products(zeros, zeros.inputs.size() - 1).onto(axes_of(nest.result));
         bound({&products, &zeros.result});
         zeros.result = zeros.result | products;
@@ -233,10 +253,14 @@ class Analysis {
       for_each_input(nest, [&](const Access& input) { demand(input, widened(zeros, nest).demand); });
       return;
     }
-    for (std::vector<Mask>& inputs : zeros.inputs) {
-      std::vector<Mask*> masks = pointers_to(inputs);
+    // A block's copy may start from nothing, and then its zeros are in no memory and cannot be forgotten.
+    const Buffer& result = program_.buffers[nest.result.buffer];
+    const bool is_copy = result.home == Home::temporary && result.argument != none;
+    for (std::size_t t = 0; t < sum->terms.size(); ++t) {
+      std::vector<Mask*> masks = pointers_to(zeros.inputs[t]);
       masks.push_back(&zeros.demand);
-      bound(masks);
+      if (!is_copy) masks.push_back(&zeros.old);
+      bound(masks, written_out(nest, sum->terms[t]));
     }
     const NestZeros vectors = widened(zeros, nest);
     demand(nest.result, vectors.demand & vectors.old);

@@ -21,7 +21,9 @@ double points_of(const Program& program, const std::vector<AxisId>& axes) {
 }
 
 bool is_too_large(const Program& program, const Nest& nest) {
-  constexpr std::size_t most_entries = 1 << 15;
+  // An entry is written out once for each vector of a register tile that uses it.
+  constexpr double most_products = 1 << 16;
+  constexpr double widest_tile = 16;
   std::vector<AxisId> axes;
   bool too_large = false;
   for_each_access(nest, [&](const Access& access) {
@@ -30,10 +32,24 @@ bool is_too_large(const Program& program, const Nest& nest) {
     for (const AxisId axis : axes_of(access)) {
       if (!contains(axes, axis)) axes.push_back(axis);
     }
+    std::vector<AxisId> others = nest.tile_order;
+    std::erase_if(others, [&](AxisId axis) { return uses(program, access, axis); });
+    const double products = static_cast<double>(pattern->entries.size()) *
+                            std::clamp(points_of(program, others), 2.0, widest_tile);
     // An item at an offset has no known zeros either.
-    too_large = too_large || pattern->entries.size() > most_entries || !is_static(access);
+    too_large = too_large || products > most_products || !is_static(access);
   });
   return too_large || points_of(program, axes) > most_points;
+}
+
+// A sparse result is written out, which may leave no room to write out a constant as well.
+void store_dense_under_pattern(Program& program, const Nest& nest) {
+  if (!program.buffers[nest.result.buffer].pattern) return;
+  for_each_input(nest, [&](const Access& input) {
+    Buffer& buffer = program.buffers[input.buffer];
+    if (buffer.data && !can_visit(program, {axes_of(nest.result), axes_of(input)}))
+      buffer.stored_dense = true;
+  });
 }
 
 class Densifier {
@@ -194,6 +210,7 @@ void densify(Program& program) {
     });
   });
   Densifier(program, large).rewrite(program.body);
+  for_each_nest(program.body, [&](const Nest& nest) { store_dense_under_pattern(program, nest); });
   // A schedule must be able to tell the new nests apart.
   std::map<std::string, int> seen;
   for_each_nest(program.body, [&](Nest& nest) {
