@@ -107,12 +107,11 @@ struct Planner::State {
 };
 
 Planner::Planner(const ir::Module& module, const ir::Function& function, const Target& target,
-                 std::int64_t items)
-    : state_(std::make_unique<State>(
-          State{{function.name, fingerprint_of(module, function), target.vector_bytes, {}, nullptr},
-                target,
-                items,
-                compulsory_bytes(module, function)})) {
+                 std::int64_t items) {
+  // Not within the braces, since GCC 12 destroys a nested aggregate twice if a later initializer throws.
+  const std::int64_t item_bytes = compulsory_bytes(module, function);
+  const Schedule empty{function.name, fingerprint_of(module, function), target.vector_bytes, {}, nullptr};
+  state_ = std::make_unique<State>(State{empty, target, items, item_bytes});
   state_->find_outlines(build_loops(module, function));
 }
 
