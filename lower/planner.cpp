@@ -24,10 +24,10 @@ std::vector<std::int64_t> block_sizes(const Program& program, const Target& targ
   const std::int64_t lanes = std::min(target.vector_bytes / (widest == 0 ? 8 : widest), 32);
   for (const Parameter& parameter : program.parameters) {
     const auto* group = std::get_if<ir::GroupType>(&parameter.type);
-    // A layout that is narrower than our vectors is still faster in place than copied.
-    if (group != nullptr && group->layout == ir::GroupLayout::interleaved && group->parameter % lanes != 0) {
-      return {lanes, std::gcd(group->parameter, lanes)};
-    }
+    if (group == nullptr || group->layout != ir::GroupLayout::interleaved) continue;
+    // A layout that is narrower than our vectors may still be faster in place than copied.
+    if (group->parameter % lanes != 0) return {lanes, std::gcd(group->parameter, lanes)};
+    if (group->parameter % (2 * lanes) != 0) return {lanes};
   }
   return {lanes, 2 * lanes};
 }
