@@ -20,7 +20,7 @@ using Var = int;
 struct ValueType {
   ir::ScalarType scalar = ir::ScalarType::i64;
   int lanes = 1;
-  auto operator<=>(const ValueType&) const = default;
+  auto operator<=>(const ValueType&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
 // offset + the sum of variable * factor. A variable is a loop's counter or an integer that was loaded.

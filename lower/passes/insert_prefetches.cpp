@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "lower/analysis/memory.h"
 #include "lower/loops/queries.h"
 #include "lower/passes/passes.h"
@@ -44,7 +46,7 @@ void spread(Block& block, const Stream& stream, Index first, std::int64_t lines,
   for (Op& op : block) {
     done += work_of(op);
     const auto due =
-        start + std::min(lines, static_cast<std::int64_t>(done / total * static_cast<double>(lines) + 0.5));
+        start + std::min(lines, std::int64_t{std::llround(done / total * static_cast<double>(lines))});
     if (auto* section = std::get_if<Section>(&op.node)) {
       spread(section->body, stream, first, due - first.offset, lookup);
       first.offset = due;
