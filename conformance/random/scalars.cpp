@@ -92,7 +92,7 @@ Generator::Scalar Generator::cast(const Scalar& x, ScalarType type) {
 
 std::string Generator::condition(const Scalar& x) {
   const std::string relation = random_.pick({"lt", "le", "gt", "ge", "lt", "gt", "eq", "ne"});
-  const std::string truth =
+  std::string truth =
       define("cmp " + relation, x.type, {x.name, random_.chance(0.4) ? "0" : value_or_literal(x.type)}).name;
   if (random_.chance(0.1)) return define("not", ScalarType::truth, {truth}).name;
   if (!random_.chance(0.2)) return truth;
