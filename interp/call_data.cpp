@@ -107,7 +107,11 @@ void spread_items(const ir::Value& argument, ir::ArgumentMemory& memory, std::in
 // Seeded values keep away from zero, so that every term weighs something and a divisor is safe.
 ir::Number random_number(ir::ScalarType type, const DataRecipe& recipe, double density, Random& random) {
   const int amplitude = recipe.amplitude;
-  if (!ir::is_float(type)) return random.between(1, 9) * (ir::is_signed_integer(type) ? random.sign() : 1);
+  if (!ir::is_float(type)) {
+    if (recipe.thins_all && !random.chance(density)) return std::int64_t{0};
+    return random.between(1, recipe.thins_all ? amplitude : 9) *
+           (ir::is_signed_integer(type) ? random.sign() : 1);
+  }
   if (recipe.specials > 0 && random.chance(recipe.specials)) {
     const FloatFormat& format = format_of(type);
     const double value =
@@ -175,7 +179,8 @@ ir::Call make_call(const ir::Function& function, const Given& given, const DataR
 
     const bool replaces = recipe.amplitude > 0 && ir::is_float(type) && !used.indexes;
     const bool stays_zero = recipe.zero_betas && used.is_beta;
-    const double density = std::holds_alternative<ir::ScalarType>(argument.type) ? 1 : recipe.density;
+    const double density =
+        std::holds_alternative<ir::ScalarType>(argument.type) && !recipe.thins_all ? 1 : recipe.density;
     if ((!is_given || replaces) && !stays_zero) {
       for (std::size_t byte = 0; byte < memory.bytes.size(); byte += ir::size_of(type)) {
         ir::write_scalar(type, &memory.bytes[byte], random_number(type, recipe, density, random));

@@ -14,6 +14,7 @@ struct DataRecipe {
   int amplitude = 0;
   double density = 1;       // the share of those that are not zero, in tensors
   double specials = 0;      // the share of floats that are NaN, infinite, zero or extreme
+  bool thins_all = false;   // `density` holds for scalars and integers too
   bool zero_betas = false;  // for the arguments that are used as beta and are not given
   bool scatter = false;     // `pointers` items lie apart and out of order
 };

@@ -20,7 +20,9 @@ bool sums_fit(const Cell& x, const FloatFormat& format) {
 }
 
 Cell near_overflow(const Cell& x, double nearest, const FloatFormat& format) {
-  const double least = x.magnitude == infinity ? std::abs(x.value) : std::abs(x.value) - bound(x);
+  // Past the range of f64, the interpreter cannot tell how far the terms reach or whether they cancel.
+  if (x.magnitude == infinity) return unknown_cell(nearest);
+  const double least = std::abs(x.value) - bound(x);
   const bool terms_cancel = x.magnitude > std::abs(x.value) + x.error;
   if (std::isfinite(nearest) || terms_cancel || least <= format.largest) return unknown_cell(nearest);
   Cell result = float_cell(nearest);
@@ -95,6 +97,7 @@ Cell rounded(Cell x, ir::ScalarType type, double roundings) {
 }
 
 Cell converted(const Cell& x, ir::ScalarType from, ir::ScalarType to) {
+  if (x.overflowed && from != to) return unknown_cell(x.value);
   const bool narrows = from == ir::ScalarType::f64 && to == ir::ScalarType::f32;
   return narrows && std::isfinite(x.value) ? rounded(x, to) : x;
 }

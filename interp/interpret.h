@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "ir/call.h"
@@ -30,7 +31,8 @@ struct Expectation {
   std::vector<std::vector<bool>> read;
   // The first instruction that made a NaN out of operands that held none. On request.
   std::optional<FirstNan> first_nan;
-  std::int64_t terms = 0;  // how many were evaluated: a measure of the work
+  std::int64_t terms = 0;                             // how many were evaluated: a measure of the work
+  std::set<std::pair<const ir::If*, bool>> branches;  // each way that an `if` has gone for certain
 };
 
 struct Options {

@@ -209,3 +209,11 @@ TEST_CASE("a fault names its place, its work item and its rule") {
       message.starts_with("test.tir:4:5: error: the index 3 is out of range: it must lie from 0 to 2, in "
                           "work item 2 [fault.index]"));
 }
+
+TEST_CASE("an overflow may be missed where the result is wider") {
+  const Run run(R"(define @f(%A: memref<f64>, %R: memref<f64>) {
+    axpby {_ to _}, 1.0, %A, 0.0, %R : memref<f64> to memref<f64> in f32 })",
+                {{"A", tensor({}, {1e300})}});
+  CHECK(run.allows(inf));
+  CHECK(run.allows(1e300));
+}

@@ -118,7 +118,10 @@ void Machine::execute(const ir::If& branch) {
     if (truth) run(branch.then_region);
     if (!truth && branch.else_region) run(*branch.else_region);
   };
-  if (condition.is_exact) return run_for(condition.integer != 0);
+  if (condition.is_exact) {
+    if (!is_speculating_) expectation_.branches.emplace(&branch, condition.integer != 0);
+    return run_for(condition.integer != 0);
+  }
 
   // Too close to call: another implementation may run the other region.
   Memory::Changes other = memory_.changes();

@@ -1,6 +1,7 @@
 #include "interp/trials.h"
 
 #include <algorithm>
+#include <map>
 
 #include "interp/call_data.h"
 #include "interp/integer_module.h"
@@ -87,6 +88,36 @@ class TrialMaker {
     return std::nullopt;
   }
 
+  // A comparison or a clamp can hide a whole region from one set of data. These trials tie and hold zeros,
+  // and go on until each `if` has gone each way a few times.
+  void add_step_trials(std::vector<Trial>& trials, std::size_t branches, Range range,
+                       std::uint64_t seed) const {
+    constexpr int always = 4;
+    constexpr int attempts = 60;
+    constexpr int visits_wanted = 3;
+    std::map<std::pair<const ir::If*, bool>, int> visits;
+    std::size_t well_visited = 0;
+    range.count = std::min(range.count, widest_vector + 2);
+    for (int n = 0; n < always || (n < attempts && well_visited < 2 * branches); ++n) {
+      const bool has_zeros = n % 2 == 1;
+      std::optional<Trial> trial = try_make("integers that tie", range,
+                                            {.seed = seed + n,
+                                             .amplitude = n % 4 < 3 ? 3 - n % 4 : 1,
+                                             .density = has_zeros ? 0.7 : 1,
+                                             .thins_all = true});
+      if (!trial) continue;
+      bool is_wanted = n < always;
+      for (const auto& branch : trial->expectation.branches) {
+        const int count = ++visits[branch];
+        is_wanted = is_wanted || count <= visits_wanted;
+        well_visited += count == visits_wanted ? 1 : 0;
+      }
+      const bool is_slow = trial->expectation.terms * n > costly_terms / 100;
+      if (is_wanted) trials.push_back(std::move(*trial));
+      if (is_slow) return;
+    }
+  }
+
  private:
   const ir::Module& module_;
   const ir::Function& function_;
@@ -117,7 +148,8 @@ Trials make_trials(const ir::Module& module, const ir::Function& function, const
                             {.seed = seed + 2}));
     }
   }
-  if (std::ranges::any_of(usage_of(function).arguments, &ArgumentUsage::is_beta)) {
+  const Usage usage = usage_of(function);
+  if (std::ranges::any_of(usage.arguments, &ArgumentUsage::is_beta)) {
     add(original.try_make("beta of zero", range, {.seed = seed + 3, .zero_betas = true}));
   }
 
@@ -133,12 +165,16 @@ Trials make_trials(const ir::Module& module, const ir::Function& function, const
                          given, result.integer_module != nullptr);
   if (!add(exact.try_make("small integers", range, {.seed = seed + 4, .amplitude = 7}))) {
     result.integer_module = nullptr;
-  } else if (!is_costly && exact_share(result.trials.back().expectation) < 1) {
+    return result;
+  }
+  if (is_costly) return result;
+  if (exact_share(result.trials.back().expectation) < 1) {
     // Over a long chain the sums outgrow the format. Smaller and sparser data keeps them exact.
     if (const std::optional<DataRecipe> recipe = exact.exact_recipe({.seed = seed + 5, .amplitude = 2})) {
       add(exact.try_make("sparse small integers", range, *recipe));
     }
   }
+  if (!usage.is_polynomial) exact.add_step_trials(result.trials, usage.branches, range, seed + 7);
   return result;
 }
 

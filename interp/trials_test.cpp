@@ -100,6 +100,19 @@ TEST_CASE("a long chain in f32 gets data that is sparse enough to be exact") {
   CHECK(std::count(result, result + 576, 0.0F) < 288);
 }
 
+TEST_CASE("the trials reach a region that random data does not") {
+  const ir::Module module = module_from(R"(
+    define @f(%flag: i32, %x: f64, %R: memref<f64>) {
+      %off = cmp eq %flag, 0 : i32
+      %one = cmp eq %x, 1.0 : f64
+      %both = and %off, %one
+      if %both { axpby {_ to _}, 2.0, %R, 0.0, %R : memref<f64> to memref<f64> }
+    })");
+  const interp::Trials trials = interp::make_trials(module, module.functions[0]);
+  CHECK(std::ranges::any_of(
+      trials.trials, [](const interp::Trial& trial) { return !trial.expectation.written[2].empty(); }));
+}
+
 TEST_CASE("integers that index must be given, and size the groups that they reach") {
   const ir::Module module = module_from(R"(
     !g = group<memref<f64>,pointers>

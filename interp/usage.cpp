@@ -19,7 +19,10 @@ class Flow {
   }
 
   Usage usage(const ir::Function& function) {
-    Usage result{.constants = constants_, .largest_literal = largest_item_literal_};
+    Usage result{.constants = constants_,
+                 .branches = branches_,
+                 .is_polynomial = is_polynomial_,
+                 .largest_literal = largest_item_literal_};
     const std::vector<bool> moves_items = reached_from(item_indices_);
     const std::vector<bool> indexes = reached_from(indices_);
     for (std::size_t value = 0; value < moves_items.size(); ++value) {
@@ -130,12 +133,16 @@ class Flow {
     visit(loop.body);
   }
   void visit(const ir::If& branch) {
+    ++branches_;
     visit(branch.then_region);
     if (branch.else_region) visit(*branch.else_region);
   }
   void visit(const ir::Scalar& scalar) {
+    using enum ir::ScalarOp;
+    const ir::ScalarOp op = scalar.op;
+    is_polynomial_ = is_polynomial_ && (op == add || op == sub || op == mul || op == neg || op == fma);
     // Whichever way a select goes, the program has chosen the value.
-    const std::size_t first = scalar.op == ir::ScalarOp::select ? 1 : 0;
+    const std::size_t first = op == select ? 1 : 0;
     for (std::size_t n = first; n < scalar.operands.size(); ++n) flow(scalar.operands[n], scalar.result);
   }
   void visit(const ir::Alloca& /*alloca*/) {}
@@ -149,6 +156,8 @@ class Flow {
   std::vector<ir::ValueId> item_indices_;
   std::vector<bool> constants_;
   std::int64_t largest_item_literal_ = 0;
+  std::size_t branches_ = 0;
+  bool is_polynomial_ = true;
 };
 
 }  // namespace

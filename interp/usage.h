@@ -18,7 +18,9 @@ struct ArgumentUsage {
 
 struct Usage {
   std::vector<ArgumentUsage> arguments;
-  std::vector<bool> constants;       // whether each one is read
+  std::vector<bool> constants;  // whether each one is read
+  std::size_t branches = 0;
+  bool is_polynomial = true;         // its scalar instructions only add and multiply
   std::int64_t largest_literal = 0;  // in absolute value, of those that may reach an offset or an item number
 };
 
