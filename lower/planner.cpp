@@ -54,12 +54,13 @@ struct Planner::State {
   // Every choice prefetches in long calls, since a kernel that is tuned on a few items is later run on
   // millions.
   void prefetch(Draft& draft, int choice) const {
-    const bool streams = items >= streaming_items();
-    if (choice == 0) {
-      prefetch_groups(draft, 1, streams ? 1 : streaming_items());
-    } else {
-      prefetch_groups(draft, streams ? 2 * choice : choice, 1);
+    if (items < streaming_items()) {
+      prefetch_groups(draft, std::max(choice, 1), choice == 0 ? streaming_items() : 1);
+      return;
     }
+    // A core drops prefetches while its queue is full, so asking twice pays.
+    if (choice != 2) prefetch_groups(draft, 1, 1);
+    if (choice != 1) prefetch_groups(draft, 2, 1);
   }
 
   const PricedDraft& priced(Outline& outline) const {
