@@ -132,18 +132,15 @@ double visit(Workload& workload, Limits& limits, double seconds) {
   }
   add_rate(runtime::fma_probe(workload.precision),
            workload.precision == ir::ScalarType::f32 ? limits.f32_flops : limits.f64_flops);
-  std::optional<runtime::Batch> small_batch;
+
   if (workload.exceeds_cache) {
     add_rate(memory_probe(), limits.bytes_per_second);
     if (workload.items > lower::default_items) {
-      small_batch.emplace(signature, call, lower::default_items);
-      runtime::TimedCase timed = small_batch->timed_case(entry_of(workload));
-      // The other cases have just emptied the caches.
-      timed.prepare = [reset = timed.prepare, run = timed.run] {
-        run(1);
-        if (reset) reset();
-      };
-      add_time(timed, lower::default_items, workload.seconds.in_cache);
+      // On its own: in turn with the long cases it would get a few samples, each on emptied caches.
+      runtime::Batch small_batch(signature, call, lower::default_items);
+      const runtime::Timing timing =
+          runtime::time_in_turn({small_batch.timed_case(entry_of(workload))}, {.seconds = seconds / 4})[0];
+      workload.seconds.in_cache = std::min(workload.seconds.in_cache, timing.seconds / lower::default_items);
     }
   }
 
