@@ -92,7 +92,8 @@ void run_compiled(const ir::Module& module, const ir::Function& function, const 
                   ir::Call& call) {
   if (options.first_nan) throw ir::Error("--first-nan needs --backend interp");
   const lower::Target& target = target_named(options.target);
-  const lower::Schedule schedule = schedule_from(options.schedule, module, function, target, lower::default_items);
+  const lower::Schedule schedule =
+      schedule_from(options.schedule, module, function, target, lower::default_items);
   const runtime::Binary binary =
       runtime::build(backends::emit_cpu(lower::lower(module, function, schedule, target)).source, function);
   constexpr double one_week = 7 * 24 * 3600;

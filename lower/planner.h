@@ -22,7 +22,8 @@ struct Knob {
 struct Plan {
   int outline = 0;
   std::vector<int> choices;  // those left out are 0
-  auto operator<=>(const Plan&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
+  // NOLINTNEXTLINE(modernize-use-nullptr): a false alarm
+  auto operator<=>(const Plan&) const = default;
 };
 
 // Works lazily, so it serves one thread at a time. The module must outlive it.
