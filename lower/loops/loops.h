@@ -88,7 +88,8 @@ struct Loop {
   std::int64_t unroll = 1;  // tiles for each trip; 0 writes them all out
   bool parallel = false;
   bool hoists = false;
-  bool structural = false;  // a later stage needs it, even with one iteration
+  bool structural = false;     // a later stage needs it, even with one iteration
+  std::int64_t lookahead = 0;  // each tile prefetches for the one that is this many tiles later
 };
 
 // What its loops leave of the result's axes is the register tile, which is written out in `tile_order`.
