@@ -1,12 +1,12 @@
 tensir_library(ader_dg SOURCES
-  ader_dg/basis.cpp
-  ader_dg/matrices.cpp
+  waves/element/basis.cpp
+  waves/element/matrices.cpp
   ader_dg/program.cpp
   USES tensir_ir)
 add_executable(generate-ader-dg ader_dg/main.cpp)
 target_link_libraries(generate-ader-dg PRIVATE tensir_ader_dg)
 tensir_test(examples SOURCES
-  ader_dg/matrices_test.cpp
+  waves/element/matrices_test.cpp
   ader_dg/program_test.cpp
   USES tensir_ader_dg tensir_lower)
 

@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <string>
 
-#include "examples/ader_dg/matrices.h"
 #include "examples/ader_dg/program.h"
+#include "examples/waves/element/matrices.h"
 
 namespace {
 

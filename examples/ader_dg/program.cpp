@@ -4,7 +4,7 @@
 
 #include <cctype>
 
-#include "examples/ader_dg/matrices.h"
+#include "examples/waves/element/matrices.h"
 
 namespace tensir::ader_dg {
 namespace {
@@ -38,20 +38,6 @@ std::vector<Operator> operators() {
 }
 
 std::string path_of(int order, const Operator& op) { return fmt::format("order{}/{}.mtx", order, op.name); }
-
-std::string matrix_market(const Matrix& matrix) {
-  std::string entries;
-  int count = 0;
-  for (std::size_t column = 0; column < matrix[0].size(); ++column) {
-    for (std::size_t row = 0; row < matrix.size(); ++row) {
-      if (matrix[row][column] == 0) continue;
-      entries += fmt::format("{} {} {}\n", row + 1, column + 1, static_cast<double>(matrix[row][column]));
-      ++count;
-    }
-  }
-  return fmt::format("%%MatrixMarket matrix coordinate real general\n{} {} {}\n{}", matrix.size(),
-                     matrix[0].size(), count, entries);
-}
 
 std::string declarations(const Variant& variant, std::string_view real) {
   const auto layout = [&](int span) {

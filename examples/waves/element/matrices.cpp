@@ -1,7 +1,9 @@
-#include "examples/ader_dg/matrices.h"
+#include "matrices.h"
 
 #include <cmath>
 #include <functional>
+#include <limits>
+#include <sstream>
 
 namespace tensir::ader_dg {
 namespace {
@@ -110,6 +112,24 @@ Matrix flip(int order, int orientation) {
     return in_triangle(order)(seen_by_neighbor(orientation, at[0], at[1]));
   };
   return project(triangle_quadrature(order), in_triangle(order), theirs, face_masses(order));
+}
+
+std::string matrix_market(const Matrix& matrix) {
+  std::ostringstream entries;
+  entries.precision(std::numeric_limits<double>::max_digits10);
+  int count = 0;
+  for (std::size_t column = 0; column < matrix[0].size(); ++column) {
+    for (std::size_t row = 0; row < matrix.size(); ++row) {
+      if (matrix[row][column] == 0) continue;
+      entries << row + 1 << ' ' << column + 1 << ' ' << static_cast<double>(matrix[row][column]) << '\n';
+      ++count;
+    }
+  }
+  std::ostringstream file;
+  file << "%%MatrixMarket matrix coordinate real general\n"
+       << matrix.size() << ' ' << matrix[0].size() << ' ' << count << '\n'
+       << entries.str();
+  return file.str();
 }
 
 }  // namespace tensir::ader_dg

@@ -1,4 +1,4 @@
-#include "examples/ader_dg/matrices.h"
+#include "matrices.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,7 +1,6 @@
-#include "examples/ader_dg/basis.h"
+#include "basis.h"
 
 #include <cmath>
-#include <numbers>
 #include <utility>
 
 namespace tensir::ader_dg {
@@ -44,7 +43,7 @@ Sample jacobi(int n, Real alpha, const Sample& u, const Sample& w) {
 std::vector<Node> gauss_legendre(int count) {
   std::vector<Node> nodes;
   for (int i = 0; i < count; ++i) {
-    Real x = std::cos(std::numbers::pi_v<Real> * (i + 0.75L) / (count + 0.5L));
+    Real x = std::cos(std::acos(Real{-1}) * (i + 0.75L) / (count + 0.5L));
     Sample legendre;
     for (int step = 0; step < 10; ++step) {
       legendre = jacobi(count, 0, {x, {1, 0, 0}}, {1});

@@ -3,9 +3,10 @@
 #pragma once
 
 #include <array>
+#include <string>
 #include <vector>
 
-#include "examples/ader_dg/basis.h"
+#include "basis.h"
 
 namespace tensir::ader_dg {
 
@@ -31,5 +32,8 @@ Matrix trace(int order, int face);
 Matrix lift(int order, int face);
 // From a neighbour's modes on the shared face to ours.
 Matrix flip(int order, int orientation);
+
+// The text of a Matrix Market file, rounded to double.
+std::string matrix_market(const Matrix& matrix);
 
 }  // namespace tensir::ader_dg
