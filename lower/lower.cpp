@@ -1,7 +1,5 @@
 #include "lower/lower.h"
 
-#include <fmt/format.h>
-
 #include "lower/expand/expand.h"
 #include "lower/loops/build_loops.h"
 #include "lower/loops/canonicalize.h"
@@ -14,23 +12,14 @@ namespace {
 
 Program scheduled_loops(const ir::Module& module, const ir::Function& function, const Schedule& schedule,
                         std::size_t steps) {
-  const std::string fingerprint = fingerprint_of(module, function);
-  if (schedule.fingerprint != fingerprint) {
-    throw ir::Error(
-        fmt::format("{}: this schedule was made for @{} with the fingerprint {}, but @{} has {}. "
-                    "Tune again, or put in the new fingerprint to try the same steps",
-                    schedule.source ? schedule.source->path : "schedule", schedule.function,
-                    schedule.fingerprint, function.name, fingerprint));
-  }
+  require_made_for(schedule, module, function);
   Program program = build_loops(module, function);
   for (std::size_t i = 0; i < std::min(steps, schedule.steps.size()); ++i) {
     const Step& step = schedule.steps[i];
     try {
       apply_step(program, step, schedule.vector_bytes);
     } catch (const Refusal& refusal) {
-      if (schedule.source) throw ir::Error(*schedule.source, step.span, refusal.what());
-      throw ir::Error(
-          fmt::format("the step '{}' is refused: {}", fmt::join(step.words, " "), refusal.what()));
+      report_refusal(schedule, step, refusal.what());
     }
   }
   return program;

@@ -43,6 +43,22 @@ std::string fingerprint_of(const ir::Module& module, const ir::Function& functio
   return fmt::format("{:016x}", hash);
 }
 
+void require_made_for(const Schedule& schedule, const ir::Module& module, const ir::Function& function) {
+  const std::string fingerprint = fingerprint_of(module, function);
+  if (schedule.fingerprint != fingerprint) {
+    throw ir::Error(
+        fmt::format("{}: this schedule was made for @{} with the fingerprint {}, but @{} has {}. "
+                    "Tune again, or put in the new fingerprint to try the same steps",
+                    schedule.source ? schedule.source->path : "schedule", schedule.function,
+                    schedule.fingerprint, function.name, fingerprint));
+  }
+}
+
+void report_refusal(const Schedule& schedule, const Step& step, const std::string& reason) {
+  if (schedule.source && step.span.end > 0) throw ir::Error(*schedule.source, step.span, reason);
+  throw ir::Error(fmt::format("the step '{}' is refused: {}", fmt::join(step.words, " "), reason));
+}
+
 Schedule parse_schedule(ir::Source source) {
   Schedule schedule;
   schedule.source = std::make_shared<const ir::Source>(std::move(source));
@@ -69,7 +85,13 @@ Schedule parse_schedule(ir::Source source) {
     throw ir::Error(*schedule.source, width.span, "vectors have 128, 256 or 512 bits");
   }
   schedule.vector_bytes = std::stoi(width.words[1]) / 8;
-  schedule.steps.assign(lines.begin() + 3, lines.end());
+  const auto device = std::find_if(lines.begin() + 3, lines.end(),
+                                   [](const Step& line) { return line.words[0] == "device"; });
+  schedule.steps.assign(lines.begin() + 3, device);
+  if (device != lines.end()) {
+    expect(static_cast<std::size_t>(device - lines.begin()), "device", 1);
+    schedule.device_steps.assign(device + 1, lines.end());
+  }
   return schedule;
 }
 
@@ -77,6 +99,8 @@ std::string to_text(const Schedule& schedule) {
   std::string text = fmt::format("tensir-schedule {}\nfunction @{} {}\nvector-bits {}\n\n", format_version,
                                  schedule.function, schedule.fingerprint, schedule.vector_bytes * 8);
   for (const Step& step : schedule.steps) text += fmt::format("{}\n", fmt::join(step.words, " "));
+  if (!schedule.device_steps.empty()) text += schedule.steps.empty() ? "device\n" : "\ndevice\n";
+  for (const Step& step : schedule.device_steps) text += fmt::format("{}\n", fmt::join(step.words, " "));
   return text;
 }
 

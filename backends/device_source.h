@@ -1,0 +1,24 @@
+// The device form as Kokkos functors, and the function that launches them.
+#pragma once
+
+#include <string>
+
+#include "lower/device/device_form.h"
+
+namespace tensir::backends {
+
+// Needs <Kokkos_Core.hpp> before it, and C++14. Any number of texts whose names differ can be joined into one
+// file. With N for kernel.name, it defines for every execution space, host spaces too:
+//
+//   namespace Tensir_N_device {
+//   // 0 if kernel.workspace_bytes is. It grows with the count, up to a bound. Without a group, the count is
+//   ignored. template <class Space> size_t workspace_bytes(const Space& space, int64_t count);
+//   // Neither fences nor allocates. The arguments are those of the C interface, in the space's memory; so is
+//   the
+//   // workspace, which is aligned to 8 bytes or more and is in use until the launches end.
+//   template <class Space> void launch(const Space& space, void* workspace, [int64_t first, int64_t count,]
+//   ...);
+//   }
+std::string device_source(const lower::DeviceKernel& kernel);
+
+}  // namespace tensir::backends

@@ -1,0 +1,14 @@
+// The whole lowering for a device. lower_for_device.cpp lists its passes.
+#pragma once
+
+#include "lower/device/device_form.h"
+#include "lower/schedule.h"
+
+namespace tensir::lower {
+
+// By the schedule's device part, or by the default one if it has none. Throws an ir::Error for a schedule of
+// another function, and for a step that is refused. Thread-safe.
+DeviceKernel lower_for_device(const ir::Module& module, const ir::Function& function,
+                              const Schedule& schedule);
+
+}  // namespace tensir::lower
