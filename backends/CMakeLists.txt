@@ -1,4 +1,5 @@
 tensir_library(backends SOURCES
+  backend.cpp
   body_writer.cpp
   c_interface.cpp
   cpu.cpp

@@ -145,6 +145,7 @@ std::string BodyWriter::statement(const lower::Op& op, int depth) {
           [&](const lower::Prefetch& prefetch) {
             return fmt::format("__builtin_prefetch({}, 0, 2);", spell(prefetch.address));
           },
+          [&](const lower::Gemm&) -> std::string { throw ir::Error("this back end calls no library"); },
           [&](const lower::For& loop) {
             types_[loop.counter] = {};
             return fmt::format("_Pragma(\"GCC unroll {0}\") for (int64_t {1} = {2}; {1} < {3}; ++{1}) {4}",

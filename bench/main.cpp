@@ -2,6 +2,7 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
 
+#include "backends/backend.h"
 #include "bench/run.h"
 
 namespace {
@@ -38,6 +39,9 @@ void add_flags(CLI::App& app, Options& options) {
       ->type_name("LIBRARY,...")
       ->delimiter(',')
       ->allow_extra_args(false);
+  app.add_option("--backend", options.backend, "The back end")
+      ->check(CLI::IsMember(tensir::backends::backend_names()))
+      ->capture_default_str();
   app.add_option("--target", options.target, "Generate code for avx512, avx2, sse2 or neon")
       ->type_name("NAME");
   app.add_option("--seconds", options.seconds, "The time spent timing each kernel")

@@ -4,13 +4,14 @@
 #include <atomic>
 #include <thread>
 
-#include "backends/cpu.h"
+#include "backends/backend.h"
 #include "interp/judge.h"
 #include "interp/trials.h"
 #include "ir/files.h"
 #include "lower/lower.h"
 #include "lower/planner.h"
 #include "runtime/batch.h"
+#include "runtime/packages.h"
 #include "runtime/probes.h"
 #include "runtime/process.h"
 
@@ -82,12 +83,14 @@ void prepare(Workload& workload, const Options& options) try {
       options.target.empty() ? lower::host_target() : lower::find_target(options.target);
   std::optional<lower::Schedule> schedule = tuned_schedule(workload, options);
   workload.is_tuned = schedule.has_value();
-  if (!schedule) schedule = lower::default_schedule(module, function, target, workload.items_per_call);
-  const lower::Kernel kernel = lower::lower(module, function, *schedule, target);
+  const backends::Backend& backend = backends::find_backend(options.backend);
+  if (!schedule) schedule = backend.default_schedule(module, function, target, workload.items_per_call);
+  const backends::Emitted emitted = backend.emit(module, function, *schedule, target, function.name);
   workload.useful_flops = static_cast<double>(lower::useful_flops(module, function));
-  workload.executed_flops = lower::executed_flops(kernel);
+  workload.executed_flops = emitted.executed_flops;
   workload.bytes = static_cast<double>(lower::compulsory_bytes(module, function));
-  workload.kernel.emplace(runtime::build(backends::emit_cpu(kernel).source, function));
+  workload.kernel.emplace(
+      runtime::build(callable_source(emitted), function, runtime::with_packages({}, emitted.packages)));
   const double flops = workload.useful_flops * static_cast<double>(std::min(workload.items, verified_items));
   if (options.skip_verification || flops > most_verified_flops) return;
   verify(workload);

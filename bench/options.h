@@ -11,6 +11,7 @@ struct Options {
   std::vector<std::string> files;
   std::vector<std::string> baselines;  // none, or one for each file
   std::vector<std::string> functions;  // none means all
+  std::string backend = "cpu";
   std::string schedules;
   std::string target;
   std::int64_t items = 64;

@@ -39,6 +39,7 @@ int run(const RunOptions& options);
 struct LowerOptions {
   std::string file;
   std::string function;
+  std::string backend = "cpu";
   std::string schedule;
   std::string target;
   bool steps = false;
@@ -87,6 +88,7 @@ inline constexpr const char* default_compiler_flags = "-O3 -march=native";
 struct FuzzOptions {
   std::int64_t count = 100;
   std::uint64_t seed = 1;
+  std::string backend = "cpu";
   std::vector<std::string> targets;
   bool random_schedules = false;
   bool large = false;

@@ -10,8 +10,9 @@ namespace {
 conformance::Implementation implementation_of(const ConformOptions& options) {
   if (!options.adapter.empty()) return conformance::adapter(options.adapter);
   if (options.backend == "interp") return conformance::interpreter();
-  return conformance::cpu_backend(options.target.empty() ? lower::host_target()
-                                                         : lower::find_target(options.target));
+  return conformance::backend(
+      backends::find_backend(options.backend),
+      options.target.empty() ? lower::host_target() : lower::find_target(options.target));
 }
 
 }  // namespace

@@ -29,8 +29,8 @@ std::vector<const lower::Target*> targets_of(const FuzzOptions& options) {
 void save(const conformance::Failure& failure, const std::filesystem::path& folder) {
   const Subject& subject = failure.subject;
   const std::string stem = (folder / fmt::format("seed{}", subject.seed)).string();
-  std::string command =
-      fmt::format("tensir run {}.tir --backend cpu --target {} --items 19", stem, subject.target->name);
+  std::string command = fmt::format("tensir run {}.tir --backend {} --target {} --items 19", stem,
+                                    subject.backend->name, subject.target->name);
   std::vector<ir::OutputFile> files{{stem + ".tir", to_text(subject.program)}};
   if (!failure.comparison.schedule.function.empty()) {
     files.push_back({stem + ".schedule", lower::to_text(failure.comparison.schedule)});
@@ -50,6 +50,7 @@ void save(const conformance::Failure& failure, const std::filesystem::path& fold
 int fuzz(const FuzzOptions& options) {
   if (options.count < 1) throw ir::Error("--count must be at least 1");
   const std::vector<const lower::Target*> targets = targets_of(options);
+  const backends::Backend& backend = backends::find_backend(options.backend);
   const runtime::Compiler compiler = conformance::compiler_with(options.flags);
   const auto compare = [&](std::span<const Subject> subjects) {
     return conformance::compare(subjects, compiler);
@@ -64,6 +65,7 @@ int fuzz(const FuzzOptions& options) {
           {conformance::random_program(seed, {.is_large = options.large}), seed,
            targets[seed % targets.size()],
            options.random_schedules ? Subject::Scheduling::at_random : Subject::Scheduling::by_default});
+      subjects.back().backend = &backend;
     }
     const std::vector<Comparison> comparisons = compare(subjects);
     for (std::size_t n = 0; n < subjects.size(); ++n) {

@@ -13,8 +13,10 @@ namespace tensir::cli {
 int lower(const LowerOptions& options) {
   const ir::Module module = ir::load_module(options.file);
   const ir::Function& function = ir::find_function(module, options.function);
+  const backends::Backend& backend = backends::find_backend(options.backend);
   const lower::Target& target = target_named(options.target);
-  const lower::Schedule schedule = schedule_from(options.schedule, module, function, target, options.items);
+  const lower::Schedule schedule =
+      schedule_from(options.schedule, backend, module, function, target, options.items);
   if (options.print_schedule) {
     fmt::print("{}", lower::to_text(schedule));
     return 0;

@@ -1,7 +1,6 @@
 #include "cli/lowering.h"
 
 #include "ir/files.h"
-#include "lower/planner.h"
 
 namespace tensir::cli {
 
@@ -9,9 +8,10 @@ const lower::Target& target_named(const std::string& name) {
   return name.empty() ? lower::host_target() : lower::find_target(name);
 }
 
-lower::Schedule schedule_from(const std::string& path, const ir::Module& module, const ir::Function& function,
+lower::Schedule schedule_from(const std::string& path, const backends::Backend& backend,
+                              const ir::Module& module, const ir::Function& function,
                               const lower::Target& target, std::int64_t items) {
-  return path.empty() ? lower::default_schedule(module, function, target, items)
+  return path.empty() ? backend.default_schedule(module, function, target, items)
                       : lower::parse_schedule(ir::read_source(path));
 }
 

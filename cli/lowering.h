@@ -3,15 +3,15 @@
 
 #include <string>
 
-#include "lower/schedule.h"
-#include "lower/target.h"
+#include "backends/backend.h"
 
 namespace tensir::cli {
 
 // This CPU, if the name is empty.
 const lower::Target& target_named(const std::string& name);
-// The default schedule for calls of so many items, if the path is empty.
-lower::Schedule schedule_from(const std::string& path, const ir::Module& module, const ir::Function& function,
+// The back end's default schedule for calls of so many items, if the path is empty.
+lower::Schedule schedule_from(const std::string& path, const backends::Backend& backend,
+                              const ir::Module& module, const ir::Function& function,
                               const lower::Target& target, std::int64_t items);
 
 }  // namespace tensir::cli

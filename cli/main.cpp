@@ -8,6 +8,7 @@
 #include <memory>
 #include <new>
 
+#include "backends/backend.h"
 #include "cli/commands.h"
 #include "ir/diagnostic.h"
 
@@ -36,7 +37,8 @@ void add_function(CLI::App& app, std::string& function,
   app.add_option("--func", function, description)->type_name("NAME");
 }
 
-void add_backend(CLI::App& app, std::string& backend, const std::vector<std::string>& names) {
+void add_backend(CLI::App& app, std::string& backend, std::vector<std::string> names = {}) {
+  for (const std::string& name : backends::backend_names()) names.push_back(name);
   app.add_option("--backend", backend, fmt::format("The back end: {}", fmt::join(names, ", ")))
       ->check(CLI::IsMember(names).description(""))
       ->type_name("NAME")
@@ -88,7 +90,7 @@ void add_run(CLI::App& app, int& status) {
   auto [command, options] = add_command(app, status, run, "run", "Run a function once");
   add_file(command, options.file);
   add_function(command, options.function);
-  add_backend(command, options.backend, {"interp", "cpu"});
+  add_backend(command, options.backend, {"interp"});
   add_schedule(command, options.schedule);
   add_target(command, options.target);
   add_arguments(command, options.arguments);
@@ -109,6 +111,7 @@ void add_lower(CLI::App& app, int& status) {
   auto [command, options] = add_command(app, status, lower, "lower", "Print a function's loops");
   add_file(command, options.file);
   add_function(command, options.function);
+  add_backend(command, options.backend);
   add_schedule(command, options.schedule);
   add_target(command, options.target);
   add_planned_items(command, options.items);
@@ -123,7 +126,7 @@ void add_emit(CLI::App& app, int& status) {
       add_command(app, status, emit, "emit", "Write a function's kernel as NAME.h and NAME.cpp");
   add_file(command, options.file);
   add_function(command, options.function);
-  add_backend(command, options.backend, {"cpu"});
+  add_backend(command, options.backend);
   add_schedule(command, options.schedule);
   add_target(command, options.target);
   add_planned_items(command, options.items);
@@ -135,7 +138,7 @@ void add_tune(CLI::App& app, int& status) {
       add_command(app, status, tune, "tune", "Search for the fastest schedule, verifying each candidate");
   add_file(command, options.file);
   add_function(command, options.function, "The function; without it, every function in turn");
-  add_backend(command, options.backend, {"cpu"});
+  add_backend(command, options.backend);
   add_target(command, options.target);
   command.add_option("--budget", options.budget, "The time for each function, everything included")
       ->type_name("SECONDS")
@@ -159,7 +162,7 @@ void add_tune(CLI::App& app, int& status) {
 void add_conform(CLI::App& app, int& status) {
   auto [command, options] = add_command(app, status, conform, "conform", "Run conformance cases");
   command.add_option("paths", options.paths, "Case files, or folders of them")->required()->type_name("PATH");
-  add_backend(command, options.backend, {"interp", "cpu"});
+  add_backend(command, options.backend, {"interp"});
   add_target(command, options.target);
   command.add_option("--adapter", options.adapter, "Test another compiler, through this program")
       ->type_name("PROGRAM")
@@ -174,8 +177,9 @@ void add_compiler_flags(CLI::App& app, std::string& flags) {
 }
 
 void add_fuzz(CLI::App& app, int& status) {
-  auto [command, options] = add_command(app, status, fuzz, "fuzz",
-                                        "Compare the cpu back end with the interpreter on random programs");
+  auto [command, options] =
+      add_command(app, status, fuzz, "fuzz", "Compare a back end with the interpreter on random programs");
+  add_backend(command, options.backend);
   command.add_option("--count", options.count, "How many programs")->type_name("N")->capture_default_str();
   command.add_option("--seed", options.seed, "Of the first program; the others count up from it")
       ->type_name("N")

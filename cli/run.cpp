@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "backends/cpu.h"
 #include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/lowering.h"
@@ -13,8 +12,8 @@
 #include "ir/files.h"
 #include "ir/npy.h"
 #include "ir/parser.h"
-#include "lower/lower.h"
 #include "lower/planner.h"
+#include "runtime/packages.h"
 #include "runtime/worker.h"
 
 namespace tensir::cli {
@@ -91,11 +90,13 @@ void run_interpreted(const ir::Module& module, const ir::Function& function, con
 void run_compiled(const ir::Module& module, const ir::Function& function, const RunOptions& options,
                   ir::Call& call) {
   if (options.first_nan) throw ir::Error("--first-nan needs --backend interp");
+  const backends::Backend& backend = backends::find_backend(options.backend);
   const lower::Target& target = target_named(options.target);
   const lower::Schedule schedule =
-      schedule_from(options.schedule, module, function, target, lower::default_items);
+      schedule_from(options.schedule, backend, module, function, target, lower::default_items);
+  const backends::Emitted emitted = backend.emit(module, function, schedule, target, function.name);
   const runtime::Binary binary =
-      runtime::build(backends::emit_cpu(lower::lower(module, function, schedule, target)).source, function);
+      runtime::build(callable_source(emitted), function, runtime::with_packages({}, emitted.packages));
   constexpr double one_week = 7 * 24 * 3600;
   const runtime::Outcome outcome =
       runtime::Worker().run(binary, function, call, runtime::Placement::ends_at_guard, one_week);

@@ -10,6 +10,7 @@
 #include "cli/lowering.h"
 #include "ir/files.h"
 #include "ir/parser.h"
+#include "runtime/packages.h"
 #include "tune/progress.h"
 #include "tune/report.h"
 #include "tune/tuner.h"
@@ -97,6 +98,7 @@ bool tune_function(const ir::Module& module, const ir::Function& function, const
         .strategy = options.strategy,
         .seed = options.seed,
         .target = target_named(options.target),
+        .backend = backends::find_backend(options.backend),
         .interrupted = [] { return interrupted.load(); },
         .on_progress = [&](const tuning::Progress& progress) { line.update(progress); }};
     result = tuning::tune(module, function, settings);
@@ -122,7 +124,8 @@ int tune(const TuneOptions& options) {
     functions.push_back(&ir::find_function(module, options.function));
   }
   std::vector<interp::Given> given = share_out(read_arguments(options.arguments), functions);
-  runtime::describe(runtime::Compiler{});  // a missing compiler is reported once, and at once
+  // A missing compiler or package is reported once, and at once.
+  runtime::describe(runtime::with_packages({}, backends::find_backend(options.backend).packages));
   if (functions.size() > 1)
     fmt::print(stderr, "Tuning {} functions for {:g} s each.\n", functions.size(), options.budget);
 

@@ -2,9 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "backends/cpu.h"
 #include "conformance/shims.h"
-#include "lower/lower.h"
 #include "lower/planner.h"
 #include "runtime/process.h"
 
@@ -26,13 +24,13 @@ bool ask(const std::vector<std::string>& command, bool may_refuse) {
 
 }  // namespace
 
-Implementation cpu_backend(const lower::Target& target) {
-  return {.source = [target](const Program& program, const std::string& name) {
-    const lower::Schedule schedule = lower::default_schedule(*program.module, *program.function, target);
-    lower::Kernel kernel = lower::lower(*program.module, *program.function, schedule, target);
-    kernel.name = name;
-    return backends::emit_cpu(kernel).source;
-  }};
+Implementation backend(const backends::Backend& chosen, const lower::Target& target) {
+  const auto source = [chosen, target](const Program& program, const std::string& name) {
+    const lower::Schedule schedule =
+        chosen.default_schedule(*program.module, *program.function, target, lower::default_items);
+    return callable_source(chosen.emit(*program.module, *program.function, schedule, target, name));
+  };
+  return {.source = source, .packages = chosen.packages};
 }
 
 Implementation adapter(const std::string& command) {

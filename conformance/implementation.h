@@ -7,8 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "ir/module.h"
-#include "lower/target.h"
+#include "backends/backend.h"
 
 namespace tensir::conformance {
 
@@ -30,11 +29,13 @@ struct Implementation {
   std::function<bool(const std::filesystem::path& program)> accepts;
   // C++ that defines tensir_<name>. Empty for the interpreter.
   std::function<std::string(const Program& program, const std::string& name)> source;
+  // What those sources need.
+  std::vector<std::string> packages;
 };
 
 inline Implementation interpreter() { return {}; }
-// With the default schedule.
-Implementation cpu_backend(const lower::Target& target);
+// With its default schedule.
+Implementation backend(const backends::Backend& chosen, const lower::Target& target);
 // A program that follows the protocol of docs/conformance.md.
 Implementation adapter(const std::string& command);
 

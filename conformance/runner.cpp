@@ -16,6 +16,7 @@
 #include "ir/files.h"
 #include "ir/parser.h"
 #include "ir/printer.h"
+#include "runtime/packages.h"
 #include "runtime/process.h"
 #include "runtime/worker.h"
 
@@ -183,6 +184,7 @@ void run_kernel(const Job& job, runtime::Worker& worker) {
 
 std::vector<CaseResult> run_cases(const std::vector<Case>& cases, const Implementation& implementation,
                                   const runtime::Compiler& compiler) {
+  const runtime::Compiler equipped = runtime::with_packages(compiler, implementation.packages);
   const ScratchFolder scratch;
   std::vector<Job> jobs(cases.size());
   in_parallel(jobs.size(), [&](std::size_t i) {
@@ -197,7 +199,7 @@ std::vector<CaseResult> run_cases(const std::vector<Case>& cases, const Implemen
   }
   in_parallel((compiled.size() + cases_per_library - 1) / cases_per_library, [&](std::size_t library) {
     const std::span<Job* const> rest = std::span(compiled).subspan(library * cases_per_library);
-    compile_together(rest.first(std::min(rest.size(), cases_per_library)), compiler);
+    compile_together(rest.first(std::min(rest.size(), cases_per_library)), equipped);
   });
 
   runtime::Worker worker;

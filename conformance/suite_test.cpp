@@ -44,7 +44,7 @@ TEST_CASE("the suite passes on cpu at every vector width") {
   runtime::Compiler compiler;
   // Users' own flags for the code that they get on this CPU; quicker ones for the rest.
   if (name != lower::host_target().name) compiler.flags = {"-O1", "-march=native"};
-  check_suite(cpu_backend(lower::find_target(name)), compiler);
+  check_suite(backend(backends::find_backend("cpu"), lower::find_target(name)), compiler);
 }
 
 TEST_CASE("the example adapter passes, and a wrong one fails with the rule's id") {

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "lower/analysis/zeros.h"
+#include "lower/library/gemm_shape.h"
 #include "lower/loops/build_loops.h"
 #include "lower/loops/queries.h"
 #include "lower/lower.h"
@@ -61,6 +62,7 @@ double executed_flops(const Block& block) {
     for_each_block(op, [&](const Block& inner) { own = std::max(own, executed_flops(inner)); });
     if (const auto* loop = std::get_if<For>(&op.node)) own *= static_cast<double>(trips(*loop));
     if (const auto* sum = std::get_if<Accumulate>(&op.node)) own = sum->type.lanes * (sum->b == none ? 1 : 2);
+    if (const auto* gemm = std::get_if<Gemm>(&op.node)) own = flops_of(*gemm->shape);
     const auto* compute = std::get_if<Compute>(&op.node);
     if (compute != nullptr && compute->op != ir::ScalarOp::cast && ir::is_float(compute->type.scalar))
       own = compute->type.lanes;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "lower/library/gemm_shape.h"
 #include "lower/vector_walk.h"
 
 namespace tensir::lower {
@@ -43,6 +44,20 @@ struct VectorPrinter {
     return list;
   }
 
+  [[nodiscard]] std::string spell(const Gemm& gemm) const {
+    const GemmShape& shape = *gemm.shape;
+    const auto matrix = [&](Var pointer, GemmShape::Strides strides) {
+      return fmt::format("{}<{},{}>", name(pointer), strides.row, strides.column);
+    };
+    const auto factor = [&](Var value, double literal) {
+      return value == none ? fmt::to_string(literal) : name(value);
+    };
+    return fmt::format("gemm {} {}x{}x{}: {} = {} * {} * {} + {} * itself", ir::name_of(shape.scalar),
+                       shape.rows, shape.columns, shape.depth, matrix(gemm.operands[2], shape.c),
+                       factor(gemm.alpha, shape.alpha), matrix(gemm.operands[0], shape.a),
+                       matrix(gemm.operands[1], shape.b), factor(gemm.beta, shape.beta));
+  }
+
   [[nodiscard]] std::string line(const Op& op) const {
     return std::visit(
         Overloaded{
@@ -73,6 +88,7 @@ struct VectorPrinter {
               return fmt::format("item {} of {}", spell(o.item), name(given::argument(o.argument)));
             },
             [&](const Prefetch& o) { return "prefetch " + spell(o.address); },
+            [&](const Gemm& o) { return spell(o); },
             [&](const For& o) {
               return fmt::format("{} from {} to {}", o.parallel ? "parallel" : "for", o.begin, o.end);
             },

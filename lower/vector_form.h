@@ -118,6 +118,16 @@ struct Prefetch {
   Address address;
 };
 
+struct GemmShape;
+
+// A library's C = alpha * A * B + beta * C.
+struct Gemm {
+  std::shared_ptr<const GemmShape> shape;
+  std::array<Var, 3> operands{none, none, none};  // pointers to A, B and C
+  Var alpha = none;                               // each only where it is no literal
+  Var beta = none;
+};
+
 struct Op;
 using Block = std::vector<Op>;
 
@@ -146,7 +156,7 @@ struct Section {
 
 struct Op {
   std::variant<Load, Store, Constant, Compute, Accumulate, Shuffle, Pointer, ItemPointer, Prefetch, For, If,
-               Section>
+               Section, Gemm>
       node;
 };
 

@@ -55,6 +55,7 @@ void for_each_use(AnyOp& op, Visit&& visit) {
         if constexpr (requires { node.value; }) use(node.value);
         if constexpr (requires { node.position; }) use_index(node.position);
         if constexpr (requires { node.operands; }) use(node.operands[0], node.operands[1], node.operands[2]);
+        if constexpr (requires { node.alpha; }) use(node.alpha, node.beta);
         if constexpr (requires { node.sum; }) use(node.sum);
         if constexpr (requires { node.a; }) use(node.a, node.b);
         if constexpr (requires { node.item; }) use_index(node.item);

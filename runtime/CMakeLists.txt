@@ -8,6 +8,7 @@ tensir_library(runtime
     guarded_call.cpp
     host.cpp
     kernel.cpp
+    packages.cpp
     probes.cpp
     process.cpp
     signature.cpp

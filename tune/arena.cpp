@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "runtime/packages.h"
 #include "tune/race.h"
 
 namespace tensir::tune {
@@ -136,7 +137,9 @@ void Arena::choose_finalists() {
 void Arena::assess(std::vector<Contender> contenders, const std::function<bool()>& cancelled) {
   // Using a library keeps the cache from dropping it during a long run.
   for (Contender& finalist : finalists_) {
-    finalist.binary = runtime::build(finalist.emitted.source, builder_.function, builder_.settings.compiler);
+    finalist.binary =
+        runtime::build(callable_source(finalist.emitted), builder_.function,
+                       runtime::with_packages(builder_.settings.compiler, finalist.emitted.packages));
   }
   // What the log holds is verified whatever the time, lest a short run return less than an earlier one.
   const auto untimed =

@@ -1,7 +1,7 @@
 #include "tune/builder.h"
 
-#include "lower/lower.h"
 #include "runtime/cache.h"
+#include "runtime/packages.h"
 #include "runtime/stopwatch.h"
 
 namespace tensir::tune {
@@ -11,9 +11,8 @@ Contender Builder::generate(const lower::Plan& plan, const lower::Schedule& sche
   Contender contender{{.plan = plan, .schedule = lower::to_text(schedule)}};
   Candidate& candidate = contender.candidate;
   try {
-    const lower::Kernel kernel = lower::lower(module, function, schedule, settings.target);
-    candidate.executed_flops = lower::executed_flops(kernel);
-    contender.emitted = settings.backend(kernel);
+    contender.emitted = settings.backend.emit(module, function, schedule, settings.target, function.name);
+    candidate.executed_flops = contender.emitted.executed_flops;
   } catch (const std::exception& error) {
     candidate.rejection = {std::string(reason::not_lowered), error.what()};
   }
@@ -42,11 +41,11 @@ Contender Builder::regenerate(const Candidate& candidate) const {
 bool Builder::compile(Contender& contender, double time_limit, const std::function<bool()>& cancelled) const {
   if (is_rejected(contender.candidate)) return true;
   const runtime::Stopwatch watch;
-  runtime::Compiler compiler = settings.compiler;
+  runtime::Compiler compiler = runtime::with_packages(settings.compiler, contender.emitted.packages);
   compiler.time_limit = time_limit;
   compiler.cancelled = cancelled;
   try {
-    contender.binary = runtime::build(contender.emitted.source, function, compiler);
+    contender.binary = runtime::build(callable_source(contender.emitted), function, compiler);
   } catch (const runtime::CompileError& error) {
     if (error.timed_out() && watch.seconds() < time_limit) return false;
     contender.candidate.rejection = {

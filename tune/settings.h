@@ -6,7 +6,7 @@
 #include <functional>
 #include <string>
 
-#include "backends/cpu.h"
+#include "backends/backend.h"
 #include "interp/trials.h"
 #include "lower/planner.h"
 #include "runtime/compiler.h"
@@ -29,7 +29,7 @@ struct Settings {
   std::string strategy = "guided";
   std::uint64_t seed = 1;
   lower::Target target = lower::host_target();
-  std::function<backends::Emitted(const lower::Kernel&)> backend = backends::emit_cpu;  // thread-safe
+  backends::Backend backend = backends::find_backend("cpu");
   runtime::Compiler compiler;
   std::function<bool()> interrupted = [] { return false; };  // thread-safe; true ends the search
   std::function<void(const Progress&)> on_progress = [](const Progress&) {};

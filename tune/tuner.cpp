@@ -9,6 +9,7 @@
 #include "lower/lower.h"
 #include "runtime/cache.h"
 #include "runtime/host.h"
+#include "runtime/packages.h"
 #include "runtime/stopwatch.h"
 #include "tune/arena.h"
 #include "tune/interpreter_work.h"
@@ -43,7 +44,7 @@ Context context_of(const Builder& builder, const Candidate& first, std::int64_t 
           .target = std::string(settings.target.name),
           .cpu = runtime::cpu_name(),
           .cpu_features = runtime::digest(runtime::cpu_features()),
-          .compiler = runtime::describe(settings.compiler),
+          .compiler = runtime::describe(runtime::with_packages(settings.compiler, settings.backend.packages)),
           .items = items};
 }
 

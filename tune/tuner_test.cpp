@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "backends/cpu.h"
 #include "ir/parser.h"
 #include "ir/verifier.h"
 #include "lower/lower.h"
@@ -33,6 +34,15 @@ define @f(%X: group<!tile,distance<24>>, %Y: group<!tile,distance<24>>) {
   log {ik, kj to ij}, 1.0, @K, %x, 1.0, %y : memref<f32x3x3>, !tile to !tile
 })");
   return module;
+}
+
+backends::Backend spelled_by(const std::function<backends::Emitted(const lower::Kernel&)>& spell) {
+  backends::Backend backend = backends::find_backend("cpu");
+  backend.emit = [spell](const auto& module, const auto& function, const auto& schedule, const auto& target,
+                         const std::string&) {
+    return spell(lower::lower(module, function, schedule, target));
+  };
+  return backend;
 }
 
 // The kernel, renamed, behind an entry point with this body.
@@ -91,14 +101,14 @@ TEST_CASE("the tuner rejects bad candidates, and goes on") {
   run.enough = static_cast<int>(faults.size()) + 1;
   std::atomic<std::size_t> next = 0;
   std::vector<std::string> sources(faults.size());
-  run.settings.backend = [&](const lower::Kernel& kernel) {
+  run.settings.backend = spelled_by([&](const lower::Kernel& kernel) {
     // The winner is built once more after the search, for the exact trials.
     if (is_default(kernel) || run.tried >= run.enough) return backends::emit_cpu(kernel);
     const std::size_t index = next++;
     backends::Emitted emitted = wrapped(kernel, faults[index % faults.size()].first);
     if (index < faults.size()) sources[index] = emitted.source;
     return emitted;
-  };
+  });
   const Result result = run.tune();
   CHECK(result.winner.id == result.default_id);
   for (std::size_t index = 0; index < faults.size(); ++index) {
@@ -114,9 +124,9 @@ const std::string dawdle = "for (volatile int n = 0; n < 1000000;) n = n + 1;";
 
 TEST_CASE("a faster candidate wins, and a later run resumes from the log") {
   Run run;
-  run.settings.backend = [&](const lower::Kernel& kernel) {
+  run.settings.backend = spelled_by([&](const lower::Kernel& kernel) {
     return wrapped(kernel, (is_default(kernel) ? dawdle : "") + call_inner);
-  };
+  });
   const Result first = run.tune();
   CHECK(first.winner.id != first.default_id);
   CHECK(first.seconds < first.default_seconds);
@@ -137,12 +147,12 @@ TEST_CASE("a winner that fails the exact trial gives way to the next best") {
     run.tried = progress.tried;
     if (progress.activity == "play-off") is_searching = false;
   };
-  run.settings.backend = [&](const lower::Kernel& kernel) {
+  run.settings.backend = spelled_by([&](const lower::Kernel& kernel) {
     if (is_searching) return wrapped(kernel, (is_default(kernel) ? dawdle : "") + call_inner);
     // One unit in the last place: within every bound, but not exact.
     const std::string nudge = "if (count > 0) Y[24 * first] = __builtin_nextafterf(Y[24 * first], 1e9f)";
     return wrapped(kernel, call_inner + (exact_builds++ == 0 ? nudge : ""));
-  };
+  });
   const Result result = run.tune();
   CHECK(exact_builds == 2);
   CHECK(result.winner.id != result.default_id);
@@ -155,7 +165,7 @@ TEST_CASE("a winner that fails the exact trial gives way to the next best") {
 
 TEST_CASE("there is no result when no candidate is right") {
   Run run;
-  run.settings.backend = [](const lower::Kernel& kernel) { return wrapped(kernel, ""); };
+  run.settings.backend = spelled_by([](const lower::Kernel& kernel) { return wrapped(kernel, ""); });
   CHECK(contains(error_of([&] { run.tune(); }), "no kernel for @f passed verification"));
 }
 

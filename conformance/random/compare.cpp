@@ -3,7 +3,6 @@
 #include "conformance/random/kernel_batch.h"
 #include "lower/lower.h"
 #include "lower/planner.h"
-#include "lower/random_schedule.h"
 
 namespace tensir::conformance {
 namespace {
@@ -16,10 +15,11 @@ struct Prepared {
 };
 
 std::size_t add_kernel(KernelBatch& batch, const ir::Module& module, lower::Schedule schedule,
-                       const lower::Target& target) {
+                       const Subject& subject) {
   const ir::Function& function = module.functions.front();
   schedule.fingerprint = lower::fingerprint_of(module, function);
-  return batch.add(lower::lower(module, function, schedule, target), function);
+  return batch.add(subject.backend->emit(module, function, schedule, *subject.target, batch.next_symbol()),
+                   function);
 }
 
 void prepare(const Subject& subject, KernelBatch& batch, Prepared& prepared, Comparison& comparison) {
@@ -30,9 +30,9 @@ void prepare(const Subject& subject, KernelBatch& batch, Prepared& prepared, Com
                                           {.seed = subject.seed, .special_values = true});
     stage = Comparison::Kind::not_lowered;
     comparison.schedule = schedule_for(subject, module);
-    prepared.kernel = add_kernel(batch, module, comparison.schedule, *subject.target);
+    prepared.kernel = add_kernel(batch, module, comparison.schedule, subject);
     if (const ir::Module* integers = prepared.trials.integer_module.get()) {
-      prepared.integer_kernel = add_kernel(batch, *integers, comparison.schedule, *subject.target);
+      prepared.integer_kernel = add_kernel(batch, *integers, comparison.schedule, subject);
     }
   } catch (const std::exception& error) {
     comparison.kind = stage;
@@ -61,9 +61,9 @@ lower::Schedule schedule_for(const Subject& subject, const ir::Module& module) {
   const ir::Function& function = module.functions.front();
   const lower::Target& target = *subject.target;
   if (subject.scheduling == Subject::Scheduling::by_default)
-    return lower::default_schedule(module, function, target);
+    return subject.backend->default_schedule(module, function, target, lower::default_items);
   if (subject.scheduling == Subject::Scheduling::at_random) {
-    return lower::random_schedule(module, function, target, subject.seed);
+    return subject.backend->random_schedule(module, function, target, subject.seed);
   }
   lower::Schedule schedule{function.name, lower::fingerprint_of(module, function), target.vector_bytes};
   for (const lower::Step& step : subject.steps) {

@@ -1,4 +1,4 @@
-// Compares the cpu back end with the interpreter on random programs.
+// Compares a back end with the interpreter on random programs.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "backends/backend.h"
 #include "conformance/random/program.h"
 #include "lower/schedule.h"
 #include "lower/target.h"
@@ -21,6 +22,7 @@ struct Subject {
   const lower::Target* target = nullptr;
   Scheduling scheduling = Scheduling::by_default;
   std::vector<lower::Step> steps;  // for by_steps; those that are refused are left out
+  const backends::Backend* backend = &backends::find_backend("cpu");
 };
 
 struct Comparison {

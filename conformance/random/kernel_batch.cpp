@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "backends/cpu.h"
+#include "runtime/packages.h"
 
 namespace tensir::conformance {
 
@@ -12,11 +13,16 @@ KernelBatch::~KernelBatch() {
   for (const Entry& entry : entries_) std::filesystem::remove(entry.binary.library, ignored);
 }
 
-std::size_t KernelBatch::add(lower::Kernel kernel, const ir::Function& function) {
-  kernel.name = "k" + std::to_string(entries_.size());
-  entries_.push_back(
-      {backends::emit_cpu(kernel).source + runtime::trampoline(function, kernel.name), {{}, kernel.name}});
+std::size_t KernelBatch::add(const backends::Emitted& emitted, const ir::Function& function) {
+  const std::string symbol = next_symbol();
+  packages_.insert(packages_.end(), emitted.packages.begin(), emitted.packages.end());
+  entries_.push_back({callable_source(emitted) + runtime::trampoline(function, symbol), {{}, symbol}});
   return entries_.size() - 1;
+}
+
+std::size_t KernelBatch::add(lower::Kernel kernel, const ir::Function& function) {
+  kernel.name = next_symbol();
+  return add(backends::emit_cpu(kernel), function);
 }
 
 void KernelBatch::compile() {
@@ -27,7 +33,8 @@ void KernelBatch::compile(std::size_t begin, std::size_t end) {
   std::string source;
   for (std::size_t n = begin; n < end; ++n) source += entries_[n].source;
   try {
-    const std::filesystem::path library = runtime::compile(source, compiler_);
+    const std::filesystem::path library =
+        runtime::compile(source, runtime::with_packages(compiler_, packages_));
     for (std::size_t n = begin; n < end; ++n) entries_[n].binary.library = library;
   } catch (const runtime::CompileError& error) {
     if (end - begin == 1) {

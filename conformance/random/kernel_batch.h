@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "backends/emitted.h"
 #include "interp/judge.h"
 #include "interp/trials.h"
 #include "lower/vector_form.h"
@@ -18,7 +19,10 @@ class KernelBatch {
   KernelBatch(const KernelBatch&) = delete;
   KernelBatch& operator=(const KernelBatch&) = delete;
 
-  // Returns the kernel's number.
+  // The symbol that the next kernel must be emitted with.
+  [[nodiscard]] std::string next_symbol() const { return "k" + std::to_string(entries_.size()); }
+  // Both return the kernel's number.
+  std::size_t add(const backends::Emitted& emitted, const ir::Function& function);
   std::size_t add(lower::Kernel kernel, const ir::Function& function);
   void compile();
   // Throws the runtime::CompileError of a kernel that does not compile.
@@ -33,6 +37,7 @@ class KernelBatch {
   void compile(std::size_t begin, std::size_t end);
 
   runtime::Compiler compiler_;
+  std::vector<std::string> packages_;
   std::vector<Entry> entries_;
 };
 

@@ -41,6 +41,7 @@ std::string shape_of(const Block& block) {
             [&](const Pointer& pointer) { put_index(pointer.address.bytes); },
             [&](const Prefetch& prefetch) { put_index(prefetch.address.bytes); },
             [&](const ItemPointer& p) { put(p.argument, p.item.offset, p.outside), put_index(p.item); },
+            [&](const Gemm& gemm) { put(std::bit_cast<std::intptr_t>(gemm.shape.get())); },
             [&](const For& loop) { put(loop.begin, loop.end, loop.body.size(), loop.unroll); },
             [&](const If& choice) { put(choice.then_body.size(), choice.else_body.size()); },
             [&](const Section& section) { put(section.body.size()); }},

@@ -92,6 +92,18 @@ struct Loop {
   std::int64_t lookahead = 0;  // each tile prefetches for the one that is this many tiles later
 };
 
+enum class Library : std::uint8_t { blis, eigen, libxsmm };
+
+// A matrix product that a library computes. Each list of axes is fused into one dimension, fastest first. The
+// nest's other axes are loops around the call.
+struct LibraryCall {
+  Library library = Library::blis;
+  std::vector<AxisId> rows;  // of the first factor and the result
+  std::vector<AxisId> columns;
+  std::vector<AxisId> depth;
+  int lanes = 1;  // rows come in whole vectors where they can
+};
+
 // What its loops leave of the result's axes is the register tile, which is written out in `tile_order`.
 // The tile stays in registers over the innermost run of reduction loops.
 struct Nest {
@@ -104,6 +116,7 @@ struct Nest {
   int lanes = 1;
   std::int64_t roll_from = default_roll_from;  // fewer alike steps of a sum than this are written out
   AxisId clustered = none;  // its tiles are made of indices whose zeros are alike, not of adjacent ones
+  std::optional<LibraryCall> call;
 };
 
 struct Statement;

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "lower/analysis/memory.h"
+#include "lower/library/gemm_shape.h"
 #include "lower/loops/queries.h"
 #include "lower/vector_walk.h"
 
@@ -83,6 +84,10 @@ double run_cycles(const Block& block, const Target& target, bool repeats) {
                                      2;
                           },
                           [&](const Section& section) { inner += run_cycles(section.body, target, false); },
+                          [&](const Gemm& gemm) {
+                            inner += flops_of(*gemm.shape) * ir::size_of(gemm.shape->scalar) /
+                                     (target.vector_bytes * target.arithmetic_per_cycle);
+                          },
                           [](const Pointer&) {}, [](const ItemPointer&) {}, [](const Prefetch&) {}},
                op.node);
     // The next tile's sums are new ones, though they have the same numbers.

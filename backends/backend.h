@@ -1,0 +1,39 @@
+// The back ends that generate code. backend.cpp lists them.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "backends/emitted.h"
+#include "lower/schedule.h"
+#include "lower/target.h"
+
+namespace tensir::backends {
+
+// Its functions are thread-safe.
+struct Backend {
+  std::string name;
+  // What its sources need, whatever the schedule.
+  std::vector<std::string> packages;
+  // For calls of so many items.
+  std::function<lower::Schedule(const ir::Module&, const ir::Function&, const lower::Target&,
+                                std::int64_t items)>
+      default_schedule;
+  std::function<lower::Schedule(const ir::Module&, const ir::Function&, const lower::Target&,
+                                std::uint64_t seed)>
+      random_schedule;
+  // The kernel is tensir_<symbol>; as a rule, the symbol is the function's name. Sources whose symbols differ
+  // can be joined into one file. Throws what lower::lower() throws.
+  std::function<Emitted(const ir::Module&, const ir::Function&, const lower::Schedule&, const lower::Target&,
+                        const std::string& symbol)>
+      emit;
+};
+
+std::vector<std::string> backend_names();
+// Throws an ir::Error that lists the names.
+const Backend& find_backend(std::string_view name);
+
+}  // namespace tensir::backends
