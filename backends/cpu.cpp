@@ -57,12 +57,12 @@ std::string pools_of(const lower::Kernel& kernel) {
 }
 
 constexpr std::string_view copy_lanes = R"(
-// Copies the lanes [begin, end) of a block; the other lanes, up to `lanes`, get the first of those.
+// Copies the lanes [begin, end) of a block; the other lanes, up to `lanes`, get the nearest of those.
 template <class T>
 static __attribute__((noinline)) void copy_lanes(char* to, char* from, int64_t span, int64_t width, int64_t lanes,
                                                  int64_t begin, int64_t end, bool fills) {
   for (int64_t lane = fills ? 0 : begin; lane < (fills ? lanes : end); ++lane) {
-    const int64_t source = lane >= begin && lane < end ? lane : begin;
+    const int64_t source = lane < begin ? begin : lane < end ? lane : end - 1;
     for (int64_t o = 0; o < span * width; o += width) {
       __builtin_memcpy(to + (o + lane) * sizeof(T), from + (o + source) * sizeof(T), sizeof(T));
     }

@@ -2,7 +2,8 @@ tensir_library(lower SOURCES
   analysis/lifetimes.cpp
   analysis/mask.cpp
   analysis/memory.cpp
-  analysis/zeros.cpp
+  analysis/window.cpp
+    analysis/zeros.cpp
   count_work.cpp
   expand/cluster_order.cpp
   expand/expand.cpp
@@ -13,6 +14,7 @@ tensir_library(lower SOURCES
   expand/sum_tile.cpp
   expand/tiles.cpp
   expand/transfer.cpp
+    expand/transpose.cpp
   loops/build_loops.cpp
   loops/canonicalize.cpp
   loops/densify.cpp
@@ -37,20 +39,24 @@ tensir_library(lower SOURCES
   plan/draft.cpp
   plan/families.cpp
   plan/outline.cpp
-  plan/tiling.cpp
+  plan/picks.cpp
+    plan/tiling.cpp
   planner.cpp
   print_vector_form.cpp
   random_schedule.cpp
   schedule.cpp
   steps/accumulate.cpp
-  steps/check_loops.cpp
+  steps/add_transfers.cpp
+    steps/check_loops.cpp
   steps/fuse.cpp
   steps/mark.cpp
-  steps/pack.cpp
+  steps/mask_branches.cpp
+    steps/pack.cpp
   steps/reorder.cpp
   steps/request.cpp
   steps/reshape_loops.cpp
-  steps/steps.cpp
+  steps/specialize.cpp
+    steps/steps.cpp
   steps/vectorize.cpp
   steps/vectorize_items.cpp
   target.cpp

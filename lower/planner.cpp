@@ -74,36 +74,45 @@ struct Planner::State {
            static_cast<double>(ceil_div(items, block_items(outline.draft.program())));
   }
 
-  [[nodiscard]] std::vector<Outline> ways_to_vectorize(const Draft& draft) const {
+  // A block runs each version that any of its items picks, so gathering the constants may cost it less.
+  [[nodiscard]] std::vector<Outline> ways_to_vectorize(const Draft& plain, bool accumulates) const {
+    std::vector<Draft> drafts{plain, plain};
+    specialize_picks(drafts[0], Picks::all);
+    specialize_picks(drafts[1], Picks::same_for_all_items);
+    if (drafts[0].steps().size() == drafts[1].steps().size()) drafts.pop_back();
     std::vector<Outline> ways;
-    for (const std::int64_t block : block_sizes(draft.program(), target)) {
-      Draft blocked = draft;
-      if (block <= 2 * items && blocked.add("vectorize items {}", block))
-        ways.push_back({std::move(blocked)});
+    for (Draft& draft : drafts) {
+      if (accumulates) accumulate_sums(draft);
+      for (const std::int64_t block : block_sizes(draft.program(), target)) {
+        Draft blocked = draft;
+        if (block <= 2 * items && blocked.add("vectorize items {}", block))
+          ways.push_back({std::move(blocked)});
+      }
     }
     const auto is_in_place = [&](const Outline& way) {
       return way.draft.program().interleave != 0 && block_items(way.draft.program()) <= items;
     };
     if (std::ranges::none_of(ways, is_in_place))
-      vectorize_along_modes(ways.emplace_back(Outline{draft}).draft);
+      vectorize_along_modes(ways.emplace_back(Outline{drafts[0]}).draft);
     return ways;
   }
 
   void find_outlines(Program plain) {
-    Draft separate(std::move(plain), target.vector_bytes);
-    store_full_constants_dense(separate);
-    Draft accumulated = separate;
-    accumulate_sums(accumulated);
-    std::vector<Outline> ways = ways_to_vectorize(accumulated);
+    Draft draft(std::move(plain), target.vector_bytes);
+    store_full_constants_dense(draft);
+    std::vector<Outline> ways = ways_to_vectorize(draft, true);
     std::vector<std::pair<double, std::size_t>> ranks;
     for (std::size_t i = 0; i < ways.size(); ++i) ranks.emplace_back(cycles_of_call(ways[i]), i);
     std::ranges::sort(ranks);
     for (const auto& rank : ranks) outlines.push_back(std::move(ways[rank.second]));
     // Without accumulating, fewer temporaries are alive at once. That seldom pays, so these are priced on
     // demand.
-    if (accumulated.steps().size() == separate.steps().size()) return;
-    ways = ways_to_vectorize(separate);
-    for (const auto& rank : ranks) outlines.push_back(std::move(ways.at(rank.second)));
+    const auto accumulates = [](const Step& step) { return step.words[0] == "accumulate"; };
+    if (std::ranges::none_of(outlines[0].draft.steps(), accumulates)) return;
+    ways = ways_to_vectorize(draft, false);
+    for (const auto& rank : ranks) {
+      if (rank.second < ways.size()) outlines.push_back(std::move(ways[rank.second]));
+    }
   }
 };
 

@@ -19,6 +19,9 @@ class Proposer {
     const std::size_t rounds = std::min<std::size_t>(draft_.nests().size(), 12);
     // Steps that fit only early go first.
     for (std::size_t i = 0; i < rounds; ++i) change_structure();
+    for (const Nest& nest : draft_.nests()) {
+      if (below(2) == 0) draft_.add("specialize {}", nest.name);
+    }
     if (below(2) == 0) draft_.add("vectorize items {}", 2 << below(4));
     for (const Nest& nest : draft_.nests()) {
       if (below(4) != 0) draft_.add("vectorize {} {} {}", nest.name, loop_of(nest), below(3) == 0 ? "2" : "");

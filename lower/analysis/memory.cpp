@@ -169,20 +169,24 @@ void share_workspace(const Program& program, const std::vector<Lifetime>& lifeti
 
 Memory plan_memory(const Program& program) {
   const std::vector<Lifetime> lifetimes = find_lifetimes(program);
+  std::vector<const Transfer*> transfers;
+  for_each_statement(program.body, [&](const Statement& statement) {
+    if (const auto* transfer = std::get_if<Transfer>(&statement.node)) transfers.push_back(transfer);
+  });
   Memory memory;
   for (BufferId id = 0; id < std::ssize(program.buffers); ++id) {
     const Buffer& buffer = program.buffers[id];
     memory.buffers.push_back(place(program, buffer, lifetimes[id]));
-    if (buffer.data && needs_pool(program, lifetimes[id]))
+    const auto gathers = [&](const Transfer* transfer) { return transfer->home.buffer == id; };
+    if (buffer.data && (needs_pool(program, lifetimes[id]) || std::ranges::any_of(transfers, gathers)))
       add_to_pool(buffer, memory.buffers[id], memory.pools);
   }
   share_workspace(program, lifetimes, memory);
   memory.spare = memory.workspace_bytes;
-  for (const Statement& statement : program.body) {
-    const auto* transfer = std::get_if<Transfer>(&statement.node);
-    if (transfer == nullptr || transfer->direction == Transfer::Direction::in) continue;
-    const std::int64_t bytes =
-        memory.buffers[transfer->group].scalars * ir::size_of(program.buffers[transfer->group].scalar);
+  for (const Transfer* transfer : transfers) {
+    if (!writes_to_spare(program, *transfer)) continue;
+    const BufferId group = transfer->home.buffer;
+    const std::int64_t bytes = memory.buffers[group].scalars * ir::size_of(program.buffers[group].scalar);
     memory.workspace_bytes = std::max(memory.workspace_bytes, memory.spare + round_up(bytes, cache_line));
   }
   return memory;
@@ -200,6 +204,11 @@ std::int64_t offset_of(const Buffer& buffer, const Placement& placement,
       offset += indices[mode] / level.divisor % level.count * level.stride;
   }
   return offset;
+}
+
+bool writes_to_spare(const Program& program, const Transfer& transfer) {
+  return transfer.direction != Transfer::Direction::in && transfer.mask == none && is_static(transfer.home) &&
+         !program.buffers[transfer.home.buffer].shifted;
 }
 
 bool is_inlined(const Program& program, const Term& term, const Access& input) {

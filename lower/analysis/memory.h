@@ -39,6 +39,9 @@ Memory plan_memory(const Program& program);
 std::int64_t offset_of(const Buffer& buffer, const Placement& placement,
                        const std::vector<std::int64_t>& indices);
 
+// Whether its lanes that have no item write to Memory::spare, which saves a test for each store.
+bool writes_to_spare(const Program& program, const Transfer& transfer);
+
 // Whether expansion takes the factor's values at compile time and keeps just those that it uses.
 bool is_inlined(const Program& program, const Term& term, const Access& input);
 

@@ -4,13 +4,12 @@
 #include <numeric>
 
 #include "lower/analysis/memory.h"
+#include "lower/analysis/window.h"
 #include "lower/loops/densify.h"
 #include "lower/loops/queries.h"
 
 namespace tensir::lower {
 namespace {
-
-using Bits = std::vector<std::uint8_t>;  // one for each entry of a buffer, column-major; empty for all
 
 using Operands = std::vector<std::vector<AxisId>>;  // the axes of each
 
@@ -19,40 +18,6 @@ struct BufferState {
   Bits nonzero;
   Bits written;
   Bits demand;
-};
-
-// The entries that an access goes through.
-struct Window {
-  std::vector<AxisId> axes;
-  std::vector<std::int64_t> extents;
-  std::vector<std::int64_t> strides;
-  std::int64_t offset = 0;
-
-  Window(const Program& program, const Access& access) : axes(axes_of(access)), strides(axes.size()) {
-    for (const AxisId axis : axes) extents.push_back(program.extents[axis]);
-    std::int64_t stride = 1;
-    for (std::size_t mode = 0; mode < access.coordinates.size(); ++mode) {
-      offset += access.coordinates[mode].offset * stride;
-      for (const auto& term : access.coordinates[mode].axes) {
-        strides[std::ranges::find(axes, term.first) - axes.begin()] += term.second * stride;
-      }
-      stride *= program.buffers[access.buffer].extents[mode];
-    }
-  }
-
-  [[nodiscard]] Mask gather(const Bits& entries) const {
-    Bits bits;
-    for_each_point(extents, strides, offset,
-                   [&](std::size_t, std::int64_t entry) { bits.push_back(entries[entry]); });
-    return {axes, extents, std::move(bits)};
-  }
-
-  void scatter(const Mask& mask, Bits& entries, bool keeps_old) const {
-    const Bits bits = mask.spread(axes, extents);
-    for_each_point(extents, strides, offset, [&](std::size_t n, std::int64_t entry) {
-      entries[entry] = keeps_old ? entries[entry] | bits[n] : bits[n];
-    });
-  }
 };
 
 Bits bits_of(const ir::Tensor& data, bool keeps_negative_zero) {
@@ -71,26 +36,25 @@ class Analysis {
   explicit Analysis(const Program& program) : program_(program), states_(program.buffers.size()) {}
 
   Zeros run() {
-    find_untracked(program_.body, 0);
+    survey_writes(program_.body, {{0}});
     for (BufferId id = 0; id < std::ssize(states_); ++id) start(id);
     std::vector<const Statement*> order;
     for_each_statement(program_.body, [&](const Statement& statement) { order.push_back(&statement); });
     for (const Statement* statement : order) {
-      if (const auto* nest = std::get_if<Nest>(&statement->node)) forward(*nest, zeros_.nests[statement->id]);
-      const auto* transfer = std::get_if<Transfer>(&statement->node);
-      if (transfer != nullptr && transfer->direction == Transfer::Direction::in) fill(transfer->copy);
+      if (const auto* nest = std::get_if<Nest>(&statement->node)) forward(*nest, statement->id);
+      if (const auto* transfer = std::get_if<Transfer>(&statement->node)) forward(*transfer, statement->id);
     }
     zeros_.arguments.resize(program_.parameters.size());
     for (BufferId id = 0; id < std::ssize(states_); ++id) {
       if (program_.buffers[id].home == Home::argument) states_[id].demand = states_[id].written;
     }
     for (auto statement = order.rbegin(); statement != order.rend(); ++statement) {
-      std::visit(Overloaded{[&](const Nest& nest) { backward(nest, zeros_.nests[(*statement)->id]); },
+      std::visit(Overloaded{[&](const Nest& nest) { backward(nest, (*statement)->id); },
                             [&](const Branch& branch) {
                               demand({branch.condition, {}}, Mask(true));
                             },
-                            [&](const Transfer& transfer) { backward(transfer); }, [](const Band&) {},
-                            [](const Repeat&) {}},
+                            [&](const Transfer& transfer) { backward(transfer, (*statement)->id); },
+                            [](const Band&) {}, [](const Repeat&) {}},
                  (*statement)->node);
     }
     for (BufferId id = 0; id < std::ssize(states_); ++id) record_footprint(id);
@@ -98,26 +62,45 @@ class Analysis {
   }
 
  private:
-  // A write is understood only if it happens once in its buffer's life, and at known entries.
-  void find_untracked(const Statements& statements, int region) {
+  struct Scope {
+    int region = 0;
+    bool repeats = false;
+  };
+
+  // A write is understood only if it happens at most once in its buffer's life, and at known entries.
+  void survey_write(const Access& result, StatementId id, const std::vector<Scope>& scopes) {
+    const auto own = std::find_if(scopes.rbegin(), scopes.rend(), [&](Scope scope) {
+      return scope.region == program_.buffers[result.buffer].region;
+    });
+    if (!is_static(result) || own == scopes.rend() ||
+        std::any_of(scopes.rbegin(), own, [](Scope scope) { return scope.repeats; })) {
+      states_[result.buffer].tracked = false;
+    }
+    if (own != scopes.rbegin()) conditional_.insert(id);
+  }
+
+  void survey_writes(const Statements& statements, const std::vector<Scope>& scopes) {
+    const auto descend = [&](const Statements& body, Scope scope) {
+      std::vector<Scope> inner = scopes;
+      inner.push_back(scope);
+      survey_writes(body, inner);
+    };
     for (const Statement& statement : statements) {
-      std::visit(
-          Overloaded{[&](const Nest& nest) {
-                       if (!is_static(nest.result) || program_.buffers[nest.result.buffer].region != region) {
-                         states_[nest.result.buffer].tracked = false;
-                       }
-                     },
-                     [&](const Band& band) { find_untracked(band.body, region); },
-                     [&](const Repeat& repeat) {
-                       states_[repeat.counter].tracked = false;
-                       find_untracked(repeat.body, repeat.region);
-                     },
-                     [&](const Branch& branch) {
-                       find_untracked(branch.then_body, branch.then_region);
-                       find_untracked(branch.else_body, branch.else_region);
-                     },
-                     [](const Transfer&) {}},
-          statement.node);
+      std::visit(Overloaded{[&](const Nest& nest) { survey_write(nest.result, statement.id, scopes); },
+                            [&](const Band& band) { survey_writes(band.body, scopes); },
+                            [&](const Repeat& repeat) {
+                              states_[repeat.counter].tracked = false;
+                              descend(repeat.body, {repeat.region, true});
+                            },
+                            [&](const Branch& branch) {
+                              descend(branch.then_body, {branch.then_region});
+                              descend(branch.else_body, {branch.else_region});
+                            },
+                            [&](const Transfer& transfer) {
+                              if (transfer.direction != Transfer::Direction::in)
+                                survey_write(transfer.home, statement.id, scopes);
+                            }},
+                 statement.node);
     }
   }
 
@@ -147,7 +130,7 @@ class Analysis {
 
   [[nodiscard]] Mask nonzero(const Access& access) const {
     const Bits& entries = states_[access.buffer].nonzero;
-    return entries.empty() || !is_static(access) ? Mask(true) : Window(program_, access).gather(entries);
+    return entries.empty() ? Mask(true) : Window(program_, access).gather(entries);
   }
 
   // Forgets the zeros of the smallest masks until all of them can be visited together with the operands that
@@ -184,7 +167,8 @@ class Analysis {
     return pointers;
   }
 
-  void forward(const Nest& nest, NestZeros& zeros) {
+  void forward(const Nest& nest, StatementId id) {
+    NestZeros& zeros = zeros_.nests[id];
     if (const auto* sum = std::get_if<SumBody>(&nest.body)) {
       zeros.result = zeros.old = is_literal(sum->beta, 0) ? Mask(false) : nonzero(nest.result);
       for (const Term& term : sum->terms) {
@@ -195,9 +179,8 @@ class Analysis {
           const bool copies =
               term.inputs.size() == 1 && buffer.data && !states_[input.buffer].nonzero.empty();
           inputs.push_back(is_literal(term.alpha, 0) ? Mask(false)
-                           : copies && is_static(input)
-                               ? Window(program_, input).gather(bits_of(*buffer.data, true))
-                               : nonzero(input));
+                           : copies ? Window(program_, input).gather(bits_of(*buffer.data, true))
+                                    : nonzero(input));
         }
         bound(pointers_to(inputs), written_out(nest, term));
         Mask products = live_products(zeros, zeros.inputs.size() - 1).onto(axes_of(nest.result));
@@ -213,8 +196,27 @@ class Analysis {
       fill(nest.result.buffer);
       held = window.gather(state.nonzero);
     }
-    window.scatter(zeros.result & held, state.nonzero, false);
+    window.scatter(zeros.result & held, state.nonzero, conditional_.contains(id));
     window.scatter(held, state.written, true);
+  }
+
+  void forward(const Transfer& transfer, StatementId id) {
+    const BufferState& copy = states_[transfer.copy.buffer];
+    if (transfer.direction == Transfer::Direction::in) {
+      fill(transfer.copy.buffer);
+      if (!copy.tracked || !program_.buffers[transfer.home.buffer].data) return;
+      // A copy is exact, down to the sign of a zero.
+      const Buffer& constant = program_.buffers[transfer.home.buffer];
+      if (states_[transfer.home.buffer].nonzero.empty()) return;
+      Window(program_, transfer.copy)
+          .scatter(Window(program_, transfer.home).gather(bits_of(*constant.data, true)),
+                   states_[transfer.copy.buffer].nonzero, false);
+      return;
+    }
+    const Bits& moved = transfer.direction == Transfer::Direction::add ? copy.nonzero : copy.written;
+    zeros_.moved[id] = copy.tracked ? Window(program_, transfer.copy).gather(moved) : Mask(true);
+    if (BufferState& home = states_[transfer.home.buffer]; home.tracked)
+      Window(program_, transfer.home).scatter(zeros_.moved[id], home.written, true);
   }
 
   void demand(const Access& access, const Mask& mask) {
@@ -223,12 +225,7 @@ class Analysis {
       demand({item, {}}, Mask(true));
     demand_indices(access);
     BufferState& state = states_[access.buffer];
-    if (!state.tracked) return;
-    if (is_static(access)) {
-      Window(program_, access).scatter(mask.onto(axes_of(access)), state.demand, true);
-    } else {
-      std::ranges::fill(state.demand, 1);
-    }
+    if (state.tracked) Window(program_, access).scatter(mask.onto(axes_of(access)), state.demand, true);
   }
 
   void demand_indices(const Access& access) {
@@ -237,12 +234,13 @@ class Analysis {
     }
   }
 
-  void backward(const Nest& nest, NestZeros& zeros) {
+  void backward(const Nest& nest, StatementId id) {
+    NestZeros& zeros = zeros_.nests[id];
     BufferState& state = states_[nest.result.buffer];
     if (state.tracked) {
       const Window window(program_, nest.result);
       zeros.demand = window.gather(state.demand);
-      window.scatter(Mask(false), state.demand, false);
+      if (!conditional_.contains(id)) window.scatter(Mask(false), state.demand, false);
     } else if (program_.buffers[nest.result.buffer].pattern) {
       zeros.demand = nonzero(nest.result);
     }
@@ -273,19 +271,15 @@ class Analysis {
     }
   }
 
-  void backward(const Transfer& transfer) {
-    BufferState& copy = states_[transfer.copy];
-    Footprint& footprint = zeros_.arguments[program_.buffers[transfer.group].argument];
-    staged_.insert(transfer.group);
+  void backward(const Transfer& transfer, StatementId id) {
     if (transfer.direction == Transfer::Direction::in) {
-      footprint.read = offsets(transfer.copy, copy.demand);
-      return;
+      const BufferState& copy = states_[transfer.copy.buffer];
+      zeros_.moved[id] = copy.tracked ? Window(program_, transfer.copy).gather(copy.demand) : Mask(true);
+      demand(transfer.home, zeros_.moved[id]);
+    } else {
+      demand(transfer.copy, zeros_.moved[id]);
+      demand_indices(transfer.home);
     }
-    const bool adds = transfer.direction == Transfer::Direction::add;
-    const Bits& moved = adds ? copy.nonzero : copy.written;
-    footprint.written = offsets(transfer.copy, moved);
-    if (adds) footprint.read = footprint.written;
-    if (copy.tracked) std::ranges::transform(copy.demand, moved, copy.demand.begin(), std::bit_or<>());
   }
 
   [[nodiscard]] Offsets offsets(BufferId id, const Bits& entries) const {
@@ -304,7 +298,7 @@ class Analysis {
 
   void record_footprint(BufferId id) {
     const Buffer& buffer = program_.buffers[id];
-    if (buffer.home != Home::argument || buffer.item != none || staged_.contains(id)) return;
+    if (buffer.home != Home::argument || buffer.item != none) return;
     Footprint& footprint = zeros_.arguments[buffer.argument];
     footprint.read = offsets(id, states_[id].demand);
     if (program_.parameters[buffer.argument].written) footprint.written = offsets(id, states_[id].written);
@@ -312,7 +306,7 @@ class Analysis {
 
   const Program& program_;
   std::vector<BufferState> states_;
-  std::set<BufferId> staged_;
+  std::set<StatementId> conditional_;  // writes that may not happen, so the old contents may stay
   Zeros zeros_;
 };
 

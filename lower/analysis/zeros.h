@@ -2,7 +2,7 @@
 //
 // An entry is demanded where later code reads it from memory, or the caller does. One that is zero by
 // structure is not even stored unless it is demanded. A vector is read whole if any lane is needed, so all
-// its lanes are demanded.
+// its lanes are demanded. An access at a run-time index stands for all that the index could pick.
 #pragma once
 
 #include <map>
@@ -36,6 +36,7 @@ struct Footprint {
 
 struct Zeros {
   std::map<StatementId, NestZeros> nests;
+  std::map<StatementId, Mask> moved;  // by each transfer
   std::vector<Footprint> arguments;
 };
 

@@ -79,17 +79,30 @@ class Expander {
     return single({std::move(loop)});
   }
 
+  Var any_lane(Block& block, BufferId mask) {
+    const ValueType type{x_.program.buffers[mask].scalar, 1};
+    Var any = none;
+    for (std::int64_t lane = block_items(x_.program); lane-- > 0;) {
+      x_.point[x_.program.item_axis] = lane;
+      const Var set = x_.load(block, {mask, {}}, {});
+      any = any == none ? set : x_.compute(block, ir::ScalarOp::logical_or, type, any, set);
+    }
+    return any;
+  }
+
   Block expand(const Branch& branch, StatementId /*id*/) {
     Block block;
-    const Var condition = x_.load(block, {branch.condition, {}}, {});
+    const bool masks = x_.program.item_axis != none && x_.program.buffers[branch.condition].varies;
+    const Var condition =
+        masks ? any_lane(block, branch.condition) : x_.load(block, {branch.condition, {}}, {});
     block.push_back({If{condition, expand(branch.then_body), expand(branch.else_body)}});
     return block;
   }
 
-  Block expand(const Transfer& transfer, StatementId /*id*/) {
+  Block expand(const Transfer& transfer, StatementId id) {
     const bool in = transfer.direction == Transfer::Direction::in;
-    return single({Section{x_.program.buffers[in ? transfer.copy : transfer.group].name,
-                           expand_transfer(x_, transfer)}});
+    return single({Section{x_.program.buffers[(in ? transfer.copy : transfer.home).buffer].name,
+                           expand_transfer(x_, transfer, x_.zeros.moved.at(id))}});
   }
 
   Expansion& x_;
@@ -106,6 +119,16 @@ std::int64_t items_of_body(const Program& program) {
   return program.interleave != 0 && program.interleave <= most ? program.interleave : block_items(program);
 }
 
+// A lane without an item repeats the nearest item. In a later pass than that item's, it would see a mix of
+// its values from before and after, and could compute an index that the item never does.
+Block unless_outside_range(Expansion& x, Block body) {
+  Block block;
+  const Var first = x.value_of(block, x.current_item());
+  const Var last = x.value_of(block, {block_items(x.program) - 1, {{first, 1}}});
+  block.push_back({If{x.meets_range(block, first, last), std::move(body), {}}});
+  return block;
+}
+
 }  // namespace
 
 Block expand_statement(Expansion& expansion, const Statement& statement) {
@@ -115,11 +138,16 @@ Block expand_statement(Expansion& expansion, const Statement& statement) {
 Kernel expand(const Program& program, const Zeros& zeros, const Memory& memory, int vector_bytes) {
   Kernel kernel{
       program.name, program.parameters, items_of_body(program), {}, memory.workspace_bytes, memory.pools, {}};
-  for (int position = 0; position < std::ssize(program.parameters); ++position) {
+  std::set<int> in_place;
+  bool follows_data = false;
+  for_each_access_in(program.body, [&](const Access& access) {
+    const Buffer& buffer = program.buffers[access.buffer];
+    if (is_in_place(program, buffer)) in_place.insert(buffer.argument);
+    follows_data =
+        follows_data || buffer.item != none || buffer.scalar == ir::ScalarType::truth || !is_static(access);
+  });
+  for (const int position : in_place) {
     const auto* group = std::get_if<ir::GroupType>(&program.parameters[position].type);
-    if (group == nullptr || group->layout != ir::GroupLayout::interleaved ||
-        group->parameter != program.interleave)
-      continue;
     kernel.in_place.push_back({position, kernel.workspace_bytes});
     kernel.workspace_bytes +=
         round_up(ir::span(group->item) * group->parameter * ir::size_of(group->item.scalar), cache_line);
@@ -130,6 +158,7 @@ Kernel expand(const Program& program, const Zeros& zeros, const Memory& memory, 
   expansion.point_to_items(passes.body, passes.end > 1 ? passes.counter : none);
   append(passes.body, Expander(expansion).expand(program.body));
   if (passes.end > 1) {
+    if (follows_data) passes.body = unless_outside_range(expansion, std::move(passes.body));
     kernel.body.push_back({std::move(passes)});
   } else {
     kernel.body = std::move(passes.body);

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "lower/expand/register_tile.h"
+
 namespace tensir::lower {
 
 Expansion::Expansion(const Program& expanded, const Zeros& known_zeros, const Memory& planned, int width)
@@ -38,7 +40,14 @@ Index Expansion::current_item() const {
 
 void Expansion::point_to_items(Block& block, Var pass) {
   pass_ = pass;
-  for (BufferId id = 0; id < std::ssize(program.buffers); ++id) {
+  // A group that is read only through `at` may have fewer items than the call.
+  std::set<BufferId> used;
+  for_each_statement(program.body, [&](const Statement& statement) {
+    Effects effects = own_effects(program, statement);
+    used.merge(effects.reads);
+    used.merge(effects.writes);
+  });
+  for (const BufferId id : used) {
     const Buffer& buffer = program.buffers[id];
     if (buffer.home != Home::argument || buffer.item != none) continue;
     const ir::GroupType* group = group_of(program, buffer);
@@ -46,7 +55,7 @@ void Expansion::point_to_items(Block& block, Var pass) {
       pointers_[id] = given::argument(buffer.argument);
     } else if (program.item_axis == none) {
       block.push_back({ItemPointer{pointers_[id] = fresh(), buffer.argument, current_item()}});
-    } else if (group->layout == ir::GroupLayout::interleaved && group->parameter == program.interleave) {
+    } else if (is_in_place(program, buffer)) {
       Address first{given::block(buffer.argument), {}};
       if (pass != none)
         first.bytes.terms.emplace_back(pass, block_items(program) * ir::size_of(buffer.scalar));
@@ -102,6 +111,14 @@ std::int64_t Expansion::offset_at(const Access& access, AxisId axis, std::int64_
   return offset;
 }
 
+Address Expansion::start_of(BufferId id) const {
+  const Buffer& buffer = program.buffers[id];
+  return {buffer.home == Home::temporary  ? given::workspace
+          : buffer.home == Home::constant ? given::pool(buffer.scalar)
+                                          : pointers_.at(id),
+          {memory.buffers[id].start, {}}};
+}
+
 // Whether the lanes past the last index fall on padding of our own.
 bool Expansion::has_padding(const Access& access, VectorShape shape) {
   const Buffer& buffer = program.buffers[access.buffer];
@@ -147,10 +164,8 @@ std::optional<std::pair<Address, Lanes>> Expansion::locate(const Access& access,
   }
   if (first == none) return std::nullopt;
 
-  Address address{buffer.home == Home::temporary  ? given::workspace
-                  : buffer.home == Home::constant ? given::pool(buffer.scalar)
-                                                  : pointers_.at(access.buffer),
-                  {placement.start + first * size, {}}};
+  Address address = start_of(access.buffer);
+  address.bytes.offset += first * size;
   for (const Counted& loop : counted) {
     if (!uses(program, access, loop.axis)) continue;
     const std::int64_t stride = loop.axis == program.item_axis
@@ -184,6 +199,17 @@ void Expansion::store(Block& block, const Access& access, VectorShape shape, Var
       {Store{stored, {stored_type(access), shape.lanes}, std::move(place->first), std::move(place->second)}});
 }
 
+void Expansion::store_result(Block& block, const Nest& nest, VectorShape shape, Var value, ValueType type) {
+  if (nest.mask != none) {
+    value = convert(block, value, type, stored_type(nest.result));
+    type.scalar = stored_type(nest.result);
+    const Var mask = convert(block, load(block, {nest.mask, {}}, shape),
+                             {program.buffers[nest.mask].scalar, shape.lanes}, truth_for(type.scalar));
+    value = compute(block, ir::ScalarOp::select, type, mask, value, load(block, nest.result, shape, false));
+  }
+  store(block, nest.result, shape, value, type);
+}
+
 Var Expansion::convert(Block& block, Var value, ValueType from, ir::ScalarType to) {
   return from.scalar == to ? value : compute(block, ir::ScalarOp::cast, {to, from.lanes}, value);
 }
@@ -192,6 +218,19 @@ Var Expansion::compute(Block& block, ir::ScalarOp op, ValueType type, Var a, Var
   const Var result = fresh();
   block.push_back({Compute{result, type, op, {a, b, c}}});
   return result;
+}
+
+Var Expansion::value_of(Block& block, const Index& index) {
+  Var sum = literal(block, {}, index.offset);
+  for (const auto& term : index.terms)
+    sum = compute(block, ir::ScalarOp::fma, {}, term.first, literal(block, {}, term.second), sum);
+  return sum;
+}
+
+Var Expansion::meets_range(Block& block, Var first, Var last) {
+  const Var starts = compute(block, ir::ScalarOp::cmp_le, {}, first, given::highest);
+  return compute(block, ir::ScalarOp::logical_and, {}, starts,
+                 compute(block, ir::ScalarOp::cmp_ge, {}, last, given::lowest));
 }
 
 Var Expansion::literal(Block& block, ValueType type, ir::Number value) {

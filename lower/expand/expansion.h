@@ -46,9 +46,18 @@ class Expansion {
   Var convert(Block& block, Var value, ValueType from, ir::ScalarType to);
   Var compute(Block& block, ir::ScalarOp op, ValueType type, Var a, Var b = none, Var c = none);
   Var literal(Block& block, ValueType type, ir::Number value);
+  Var value_of(Block& block, const Index& index);
+  // Whether any of the items from `first` to `last` is in the call's range.
+  Var meets_range(Block& block, Var first, Var last);
+  // Leaves alone the items that the nest's mask excludes.
+  void store_result(Block& block, const Nest& nest, VectorShape shape, Var value, ValueType type);
   // The entry's index in each mode, at the current point.
   const std::vector<std::int64_t>& indices_of(const Access& access);
   [[nodiscard]] ir::ScalarType stored_type(const Access& access) const;
+  // In scalars from the buffer's start, without run-time indices; `none` outside a pattern.
+  std::int64_t offset_at(const Access& access, AxisId axis = none, std::int64_t ahead = 0);
+  // Of a buffer that is not reached through a transfer's own pointers.
+  [[nodiscard]] Address start_of(BufferId id) const;
 
   const Program& program;
   const Zeros& zeros;
@@ -61,7 +70,6 @@ class Expansion {
   Var next_variable;
 
  private:
-  std::int64_t offset_at(const Access& access, AxisId axis = none, std::int64_t ahead = 0);
   bool has_padding(const Access& access, VectorShape shape);
   // Nothing if no lane has an entry.
   std::optional<std::pair<Address, Lanes>> locate(const Access& access, VectorShape shape);

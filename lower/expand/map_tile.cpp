@@ -54,7 +54,7 @@ Block expand_tile(Expansion& expansion, const NestPlan& plan, const MapBody& map
                      }},
           value.source));
     }
-    expansion.store(block, nest.result, vector.shape, values.back().variable, values.back().type);
+    expansion.store_result(block, nest, vector.shape, values.back().variable, values.back().type);
   }
   return block;
 }

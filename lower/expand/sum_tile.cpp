@@ -63,7 +63,7 @@ class SumTile {
       append(block_, roll(std::move(steps), empty_loop(x_, *looped[0]->loops[0]), nest_.roll_from));
     for (std::size_t v = 0; v < vectors_.size(); ++v) {
       move_to(x_, nest_, vectors_[v]);
-      x_.store(block_, nest_.result, vectors_[v].shape, accumulators_[v], type_);
+      x_.store_result(block_, nest_, vectors_[v].shape, accumulators_[v], type_);
     }
     return std::move(block_);
   }

@@ -1,6 +1,7 @@
 #include "lower/expand/transfer.h"
 
 #include "lower/expand/roll.h"
+#include "lower/expand/transpose.h"
 
 namespace tensir::lower {
 namespace {
@@ -8,16 +9,16 @@ namespace {
 // Adjacent offsets of an item.
 struct Chunk {
   std::int64_t offset = 0;
-  int count = 0;
+  std::int64_t count = 0;
 };
 
-// Reading may take in more than is needed, as long as it stays within the item.
-std::vector<Chunk> chunks_to_read(const std::vector<std::int64_t>& offsets, std::int64_t span, int lanes) {
-  const int count = static_cast<int>(std::min<std::int64_t>(lanes, span));
+// Reading may take in more than is needed, as long as it stays within `bounds`.
+std::vector<Chunk> chunks_to_read(const std::vector<std::int64_t>& offsets, Chunk bounds, int lanes) {
+  const std::int64_t count = std::min<std::int64_t>(lanes, bounds.count);
   std::vector<Chunk> chunks;
   for (const std::int64_t offset : offsets) {
     if (chunks.empty() || offset >= chunks.back().offset + count)
-      chunks.push_back({std::min(offset, span - count), count});
+      chunks.push_back({std::min(offset, bounds.offset + bounds.count - count), count});
   }
   return chunks;
 }
@@ -39,92 +40,159 @@ std::vector<Chunk> chunks_to_write(const std::vector<std::int64_t>& offsets, int
   return chunks;
 }
 
-// First within each 128 bits by interleaving, then across them by swapping, since CPUs have those shuffles.
-void transpose(Expansion& expansion, Block& block, ValueType type, std::vector<Var>& rows) {
-  const int lanes = type.lanes;
-  const int narrow = std::min(lanes, 16 / ir::size_of(type.scalar));
-  const auto shuffle = [&](Var a, Var b, auto&& pick) {
-    Shuffle op{expansion.fresh(), type, a, b, {}};
-    for (int lane = 0; lane < lanes; ++lane) op.picks.push_back(pick(lane));
-    block.push_back({op});
-    return op.result;
-  };
-  for (int size = 1; size < narrow; size *= 2) {
-    const std::vector<Var> old = rows;
-    for (int row = 0; row < lanes; ++row) {
-      const int source = row / narrow * narrow + row % narrow / 2;
-      rows[row] = shuffle(old[source], old[source + narrow / 2], [&](int lane) {
-        return lane % 2 * lanes + lane / narrow * narrow + row % 2 * narrow / 2 + lane % narrow / 2;
-      });
-    }
-  }
-  for (int size = narrow; size < lanes; size *= 2) {
-    const std::vector<Var> old = rows;
-    for (int row = 0; row < lanes; ++row) {
-      rows[row] = shuffle(old[row & ~size], old[row | size], [&](int lane) {
-        return ((lane & size) != 0 ? lanes : 0) + (lane & ~size) + (row & size);
-      });
-    }
-  }
-}
-
 class Mover {
  public:
   Mover(Expansion& expansion, const Transfer& transfer)
-      : x_(expansion), transfer_(transfer), group_(expansion.program.buffers[transfer.group]) {
-    constexpr std::int64_t most_lanes = 16;
-    const ir::GroupType& type = *group_of(x_.program, group_);
-    spacing_ = type.layout == ir::GroupLayout::interleaved ? type.parameter : 1;
-    const std::int64_t lanes = std::min({block_items(x_.program), x_.vector_bytes / size(), most_lanes});
-    type_ = {group_.scalar, spacing_ == 1 ? static_cast<int>(lanes) : 1};
-  }
+      : x_(expansion),
+        transfer_(transfer),
+        home_(expansion.program.buffers[transfer.home.buffer]),
+        group_(group_of(expansion.program, home_)),
+        in_(transfer.direction == Transfer::Direction::in),
+        type_{home_.scalar, 1} {}
 
-  Block expand() {
-    const bool in = transfer_.direction == Transfer::Direction::in;
-    const ir::MemrefType& item = group_of(x_.program, group_)->item;
-    const Footprint& footprint = x_.zeros.arguments[group_.argument];
-    const Offsets& needed = in ? footprint.read : footprint.written;
-    const std::vector<std::int64_t> offsets = needed ? *needed : all_offsets(item);
-    const std::vector<Chunk> chunks =
-        in ? chunks_to_read(offsets, ir::span(item), type_.lanes)
-           : chunks_to_write(offsets, type_.lanes, transfer_.direction == Transfer::Direction::out);
-    if (chunks.empty()) return {};
+  Block expand(const Mask& moved) {
+    const std::vector<std::int64_t> offsets = map_entries(moved);
+    if (offsets.empty()) return {};
+    const std::vector<Chunk> chunks = choose_chunks(offsets);
 
+    Block block;
+    if (in_ && transfer_.mask != none) stand_in_ = first_active_lane(block);
     For squares{x_.fresh(), 0, block_items(x_.program) / type_.lanes};
     square_ = squares.counter;
-    for (int lane = 0; lane < type_.lanes; ++lane) {
-      ItemPointer pointer{items_.emplace_back(x_.fresh()), group_.argument, x_.current_item(),
-                          in ? ItemPointer::Outside::nearest : ItemPointer::Outside::spare, x_.memory.spare};
-      pointer.item.offset = lane;
-      pointer.item.terms.emplace_back(square_, type_.lanes);
-      squares.body.push_back({std::move(pointer)});
-    }
+    for (int lane = 0; lane < type_.lanes; ++lane) add_lane(squares.body, {lane, {{square_, type_.lanes}}});
     const For loop{x_.fresh()};
     std::vector<Block> moves;
     for (const Chunk& chunk : chunks) {
       x_.next_variable = loop.counter + 1;
-      moves.push_back(in ? move_in(chunk) : move_out(chunk));
+      moves.push_back(in_ ? move_in(chunk) : move_out(chunk));
     }
     append(squares.body, roll(std::move(moves), loop, 2));
-    return {{std::move(squares)}};
+    block.push_back({std::move(squares)});
+    return block;
   }
 
  private:
-  [[nodiscard]] std::int64_t size() const { return ir::size_of(group_.scalar); }
+  struct Lane {
+    Var pointer = none;
+    Var writes = none;  // a condition, unless it always does
+  };
 
-  [[nodiscard]] Address in_group(int lane, Chunk chunk) const {
-    return {items_[lane], {chunk.offset * spacing_ * size(), {}}};
+  [[nodiscard]] std::int64_t size() const { return ir::size_of(home_.scalar); }
+
+  // Fills in_copy_, and gives the offsets at home that move, rising.
+  std::vector<std::int64_t> map_entries(const Mask& moved) {
+    const std::vector<AxisId> axes = axes_of(transfer_.copy);
+    // A flat buffer includes its type's padding, which may belong to another item.
+    const bool whole = group_ != nullptr && !in_ && !home_.shifted && is_static(transfer_.home);
+    const std::vector<std::int64_t> entries = whole ? all_offsets(group_->item) : std::vector<std::int64_t>{};
+    const std::int64_t spacing =
+        whole && group_->layout == ir::GroupLayout::interleaved ? group_->parameter : 1;
+    std::vector<std::int64_t> offsets;
+    const auto advances = [&](AxisId axis) {
+      return (x_.point[axis] = (x_.point[axis] + 1) % x_.program.extents[axis]) != 0;
+    };
+    do {
+      const std::int64_t offset = x_.offset_at(transfer_.home);
+      if (offset == none || (whole && !std::ranges::binary_search(entries, offset / spacing))) continue;
+      in_copy_[offset] = x_.offset_at(transfer_.copy);
+      if (moved.at(x_.point)) offsets.push_back(offset);
+    } while (std::ranges::any_of(axes, advances));
+    std::ranges::sort(offsets);
+    return offsets;
   }
 
-  [[nodiscard]] Address in_copy(std::int64_t offset) const {
-    const std::int64_t start = x_.memory.buffers[transfer_.copy].start;
-    return {given::workspace,
-            {start + offset * block_items(x_.program) * size(), {{square_, type_.lanes * size()}}}};
+  // Also sets the lanes. Squares are turned in registers where enough of their rows are wanted.
+  std::vector<Chunk> choose_chunks(const std::vector<std::int64_t>& offsets) {
+    constexpr std::int64_t most_lanes = 16;
+    const Chunk bounds{in_copy_.begin()->first, in_copy_.rbegin()->first - in_copy_.begin()->first + 1};
+    const auto chunks_of = [&](int lanes) {
+      return in_ ? chunks_to_read(offsets, bounds, lanes)
+                 : chunks_to_write(offsets, lanes, transfer_.direction == Transfer::Direction::out);
+    };
+    const auto lanes =
+        static_cast<int>(std::min({block_items(x_.program), x_.vector_bytes / size(), most_lanes}));
+    const bool side_by_side = group_ != nullptr
+                                  ? group_->layout == ir::GroupLayout::interleaved && group_->parameter > 1
+                                  : home_.varies;
+    if (!side_by_side && 3 * chunks_of(lanes).size() <= 2 * offsets.size()) type_.lanes = lanes;
+    return chunks_of(type_.lanes);
   }
 
-  Var load(Block& block, Address address, int count) {
+  // A scalar of the program, as the item in that lane has it.
+  Var scalar_at(Block& block, BufferId id, const Index& lane) {
+    const Buffer& buffer = x_.program.buffers[id];
+    Address address = x_.start_of(id);
+    if (buffer.varies) add_to(address.bytes, lane, ir::size_of(buffer.scalar));
+    const Var value = x_.fresh();
+    block.push_back({Load{value, {buffer.scalar, 1}, std::move(address), {}}});
+    return x_.convert(block, value, {buffer.scalar, 1}, ir::ScalarType::i64);
+  }
+
+  static void add_to(Index& sum, const Index& index, std::int64_t factor) {
+    sum.offset += index.offset * factor;
+    for (const auto& term : index.terms) sum.terms.emplace_back(term.first, term.second * factor);
+  }
+
+  Var lane_or(Block& block, const Index& lane, Var other) {
+    const Var active = scalar_at(block, transfer_.mask, lane);
+    return x_.compute(block, ir::ScalarOp::select, {}, active, x_.value_of(block, lane), other);
+  }
+
+  Var first_active_lane(Block& block) {
+    std::int64_t lane = block_items(x_.program) - 1;
+    Var first = x_.literal(block, {}, lane);
+    while (lane-- > 0) first = lane_or(block, {lane, {}}, first);
+    return first;
+  }
+
+  // A lane that is masked out reads what an active one does, since its own address may be anything.
+  void add_lane(Block& block, Index lane) {
+    if (stand_in_ != none) lane = {0, {{lane_or(block, lane, stand_in_), 1}}};
+    Var writes = !in_ && transfer_.mask != none ? scalar_at(block, transfer_.mask, lane) : none;
+    Address address;
+    if (group_ == nullptr || is_in_place(x_.program, home_)) {
+      address = x_.start_of(transfer_.home.buffer);
+      if (home_.varies) add_to(address.bytes, lane, size());
+    } else if (home_.item != none) {
+      const Index item{0, {{scalar_at(block, home_.item, lane), 1}}};
+      block.push_back({ItemPointer{address.pointer = x_.fresh(), home_.argument, item}});
+    } else {
+      Index item = x_.current_item();
+      add_to(item, lane, 1);
+      const bool spares = writes_to_spare(x_.program, transfer_);
+      block.push_back({ItemPointer{address.pointer = x_.fresh(), home_.argument, item,
+                                   spares ? ItemPointer::Outside::spare : ItemPointer::Outside::nearest,
+                                   x_.memory.spare}});
+      if (!in_ && !spares) {
+        const Var number = x_.value_of(block, item);
+        const Var exists = x_.meets_range(block, number, number);
+        writes = writes == none ? exists : x_.compute(block, ir::ScalarOp::logical_and, {}, writes, exists);
+      }
+    }
+    for (std::size_t mode = 0; mode < transfer_.home.coordinates.size(); ++mode) {
+      for (const auto& term : transfer_.home.coordinates[mode].scalars) {
+        const std::int64_t stride = x_.memory.buffers[transfer_.home.buffer].modes[mode][0].stride;
+        address.bytes.terms.emplace_back(scalar_at(block, term.first, lane), term.second * stride * size());
+      }
+    }
+    block.push_back({Pointer{lanes_.emplace_back(Lane{x_.fresh(), writes}).pointer, std::move(address)}});
+  }
+
+  [[nodiscard]] Address at_home(int lane, Chunk chunk) const {
+    return {lanes_[lane].pointer, {chunk.offset * size(), {}}};
+  }
+
+  [[nodiscard]] Address in_copy(std::int64_t offset_at_home) const {
+    Address address = x_.start_of(transfer_.copy.buffer);
+    add_to(address.bytes, {in_copy_.at(offset_at_home), {{square_, type_.lanes}}}, size());
+    return address;
+  }
+
+  static Lanes first(std::int64_t count) { return {Lanes::Kind::adjacent, static_cast<int>(count)}; }
+
+  Var load(Block& block, Address address, std::int64_t count) {
     const Var result = x_.fresh();
-    block.push_back({Load{result, type_, std::move(address), {Lanes::Kind::adjacent, count}}});
+    block.push_back({Load{result, type_, std::move(address), first(count)}});
     return result;
   }
 
@@ -132,11 +200,11 @@ class Mover {
     Block block;
     std::vector<Var> rows(type_.lanes);
     for (int lane = 0; lane < type_.lanes; ++lane)
-      rows[lane] = load(block, in_group(lane, chunk), chunk.count);
+      rows[lane] = load(block, at_home(lane, chunk), chunk.count);
     transpose(x_, block, type_, rows);
     for (int row = 0; row < chunk.count; ++row) {
-      block.push_back(
-          {Store{rows[row], type_, in_copy(chunk.offset + row), {Lanes::Kind::adjacent, type_.lanes}}});
+      if (in_copy_.contains(chunk.offset + row))
+        block.push_back({Store{rows[row], type_, in_copy(chunk.offset + row), first(type_.lanes)}});
     }
     return block;
   }
@@ -150,28 +218,32 @@ class Mover {
     transpose(x_, block, type_, rows);
     for (int lane = 0; lane < type_.lanes && transfer_.direction == Transfer::Direction::add; ++lane) {
       rows[lane] = x_.compute(block, ir::ScalarOp::add, type_, rows[lane],
-                              load(block, in_group(lane, chunk), chunk.count));
+                              load(block, at_home(lane, chunk), chunk.count));
     }
     for (int lane = 0; lane < type_.lanes; ++lane) {
-      block.push_back(
-          {Store{rows[lane], type_, in_group(lane, chunk), {Lanes::Kind::adjacent, chunk.count}}});
+      Op store{Store{rows[lane], type_, at_home(lane, chunk), first(chunk.count)}};
+      block.push_back(lanes_[lane].writes == none ? std::move(store)
+                                                  : Op{If{lanes_[lane].writes, {std::move(store)}, {}}});
     }
     return block;
   }
 
   Expansion& x_;
   const Transfer& transfer_;
-  const Buffer& group_;
-  std::int64_t spacing_ = 1;
+  const Buffer& home_;
+  const ir::GroupType* group_;
+  bool in_;
   ValueType type_;
+  std::map<std::int64_t, std::int64_t> in_copy_;  // for each offset at home
+  Var stand_in_ = none;
   Var square_ = none;
-  std::vector<Var> items_;
+  std::vector<Lane> lanes_;
 };
 
 }  // namespace
 
-Block expand_transfer(Expansion& expansion, const Transfer& transfer) {
-  return Mover(expansion, transfer).expand();
+Block expand_transfer(Expansion& expansion, const Transfer& transfer, const Mask& moved) {
+  return Mover(expansion, transfer).expand(moved);
 }
 
 }  // namespace tensir::lower

@@ -117,6 +117,7 @@ struct Nest {
   std::int64_t roll_from = default_roll_from;  // fewer alike steps of a sum than this are written out
   AxisId clustered = none;  // its tiles are made of indices whose zeros are alike, not of adjacent ones
   std::optional<LibraryCall> call;
+  BufferId mask = none;  // an integer for each item of a block; where it is 0, the result stays as it is
 };
 
 struct Statement;
@@ -139,20 +140,24 @@ struct Repeat {
   bool structural = false;
 };
 
+// For a block of items, a condition that varies is a mask, and the body runs if any item has it set.
 struct Branch {
   BufferId condition = none;
   int then_region = 0;
   int else_region = 0;
   Statements then_body;
   Statements else_body;
+  double likelihood = 0.5;  // of then_body, for the cost model
 };
 
-// Moves a block of items between a group and a copy in which the items are side by side.
+// Moves entries between where each item of a block has them, and a copy in which the items are side by side.
+// The only statement whose addresses may differ from lane to lane by more than the layout.
 struct Transfer {
   enum class Direction : std::uint8_t { in, out, add };
   Direction direction = Direction::in;
-  BufferId group = none;
-  BufferId copy = none;
+  Access home;
+  Access copy;           // over the same axes
+  BufferId mask = none;  // as in Nest; the other items' addresses are not used
 };
 
 struct Statement {

@@ -37,6 +37,10 @@ class Printer {
   void line(const std::string& text) { text_ += std::string(2 * depth_, ' ') + text + '\n'; }
   [[nodiscard]] const std::string& name(BufferId id) const { return program_.buffers[id].name; }
 
+  [[nodiscard]] std::string spell_mask(BufferId mask) const {
+    return mask == none ? "" : " where " + name(mask);
+  }
+
   std::string spell_access(const Access& access) {
     std::vector<std::string> modes;
     for (const Coordinate& coordinate : access.coordinates) {
@@ -126,7 +130,7 @@ class Printer {
   }
 
   void print(const Nest& nest) {
-    line(nest.name +
+    line(nest.name + spell_mask(nest.mask) +
          (nest.roll_from == default_roll_from ? ":" : fmt::format(": rolled from {}", nest.roll_from)));
     ++depth_;
     for (std::size_t i = 0; i < first_register_loop(program_, nest); ++i) {
@@ -156,7 +160,8 @@ class Printer {
   }
 
   void print(const Branch& branch) {
-    line("if " + name(branch.condition));
+    const bool masks = program_.item_axis != none && program_.buffers[branch.condition].varies;
+    line((masks ? "if any " : "if ") + name(branch.condition));
     ++depth_;
     print(branch.then_body);
     if (branch.else_body.empty()) return;
@@ -167,10 +172,14 @@ class Printer {
   }
 
   void print(const Transfer& transfer) {
+    for (const AxisId axis : axes_of(transfer.home)) axis_names_[axis] = ":";
+    const bool whole = is_static(transfer.home) && !program_.buffers[transfer.home.buffer].shifted;
+    const std::string home = whole ? name(transfer.home.buffer) : spell_access(transfer.home);
+    const std::string& copy = name(transfer.copy.buffer);
     const bool in = transfer.direction == Transfer::Direction::in;
-    line(fmt::format("{} {} transposed {}", name(in ? transfer.copy : transfer.group),
-                     transfer.direction == Transfer::Direction::add ? "+=" : "=",
-                     name(in ? transfer.group : transfer.copy)));
+    line(fmt::format("{} {} transposed {}{}", in ? copy : home,
+                     transfer.direction == Transfer::Direction::add ? "+=" : "=", in ? home : copy,
+                     spell_mask(transfer.mask)));
   }
 
   void print(const Statements& statements) {

@@ -109,6 +109,12 @@ const ir::GroupType* group_of(const Program& program, const Buffer& buffer) {
   return std::get_if<ir::GroupType>(&program.parameters[buffer.argument].type);
 }
 
+bool is_in_place(const Program& program, const Buffer& buffer) {
+  const ir::GroupType* group = group_of(program, buffer);
+  return group != nullptr && buffer.item == none && group->layout == ir::GroupLayout::interleaved &&
+         group->parameter == program.interleave;
+}
+
 Effects own_effects(const Program& program, const Statement& statement) {
   Effects effects;
   const auto read_indices = [&](const Access& access) {
@@ -122,14 +128,17 @@ Effects own_effects(const Program& program, const Statement& statement) {
       Overloaded{[&](const Nest& nest) {
                    effects.writes.insert(nest.result.buffer);
                    for_each_access(nest, read_indices);
+                   if (nest.mask != none) effects.reads.insert(nest.mask);
                    for_each_input(nest, [&](const Access& input) { effects.reads.insert(input.buffer); });
                  },
                  [](const Band&) {}, [&](const Repeat& repeat) { effects.writes.insert(repeat.counter); },
                  [&](const Branch& branch) { effects.reads.insert(branch.condition); },
                  [&](const Transfer& transfer) {
                    const bool in = transfer.direction == Transfer::Direction::in;
-                   effects.reads.insert(in ? transfer.group : transfer.copy);
-                   effects.writes.insert(in ? transfer.copy : transfer.group);
+                   effects.reads.insert((in ? transfer.home : transfer.copy).buffer);
+                   effects.writes.insert((in ? transfer.copy : transfer.home).buffer);
+                   read_indices(transfer.home);
+                   if (transfer.mask != none) effects.reads.insert(transfer.mask);
                  }},
       statement.node);
   return effects;
@@ -172,20 +181,17 @@ void flatten(Program& program, BufferId id) {
   Buffer& buffer = program.buffers[id];
   ir::MemrefType type = ir::packed_memref(buffer.scalar, buffer.extents);
   if (!buffer.strides.empty()) type.strides = buffer.strides;
-  for_each_nest(program.body, [&](Nest& nest) {
-    for_each_access(nest, [&](Access& access) {
-      if (access.buffer != id) return;
-      Coordinate flat;
-      for (std::size_t mode = 0; mode < access.coordinates.size(); ++mode) {
-        const Coordinate& coordinate = access.coordinates[mode];
-        const std::int64_t stride = type.strides[mode];
-        flat.offset += coordinate.offset * stride;
-        for (const auto& term : coordinate.axes) flat.axes.emplace_back(term.first, term.second * stride);
-        for (const auto& term : coordinate.scalars)
-          flat.scalars.emplace_back(term.first, term.second * stride);
-      }
-      access.coordinates = {flat};
-    });
+  for_each_access_in(program.body, [&](Access& access) {
+    if (access.buffer != id) return;
+    Coordinate flat;
+    for (std::size_t mode = 0; mode < access.coordinates.size(); ++mode) {
+      const Coordinate& coordinate = access.coordinates[mode];
+      const std::int64_t stride = type.strides[mode];
+      flat.offset += coordinate.offset * stride;
+      for (const auto& term : coordinate.axes) flat.axes.emplace_back(term.first, term.second * stride);
+      for (const auto& term : coordinate.scalars) flat.scalars.emplace_back(term.first, term.second * stride);
+    }
+    access.coordinates = {flat};
   });
   buffer.extents = {ir::span(type)};
   buffer.strides = {1};

@@ -73,6 +73,18 @@ void for_each_access(AnyNest& nest, Visit&& visit) {
   for_each_input(nest, visit);
 }
 
+// Those of nests and of transfers.
+template <class AnyStatements, class Visit>
+void for_each_access_in(AnyStatements& statements, Visit&& visit) {
+  for_each_statement(statements, [&](auto& statement) {
+    if (auto* nest = std::get_if<Nest>(&statement.node)) for_each_access(*nest, visit);
+    if (auto* transfer = std::get_if<Transfer>(&statement.node)) {
+      visit(transfer->home);
+      visit(transfer->copy);
+    }
+  });
+}
+
 AxisId add_axis(Program& program, std::int64_t extent);
 BufferId add_buffer(Program& program, Buffer buffer);
 Statement make_statement(Program& program, decltype(Statement::node) node);
@@ -98,6 +110,9 @@ int widest_scalar(const Program& program, const Nest& nest);
 std::int64_t entry_count(const Buffer& buffer);
 std::int64_t block_items(const Program& program);
 const ir::GroupType* group_of(const Program& program, const Buffer& buffer);
+
+// Whether the lanes of a block use the group where it lies.
+bool is_in_place(const Program& program, const Buffer& buffer);
 
 struct Effects {
   std::set<BufferId> reads;

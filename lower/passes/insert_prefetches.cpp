@@ -27,6 +27,7 @@ double work_of(const Op& op) {
 
 // Each run of the block prefetches `lines` lines, from the `first` of the stream on.
 void spread(Block& block, const Stream& stream, Index first, std::int64_t lines, Var lookup) {
+  constexpr double worth_entering = 64;
   if (lines == 0) return;
   double total = 0;
   for (const Op& op : block) total += work_of(op);
@@ -49,6 +50,10 @@ void spread(Block& block, const Stream& stream, Index first, std::int64_t lines,
         start + std::min(lines, std::int64_t{std::llround(done / total * static_cast<double>(lines))});
     if (auto* section = std::get_if<Section>(&op.node)) {
       spread(section->body, stream, first, due - first.offset, lookup);
+      first.offset = due;
+    } else if (auto* choice = std::get_if<If>(&op.node); choice != nullptr && work_of(op) > worth_entering) {
+      spread(choice->then_body, stream, first, due - first.offset, lookup);
+      spread(choice->else_body, stream, first, due - first.offset, lookup);
       first.offset = due;
     } else if (auto* loop = std::get_if<For>(&op.node); loop != nullptr && loop->begin == 0) {
       const std::int64_t each = (due - first.offset) / loop->end;

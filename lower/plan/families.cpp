@@ -25,6 +25,7 @@ class Pricer {
     std::map<std::string, std::vector<const Statement*>> builds;
     std::vector<std::string> order;
     std::size_t nests = 0;
+    count_runs(program_.body, 1);
     for_each_statement(program_.body, [&](const Statement& statement) {
       if (std::holds_alternative<Transfer>(statement.node)) priced.cycles += core(statement);
       const auto* nest = std::get_if<Nest>(&statement.node);
@@ -49,6 +50,21 @@ class Pricer {
     [[nodiscard]] double sum() const { return std::accumulate(total.begin(), total.end(), 0.0); }
   };
 
+  void count_runs(const Statements& statements, double runs) {
+    for (const Statement& statement : statements) {
+      runs_[statement.id] = runs;
+      if (const auto* band = std::get_if<Band>(&statement.node)) count_runs(band->body, runs);
+      if (const auto* repeat = std::get_if<Repeat>(&statement.node))
+        count_runs(
+            repeat->body,
+            runs * std::max(static_cast<double>(repeat->end) - static_cast<double>(repeat->begin), 0.0));
+      if (const auto* branch = std::get_if<Branch>(&statement.node)) {
+        count_runs(branch->then_body, runs * branch->likelihood);
+        count_runs(branch->else_body, runs * (1 - branch->likelihood));
+      }
+    }
+  }
+
   double core(const Statement& statement) {
     Expansion expansion(program_, zeros_, memory_, target_.vector_bytes);
     Block pointers;
@@ -57,7 +73,7 @@ class Pricer {
     renumber(block, expansion.next_variable);
     start_with_products(block);
     hoist_loads(block);
-    return core_cycles(block, target_);
+    return runs_.at(statement.id) * core_cycles(block, target_);
   }
 
   const Statement& tiled(const Statement& statement, const Tiling& tiling) {
@@ -73,8 +89,9 @@ class Pricer {
     for (std::size_t m = 0; m < members.size(); ++m) {
       const Statement& statement = tiled(*members[m], tiling);
       priced.core.push_back(like != nullptr ? like->core[m] : core(statement));
-      priced.total.push_back(priced.core[m] + cache_cycles(program_, std::get<Nest>(statement.node),
-                                                           zeros_.nests.at(statement.id), target_));
+      priced.total.push_back(priced.core[m] +
+                             runs_.at(statement.id) * cache_cycles(program_, std::get<Nest>(statement.node),
+                                                                   zeros_.nests.at(statement.id), target_));
     }
     return priced;
   }
@@ -130,7 +147,8 @@ class Pricer {
   const Target& target_;
   Zeros zeros_;
   Memory memory_;
-  Program scratch_;  // holds one nest at a time
+  std::map<StatementId, double> runs_;  // how often each runs for one block
+  Program scratch_;                     // holds one nest at a time
 };
 
 }  // namespace

@@ -10,6 +10,9 @@ namespace tensir::lower {
 void accumulate_sums(Draft& draft);
 // Where a constant has too few zeros to be worth its code.
 void store_full_constants_dense(Draft& draft);
+enum class Picks : std::uint8_t { all, same_for_all_items };
+// Where the constants that a run-time index picks from differ enough in their zeros.
+void specialize_picks(Draft& draft, Picks which = Picks::all);
 // Gives each nest the vector loop along which its operands lie best.
 void vectorize_along_modes(Draft& draft);
 // Moves producers into the outermost loop of their consumer, wherever that is legal.

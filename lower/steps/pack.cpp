@@ -41,12 +41,7 @@ void pack(Request& request) {
     buffer.name += "'";
   buffer.varies = source.varies;
   buffer.packed = true;
-  for (const Site::Place& outer : site.path) {
-    if (const auto* repeat = std::get_if<Repeat>(&outer.statement().node)) buffer.region = repeat->region;
-    if (const auto* branch = std::get_if<Branch>(&outer.statement().node)) {
-      buffer.region = (&outer + 1)->list == &branch->then_body ? branch->then_region : branch->else_region;
-    }
-  }
+  buffer.region = site.region();
   Access copy{static_cast<BufferId>(program.buffers.size()), {}};
   std::vector<AxisId> axes = axes_of(input);
   std::vector<std::string> names;

@@ -54,6 +54,16 @@ void Site::require_unshared() const {
   }
 }
 
+int Site::region() const {
+  int region = 0;
+  for (const Place& outer : path) {
+    if (const auto* repeat = std::get_if<Repeat>(&outer.statement().node)) region = repeat->region;
+    if (const auto* branch = std::get_if<Branch>(&outer.statement().node))
+      region = (&outer + 1)->list == &branch->then_body ? branch->then_region : branch->else_region;
+  }
+  return region;
+}
+
 Site find_nest(Program& program, const std::string& name) {
   Site site;
   if (find_path(program.body, name, site)) return site;

@@ -32,6 +32,7 @@ struct Site {
   // The position of a loop that the nest shares with no other.
   [[nodiscard]] std::size_t own_loop(const std::string& name) const;
   void require_unshared() const;
+  [[nodiscard]] int region() const;
 };
 
 Site find_nest(Program& program, const std::string& name);

@@ -14,7 +14,7 @@ struct Verb {
   [[nodiscard]] std::string_view name() const { return usage.substr(0, usage.find(' ')); }
 };
 
-constexpr std::array<Verb, 18> verbs{{
+constexpr std::array<Verb, 19> verbs{{
     {"accumulate NEST NEST...", accumulate},
     {"cluster NEST LOOP", cluster},
     {"collapse NEST LOOP LOOP", collapse},
@@ -27,6 +27,7 @@ constexpr std::array<Verb, 18> verbs{{
     {"registers NEST LOOP=SIZE...", registers},
     {"reorder NEST before|after NEST", reorder},
     {"roll NEST COUNT", roll},
+    {"specialize NEST", specialize},
     {"split NEST LOOP", split},
     {"store CONSTANT dense|sparse", store},
     {"structural NEST LOOP", structural},

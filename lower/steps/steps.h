@@ -31,6 +31,7 @@ void prefetch(Request& request);
 void registers(Request& request);
 void reorder(Request& request);
 void roll(Request& request);
+void specialize(Request& request);
 void split(Request& request);
 void store(Request& request);
 void structural(Request& request);
