@@ -3,6 +3,7 @@ tensir_library(backends SOURCES
   body_writer.cpp
   c_interface.cpp
   cpu.cpp
+  threaded_entry.cpp
   vector_spelling.cpp
   x86_builtins.cpp
   USES tensir_ir tensir_lower)

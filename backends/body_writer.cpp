@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "backends/threaded_entry.h"
 #include "lower/vector_walk.h"
 
 namespace tensir::backends {
@@ -11,7 +12,8 @@ using lower::Var;
 namespace given = lower::given;
 
 std::string BodyWriter::variable(Var variable) const {
-  constexpr std::array fixed{"workspace", "item", "lowest", "highest"};
+  constexpr std::array fixed{"workspace", "item", "lowest", "highest", "own"};
+  if (variable == given::own && !is_in_spread_loop_) variable = given::workspace;
   if (variable == none) return "";
   if (variable < given::pool({})) return fixed.at(variable);
   if (variable < given::argument(0)) {
@@ -73,28 +75,58 @@ std::string BodyWriter::item_pointer(const lower::ItemPointer& pointer) {
                      item_address(pointer.argument, item));
 }
 
-std::string BodyWriter::outline(const lower::Section& section) {
+BodyWriter::Captures BodyWriter::captures(const lower::Block& body, std::initializer_list<Var> known) {
   std::set<Var> captured;
-  lower::for_each_op(section.body, [&](const lower::Op& op) {
+  lower::for_each_op(body, [&](const lower::Op& op) {
     lower::for_each_use(op, [&](Var used) { captured.insert(used); });
     if (const auto* pointer = std::get_if<lower::ItemPointer>(&op.node)) {
       captured.insert({given::workspace, given::lowest, given::highest, given::argument(pointer->argument)});
     }
   });
-  lower::for_each_op(section.body, [&](const lower::Op& op) {
+  lower::for_each_op(body, [&](const lower::Op& op) {
     if (const Var* result = lower::defined_by(op)) captured.erase(*result);
   });
-  std::vector<std::string> parameters;
-  std::vector<std::string> arguments;
+  for (const Var variable : known) captured.erase(variable);
+  Captures found;
+  if (!is_in_spread_loop_) {
+    const bool needs_threads = spreads_ && has_spread_loop(body);
+    if (needs_threads) found = {{"const TensirThreads* threads"}, {"threads"}};
+    if (captured.erase(given::own) > 0 || needs_threads) captured.insert(given::workspace);
+  }
   for (const Var used : captured) {
     const std::string type = types_.contains(used) ? spelling_.name(types_[used]) : "char*";
-    arguments.push_back(variable(used));
-    parameters.push_back(type + " " + variable(used));
+    found.arguments.push_back(variable(used));
+    found.parameters.push_back(type + " " + variable(used));
   }
+  return found;
+}
+
+std::string BodyWriter::outline(const lower::Section& section) {
+  const Captures passed = captures(section.body);
   const std::string body = statements(section.body, 1);
   functions_ += fmt::format("\n// {}\nstatic __attribute__((noinline)) void section{}({}) {{\n{}}}\n",
-                            section.name, ++outlined_, fmt::join(parameters, ", "), body);
-  return fmt::format("section{}({});  // {}", outlined_, fmt::join(arguments, ", "), section.name);
+                            section.name, ++outlined_, fmt::join(passed.parameters, ", "), body);
+  return fmt::format("section{}({});  // {}", outlined_, fmt::join(passed.arguments, ", "), section.name);
+}
+
+// One thread and many run the same function, and so get the same bits.
+std::string BodyWriter::spread(const lower::For& loop) {
+  is_in_spread_loop_ = true;
+  Captures passed = captures(loop.body, {loop.counter, given::own});
+  const std::string body = statements(loop.body, 2);
+  is_in_spread_loop_ = false;
+  passed.parameters.insert(passed.parameters.begin(), "char* own, int64_t from, int64_t to");
+  passed.arguments.insert(passed.arguments.begin(), own_memory(kernel_) + ", from, to");
+  functions_ += fmt::format(R"(
+static __attribute__((noinline)) void loop{0}({1}) {{
+  _Pragma("GCC unroll {2}") for (int64_t {3} = {4} + from; {3} < {4} + to; ++{3}) {{
+{5}  }}
+}}
+)",
+                            ++outlined_, fmt::join(passed.parameters, ", "), loop.unroll,
+                            variable(loop.counter), loop.begin, body);
+  return fmt::format("spread(threads, {}, [=](int task, int64_t from, int64_t to) {{ loop{}({}); }});",
+                     lower::trips(loop), outlined_, fmt::join(passed.arguments, ", "));
 }
 
 std::string BodyWriter::statement(const lower::Op& op, int depth) {
@@ -148,6 +180,7 @@ std::string BodyWriter::statement(const lower::Op& op, int depth) {
           [&](const lower::Gemm&) -> std::string { throw ir::Error("this back end calls no library"); },
           [&](const lower::For& loop) {
             types_[loop.counter] = {};
+            if (spreads_ && !is_in_spread_loop_ && is_spread(loop)) return spread(loop);
             return fmt::format("_Pragma(\"GCC unroll {0}\") for (int64_t {1} = {2}; {1} < {3}; ++{1}) {4}",
                                loop.unroll, variable(loop.counter), loop.begin, loop.end, braced(loop.body));
           },

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
 #include "backends/vector_spelling.h"
 
@@ -10,7 +11,11 @@ namespace tensir::backends {
 
 class BodyWriter {
  public:
-  explicit BodyWriter(const lower::Kernel& kernel) : kernel_(kernel) {}
+  // Parallel loops may be spread over the `const TensirThreads* threads`, with spread() of threaded_entry.h.
+  enum class ParallelLoops : bool { serial, spread };
+
+  explicit BodyWriter(const lower::Kernel& kernel, ParallelLoops loops = ParallelLoops::serial)
+      : kernel_(kernel), spreads_(loops == ParallelLoops::spread) {}
 
   // Expects the given variables under the names of variable(): the items as int64_t, the others as char*.
   std::string statements(const lower::Block& block, int depth);
@@ -26,10 +31,19 @@ class BodyWriter {
   [[nodiscard]] std::string spell(const lower::Address& address) const;
   std::string define(lower::Var result, lower::ValueType type, const std::string& value);
   std::string item_pointer(const lower::ItemPointer& pointer);
+  struct Captures {
+    std::vector<std::string> parameters;
+    std::vector<std::string> arguments;
+  };
+  // What a function with this body must be passed, besides the variables that it has already.
+  Captures captures(const lower::Block& body, std::initializer_list<lower::Var> known = {});
   std::string outline(const lower::Section& section);
+  std::string spread(const lower::For& loop);
   std::string statement(const lower::Op& op, int depth);
 
   const lower::Kernel& kernel_;
+  bool spreads_;
+  bool is_in_spread_loop_ = false;
   VectorSpelling spelling_;
   // Of all but the pointers.
   std::map<lower::Var, lower::ValueType> types_{

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "backends/threaded_entry.h"
+
 namespace tensir::backends {
 namespace {
 
@@ -67,6 +69,12 @@ int tensir_{0}({3});
 size_t tensir_{0}_workspace_bytes(void);
 int tensir_{0}_with_workspace({4});
 
+{5}
+/* The same, on up to threads->count threads, with a result that does not depend on their number. The workspace
+ * holds tensir_{0}_workspace_bytes_with_threads(threads->count), or is null to have it allocated. */
+size_t tensir_{0}_workspace_bytes_with_threads(int threads);
+int tensir_{0}_with_threads(const struct TensirThreads* threads, {4});
+
 #ifdef __cplusplus
 }}
 #endif
@@ -78,7 +86,7 @@ int tensir_{0}_with_workspace({4});
                          ? "Runs the items first to first + count - 1; a group's pointer is that of item 0.\n"
                            " * Threads may run disjoint ranges at once."
                          : "Runs on the calling thread, and is reentrant.",
-                     types, plain, fmt::join(parameters, ", "));
+                     types, plain, fmt::join(parameters, ", "), threads_type);
 }
 
 }  // namespace tensir::backends

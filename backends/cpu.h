@@ -5,7 +5,7 @@
 
 namespace tensir::backends {
 
-// Defines tensir_N, tensir_N_workspace_bytes and tensir_N_with_workspace, where N is kernel.name. Any number
+// Defines tensir_N and the other functions of docs/kernels.md, where N is kernel.name. Any number
 // of sources whose names differ can be joined into one file.
 Emitted emit_cpu(const lower::Kernel& kernel);
 

@@ -47,16 +47,17 @@ tensir_library(lower SOURCES
   schedule.cpp
   steps/accumulate.cpp
   steps/add_transfers.cpp
-    steps/check_loops.cpp
+  steps/check_loops.cpp
   steps/fuse.cpp
   steps/mark.cpp
   steps/mask_branches.cpp
-    steps/pack.cpp
+  steps/pack.cpp
+  steps/parallel_loops.cpp
   steps/reorder.cpp
   steps/request.cpp
   steps/reshape_loops.cpp
   steps/specialize.cpp
-    steps/steps.cpp
+  steps/steps.cpp
   steps/vectorize.cpp
   steps/vectorize_items.cpp
   target.cpp

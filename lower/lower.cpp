@@ -5,6 +5,7 @@
 #include "lower/loops/canonicalize.h"
 #include "lower/loops/print_loops.h"
 #include "lower/passes/passes.h"
+#include "lower/steps/parallel_loops.h"
 #include "lower/steps/steps.h"
 
 namespace tensir::lower {
@@ -32,6 +33,8 @@ Kernel lower(const ir::Module& module, const ir::Function& function, const Sched
   Program program = scheduled_loops(module, function, schedule, SIZE_MAX);
   // Only now, since a step may name a loop that has one iteration.
   rewrite_function(program, canonical_rewrites());
+  // Before memory is planned, which gives each thread what lives within a parallel loop.
+  keep_outermost_parallel_loops(program.body);
   // After the steps, since what is demanded depends on the vectors, and a temporary's size on the fused
   // loops.
   const Zeros zeros = analyze_zeros(program);

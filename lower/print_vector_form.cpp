@@ -13,7 +13,7 @@ struct VectorPrinter {
   std::string text{};
 
   [[nodiscard]] std::string name(Var variable) const {
-    constexpr std::array fixed{"workspace", "item", "lowest", "highest"};
+    constexpr std::array fixed{"workspace", "item", "lowest", "highest", "own"};
     if (variable < given::pool({})) return fixed.at(variable);
     if (variable < given::argument(0)) {
       return fmt::format("{}_pool", ir::name_of(static_cast<ir::ScalarType>(variable - given::pool({}))));

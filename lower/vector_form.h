@@ -166,7 +166,9 @@ constexpr Var workspace = 0;
 constexpr Var item = 1;     // the first of the block
 constexpr Var lowest = 2;   // item of the call's range
 constexpr Var highest = 3;  // item of the call's range
-constexpr Var pool(ir::ScalarType type) { return 4 + static_cast<int>(type); }
+// Within a parallel loop, Kernel::own_bytes of the thread's own. On one thread it is the workspace.
+constexpr Var own = 4;
+constexpr Var pool(ir::ScalarType type) { return 5 + static_cast<int>(type); }
 // Points to a scalar, a tensor or item 0, or to the array of a `pointers` group.
 constexpr Var argument(int position) { return pool(ir::ScalarType::truth) + 2 * position; }
 // Points to the block's first item, for a group in Kernel::in_place.
@@ -189,6 +191,7 @@ struct Kernel {
   std::int64_t workspace_bytes = 0;
   std::map<ir::ScalarType, std::vector<ir::Number>> pools;  // each aligned to 64 bytes
   Block body;
+  std::int64_t own_bytes = 0;  // the start of the workspace, of which each further thread needs a copy
 };
 
 }  // namespace tensir::lower

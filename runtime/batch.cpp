@@ -144,6 +144,22 @@ struct Batch::State {
     calls_since_restore = 0;
   }
 
+  // For windows, which start again at item 0. Reading the batch in the order of its items leaves the caches
+  // as a lap does; filling alone would leave the written arguments there.
+  void restore_out_of_cache() {
+    constexpr std::size_t slices = 64;
+    restore();
+    window_start = 0;
+    for (std::size_t slice = 0; slice < slices; ++slice) {
+      for (const BatchBuffer& buffer : buffers) {
+        const volatile std::byte* bytes = buffer.memory.get() + slice * (buffer.size / slices);
+        for (std::size_t at = 0; at < buffer.size / slices; at += alignment) {
+          [[maybe_unused]] const std::byte read = bytes[at];
+        }
+      }
+    }
+  }
+
   [[nodiscard]] std::int64_t extreme_results() const {
     std::int64_t found = 0;
     for (std::size_t index = 0; index < buffers.size(); ++index) {
@@ -156,7 +172,7 @@ struct Batch::State {
   }
 
   // How many calls in a row are known to keep the results moderate. A few items stand for all.
-  std::int64_t safe_calls(Entry entry) {
+  std::int64_t safe_calls(const Launch& entry) {
     constexpr std::int64_t sampled_items = 16;
     constexpr std::int64_t enough_calls = 1 << 14;
     constexpr double enough_seconds = 4e-3;
@@ -166,7 +182,10 @@ struct Batch::State {
       }
     };
     restore();
+    const Stopwatch first_call;
     run_until(1);
+    // Beside a call that is this long, putting the data back each time costs little.
+    if (first_call.seconds() > 5 * enough_seconds) return 1;
     const std::int64_t at_start = extreme_results();
     std::int64_t safe = 1;
     for (double seconds = 0; safe < enough_calls && seconds < enough_seconds; safe *= 2) {
@@ -191,7 +210,7 @@ Batch::Batch(Signature signature, const ir::Call& call, std::int64_t items) {
 
 Batch::~Batch() = default;
 
-int Batch::run(Entry entry) {
+int Batch::run(const Launch& entry) {
   ++state_->calls_since_restore;
   return entry(state_->first, state_->count, state_->arguments.data());
 }
@@ -203,7 +222,7 @@ void Batch::copy_results_to(ir::Call& call) const {
   }
 }
 
-TimedCase Batch::timed_case(Entry entry) {
+TimedCase Batch::timed_case(const Launch& entry) {
   State* state = state_.get();
   const std::int64_t safe = state->safe_calls(entry);
   const std::int64_t max_repeats = std::max<std::int64_t>(1, safe / 2);
@@ -219,13 +238,9 @@ TimedCase Batch::timed_case(Entry entry) {
   return {run_repeats, prepare, max_repeats};
 }
 
-TimedCase Batch::timed_window(Entry entry, std::int64_t window) {
+TimedCase Batch::timed_window(const Launch& entry, std::int64_t window) {
   State* state = state_.get();
   if (window >= state->count) return timed_case(entry);
-  if (state->safe_laps == 0) {
-    state->safe_laps = state->safe_calls(entry);
-    state->restore();
-  }
   const auto run_repeats = [state, entry, window](std::int64_t repeats) {
     for (; repeats > 0; --repeats, state->window_start += window) {
       if (state->window_start + window > state->count) {
@@ -235,8 +250,14 @@ TimedCase Batch::timed_window(Entry entry, std::int64_t window) {
       check_timed_status(entry(state->first + state->window_start, window, state->arguments.data()));
     }
   };
+  if (state->safe_laps == 0) {
+    state->safe_laps = state->safe_calls(entry);
+    state->restore_out_of_cache();
+  }
   const auto prepare = [state] {
-    if (state->calls_since_restore + 1 >= state->safe_laps) state->restore();
+    if (state->calls_since_restore > 0 && state->calls_since_restore + 1 >= state->safe_laps) {
+      state->restore_out_of_cache();
+    }
   };
   return {run_repeats, prepare, 1};
 }

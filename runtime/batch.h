@@ -24,16 +24,16 @@ class Batch {
   Batch& operator=(const Batch&) = delete;
 
   // The kernel's status.
-  int run(Entry entry);
+  int run(const Launch& entry);
   // Only for a plain copy of that call.
   void copy_results_to(ir::Call& call) const;
 
   // One repeat is one call. The data is put back before repeated calls can drive it to infinities or
   // subnormal numbers. Runs the kernel to find out when that is. The Batch must outlive the case.
-  TimedCase timed_case(Entry entry);
+  TimedCase timed_case(const Launch& entry);
   // One repeat runs the next `window` items, round and round the batch. Where the batch is far larger than
   // the caches, that meets memory as whole calls do, in samples that are short enough to dodge the noise.
-  TimedCase timed_window(Entry entry, std::int64_t window);
+  TimedCase timed_window(const Launch& entry, std::int64_t window);
 
  private:
   struct State;

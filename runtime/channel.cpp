@@ -49,7 +49,7 @@ void Channel::transfer(bool sending, ir::Call& value) {
 
 void Channel::transfer(bool sending, Binary& value) {
   std::string library = value.library.string();
-  transfer_all(sending, library, value.name);
+  transfer_all(sending, library, value.name, value.threads);
   if (!sending) value.library = library;
 }
 

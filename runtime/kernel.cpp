@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "runtime/batch.h"
+#include "runtime/threads.h"
 
 namespace tensir::runtime {
 namespace {
@@ -32,13 +33,22 @@ std::string trampoline(const ir::Function& function, std::string_view name) {
   return fmt::format(R"(
 #include <stdint.h>
 extern "C" __attribute__((visibility("default")))
-int {}(int64_t first, int64_t count, void* const* arguments) {{
+int {0}(int64_t first, int64_t count, void* const* arguments) {{
   (void)first, (void)count, (void)arguments;
-  auto* volatile kernel = &tensir_{};
-  return kernel({});
+  auto* volatile kernel = &tensir_{1};
+  return kernel({2});
 }}
+#ifdef TENSIR_{1}_TAKES_THREADS
+extern "C" __attribute__((visibility("default")))
+int threaded_{0}(const TensirThreads* threads, int64_t first, int64_t count, void* const* arguments) {{
+  (void)first, (void)count, (void)arguments;
+  auto* volatile kernel = &tensir_{1}_with_threads;
+  return kernel(threads, nullptr{3}{2});
+}}
+#endif
 )",
-                     entry_name(name), name, fmt::join(arguments, ", "));
+                     entry_name(name), name, fmt::to_string(fmt::join(arguments, ", ")),
+                     arguments.empty() ? "" : ", ");
 }
 
 Binary build(const std::string& source, const ir::Function& function, const Compiler& compiler) {
@@ -53,12 +63,21 @@ LoadedKernel::LoadedKernel(const Binary& binary) {
   if (entry_ == nullptr) {
     throw ir::Error(fmt::format("{} holds no kernel '{}'", binary.library.string(), binary.name));
   }
+  launcher_ = [entry = entry_, library = library_](auto... arguments) { return entry(arguments...); };
+  if (binary.threads == 1) return;
+  const auto threaded =
+      reinterpret_cast<int (*)(const ThreadsInC*, std::int64_t, std::int64_t, void* const*)>(
+          dlsym(handle, ("threaded_" + entry_name(binary.name)).c_str()));
+  if (threaded == nullptr) throw ir::Error("this back end's kernels do not take --threads");
+  launcher_ = [threaded, threads = threads_in_c(binary.threads), library = library_](auto... arguments) {
+    return threaded(&threads, arguments...);
+  };
 }
 
 void launch(const Binary& binary, const ir::Function& function, ir::Call& call) {
   const LoadedKernel kernel(binary);
   Batch batch(signature_of(function), call);
-  if (const int status = batch.run(kernel.entry()); status != 0) {
+  if (const int status = batch.run(kernel.launcher()); status != 0) {
     throw ir::Error(
         fmt::format("@{} could not allocate its temporaries: the kernel returned {}", function.name, status));
   }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -16,6 +17,7 @@ namespace tensir::runtime {
 struct Binary {
   std::filesystem::path library;
   std::string name;
+  int threads = 1;  // to run it on
 };
 
 // Source, to follow the kernel's own, that gives tensir_<name> the signature of Entry. To put several kernels
@@ -28,15 +30,21 @@ Binary build(const std::string& source, const ir::Function& function, const Comp
 // arguments[i] points to a scalar's value, to a `pointers` group's array, or to the buffer.
 using Entry = int (*)(std::int64_t first, std::int64_t count, void* const* arguments);
 
+using Launch = std::function<int(std::int64_t first, std::int64_t count, void* const* arguments)>;
+
 // A kernel loaded into this process, for as long as a copy of this lives.
 class LoadedKernel {
  public:
   explicit LoadedKernel(const Binary& binary);  // throws an ir::Error
+  // Runs on the calling thread.
   [[nodiscard]] Entry entry() const { return entry_; }
+  // Runs on the binary's number of threads, and keeps the kernel loaded.
+  [[nodiscard]] const Launch& launcher() const { return launcher_; }
 
  private:
   std::shared_ptr<void> library_;
   Entry entry_ = nullptr;
+  Launch launcher_;
 };
 
 // Runs the call in this process and updates its memory. Throws an ir::Error if the kernel returns non-zero.

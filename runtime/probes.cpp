@@ -1,8 +1,12 @@
 #include "runtime/probes.h"
 
+#include <algorithm>
 #include <array>
+#include <cstring>
 #include <memory>
 #include <vector>
+
+#include "runtime/threads.h"
 
 namespace tensir::runtime {
 namespace {
@@ -93,13 +97,38 @@ Probe fma_probe(ir::ScalarType scalar) {
   return scalar == ir::ScalarType::f32 ? fma_probe_in<float>() : fma_probe_in<double>();
 }
 
-Probe bandwidth_probe(std::int64_t bytes) {
+Probe bandwidth_probe(std::int64_t bytes, std::int64_t window, int threads) {
   const auto count = static_cast<std::size_t>(bytes) / (2 * sizeof(double));
-  auto data = std::make_shared<std::vector<double>>(2 * count, 1.0);
-  const auto run = [data, count](std::int64_t repeats) {
-    for (; repeats > 0; --repeats) add_scaled(data->data(), data->data() + count, count);
+  const std::size_t share =
+      std::min(count / threads, static_cast<std::size_t>(window) / (2 * sizeof(double)));
+  struct Walk {
+    std::vector<double> data;
+    std::size_t start = 0;
   };
-  return {{run}, 3.0 * static_cast<double>(count * sizeof(double))};
+  const auto walk = std::make_shared<Walk>(Walk{std::vector<double>(2 * count, 1.0)});
+  const auto run = [walk, count, share, threads](std::int64_t repeats) {
+    for (; repeats > 0; --repeats, walk->start += share * threads) {
+      if (walk->start + share * threads > count) walk->start = 0;
+      on_threads(threads, [&](int thread) {
+        double* x = &walk->data[walk->start + thread * share];
+        add_scaled(x, x + count, share);
+      });
+    }
+  };
+  return {{run}, 3.0 * static_cast<double>(share * threads * sizeof(double))};
+}
+
+Probe copy_probe(std::int64_t bytes, int threads) {
+  const std::size_t share = static_cast<std::size_t>(bytes) / 2 / threads;
+  const auto data = std::make_shared<std::vector<char>>(2 * share * threads, 1);
+  const auto run = [data, share, threads](std::int64_t repeats) {
+    for (; repeats > 0; --repeats) {
+      on_threads(threads, [&](int thread) {
+        std::memcpy(data->data() + (threads + thread) * share, data->data() + thread * share, share);
+      });
+    }
+  };
+  return {{run}, static_cast<double>(data->size())};
 }
 
 }  // namespace tensir::runtime

@@ -15,8 +15,11 @@ struct Probe {
 // Flops of independent FMAs on this CPU's widest vectors, in f32 or f64.
 Probe fma_probe(ir::ScalarType scalar);
 
-// Bytes read plus bytes written by y += a * x, on arrays that take `bytes` together. The default is far more
-// than a cache holds.
-Probe bandwidth_probe(std::int64_t bytes = std::int64_t{512} << 20);
+// Bytes read plus bytes written by y += a * x, on arrays that take `bytes` together. A repeat takes the next
+// `window` bytes of them on each thread, round and round.
+Probe bandwidth_probe(std::int64_t bytes, std::int64_t window = INT64_MAX, int threads = 1);
+
+// The same by memcpy.
+Probe copy_probe(std::int64_t bytes, int threads = 1);
 
 }  // namespace tensir::runtime

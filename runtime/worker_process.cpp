@@ -24,7 +24,7 @@ struct Fault {
   volatile std::sig_atomic_t expected;
   void* volatile address;
 };
-Fault fault;
+thread_local Fault fault;  // a fault on one of a kernel's other threads ends the process
 
 void on_fault(int /*signal*/, siginfo_t* info, void* /*context*/) {
   // The handler is reset, so returning repeats the fault and ends the process.
@@ -63,7 +63,7 @@ void end_with_parent() {
 }
 
 // Nothing if it faulted.
-std::optional<int> call_kernel(Entry entry, const ir::Call& call, const GuardedCall& memory) {
+std::optional<int> call_kernel(const Launch& entry, const ir::Call& call, const GuardedCall& memory) {
   if (sigsetjmp(fault.escape, 1) != 0) return {};
   poison_stack();
   fault.expected = 1;
@@ -92,7 +92,7 @@ void answer_run(Channel& channel) {
   channel.receive(binary, signature, call, placement);
   const LoadedKernel kernel(binary);
   const GuardedCall memory(signature, call, placement);
-  const Outcome outcome = outcome_of(call_kernel(kernel.entry(), call, memory), memory);
+  const Outcome outcome = outcome_of(call_kernel(kernel.launcher(), call, memory), memory);
   channel.send(outcome);
   for (std::size_t index = 0; ok(outcome) && index < signature.size(); ++index) {
     if (signature[index].written)
@@ -119,7 +119,7 @@ void answer_time(Channel& channel, std::optional<Batch>& batch) {
   std::vector<LoadedKernel> kernels;
   std::vector<TimedCase> cases;
   for (const Binary& binary : binaries)
-    cases.push_back(batch->timed_window(kernels.emplace_back(binary).entry(), window));
+    cases.push_back(batch->timed_window(kernels.emplace_back(binary).launcher(), window));
   const Probe probe = fma_probe(peak.value_or(ir::ScalarType::f64));
   if (peak) cases.push_back(probe.timed);
   std::vector<Timing> timings = time_in_turn(cases, options);

@@ -139,10 +139,14 @@ void add_to_pool(const Buffer& buffer, Placement& placement, Pools& pools) {
 }
 
 // First fit in the order of birth, so that memory that is still in the cache is used again.
-void share_workspace(const Program& program, const std::vector<Lifetime>& lifetimes, Memory& memory) {
+void share_workspace(const Program& program, const std::vector<Lifetime>& lifetimes, bool own,
+                     Memory& memory) {
+  const std::int64_t base = memory.workspace_bytes;
   std::vector<BufferId> temporaries;
   for (BufferId id = 0; id < std::ssize(program.buffers); ++id) {
-    if (program.buffers[id].home == Home::temporary && lifetimes[id].first != none) temporaries.push_back(id);
+    if (program.buffers[id].home == Home::temporary && lifetimes[id].first != none &&
+        memory.buffers[id].is_own == own)
+      temporaries.push_back(id);
   }
   std::ranges::stable_sort(temporaries, {}, [&](BufferId id) { return lifetimes[id].first; });
   struct Block {
@@ -154,7 +158,7 @@ void share_workspace(const Program& program, const std::vector<Lifetime>& lifeti
     std::erase_if(taken, [&](const auto& block) { return block.second.last < lifetimes[id].first; });
     const std::int64_t scalars = std::max<std::int64_t>(memory.buffers[id].scalars, 1);
     const std::int64_t bytes = round_up(scalars * ir::size_of(program.buffers[id].scalar), cache_line);
-    std::int64_t start = 0;
+    std::int64_t start = base;
     for (const auto& block : taken) {
       if (start + bytes <= block.first) break;
       start = block.second.end;
@@ -177,11 +181,15 @@ Memory plan_memory(const Program& program) {
   for (BufferId id = 0; id < std::ssize(program.buffers); ++id) {
     const Buffer& buffer = program.buffers[id];
     memory.buffers.push_back(place(program, buffer, lifetimes[id]));
+    memory.buffers[id].is_own =
+        buffer.home == Home::temporary && std::ranges::any_of(lifetimes[id].private_to, &Loop::parallel);
     const auto gathers = [&](const Transfer* transfer) { return transfer->home.buffer == id; };
     if (buffer.data && (needs_pool(program, lifetimes[id]) || std::ranges::any_of(transfers, gathers)))
       add_to_pool(buffer, memory.buffers[id], memory.pools);
   }
-  share_workspace(program, lifetimes, memory);
+  share_workspace(program, lifetimes, true, memory);
+  memory.own_bytes = memory.workspace_bytes;
+  share_workspace(program, lifetimes, false, memory);
   memory.spare = memory.workspace_bytes;
   for (const Transfer* transfer : transfers) {
     if (!writes_to_spare(program, *transfer)) continue;

@@ -22,6 +22,7 @@ struct Placement {
   Level items;                            // of a block
   std::int64_t start = 0;                 // in bytes, in the workspace or in the pool of constants
   std::int64_t scalars = 0;
+  bool is_own = false;  // lives within one iteration of a parallel loop, so each thread has its own
 };
 
 using Pools = std::map<ir::ScalarType, std::vector<ir::Number>>;
@@ -31,6 +32,7 @@ struct Memory {
   std::int64_t workspace_bytes = 0;
   std::int64_t spare = 0;  // where the lanes of a block that have no item write to
   Pools pools;
+  std::int64_t own_bytes = 0;  // at the start of the workspace
 };
 
 Memory plan_memory(const Program& program);

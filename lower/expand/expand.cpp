@@ -138,6 +138,7 @@ Block expand_statement(Expansion& expansion, const Statement& statement) {
 Kernel expand(const Program& program, const Zeros& zeros, const Memory& memory, int vector_bytes) {
   Kernel kernel{
       program.name, program.parameters, items_of_body(program), {}, memory.workspace_bytes, memory.pools, {}};
+  kernel.own_bytes = memory.own_bytes;
   std::set<int> in_place;
   bool follows_data = false;
   for_each_access_in(program.body, [&](const Access& access) {

@@ -113,7 +113,7 @@ std::int64_t Expansion::offset_at(const Access& access, AxisId axis, std::int64_
 
 Address Expansion::start_of(BufferId id) const {
   const Buffer& buffer = program.buffers[id];
-  return {buffer.home == Home::temporary  ? given::workspace
+  return {buffer.home == Home::temporary  ? (memory.buffers[id].is_own ? given::own : given::workspace)
           : buffer.home == Home::constant ? given::pool(buffer.scalar)
                                           : pointers_.at(id),
           {memory.buffers[id].start, {}}};

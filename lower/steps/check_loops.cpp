@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "lower/steps/parallel_loops.h"
 #include "lower/steps/request.h"
 
 namespace tensir::lower {
@@ -68,6 +69,7 @@ void check(const Program& program, const Statement& statement, std::vector<Loop>
   for_each_body(statement, [&](const Statements& body) {
     for (const Statement& inner : body) check(program, inner, loops);
   });
+  require_independent_iterations(program, statement);
 }
 
 }  // namespace

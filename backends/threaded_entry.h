@@ -1,0 +1,27 @@
+// The entry of an emitted kernel that runs on the caller's threads. docs/kernels.md describes it.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lower/vector_form.h"
+
+namespace tensir::backends {
+
+// Defines struct TensirThreads, for C and C++. It may stand in one file many times.
+extern const std::string_view threads_type;
+// Defines spread(threads, count, work), which calls work(task, from, to) for ranges that cover 0 to count.
+extern const std::string_view spread_function;
+
+// Whether threads can share the loop.
+bool is_spread(const lower::For& loop);
+bool has_spread_loop(const lower::Block& block);
+// The memory of the task `task` within such a loop, as a char*.
+std::string own_memory(const lower::Kernel& kernel);
+
+// Defines tensir_N_with_threads and tensir_N_workspace_bytes_with_threads. They call Tensir_N::run with the
+// workspace, the threads if the body has a loop to spread, and the parameters, which are C declarations.
+std::string threaded_entry(const lower::Kernel& kernel, const std::vector<std::string>& parameters);
+
+}  // namespace tensir::backends

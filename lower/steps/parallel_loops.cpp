@@ -1,0 +1,72 @@
+#include "lower/steps/parallel_loops.h"
+
+#include "lower/steps/request.h"
+
+namespace tensir::lower {
+namespace {
+
+// Whether the two reach the same entry only at the same index of the axis.
+bool go_in_step(const Program& program, const Access& a, const Access& b, AxisId axis) {
+  // A view never has two entries at one address.
+  if (a == b || axis == program.item_axis) return uses(program, a, axis) && uses(program, b, axis);
+  for (std::size_t mode = 0; mode < a.coordinates.size(); ++mode) {
+    const Coordinate& place = a.coordinates[mode];
+    if (place == b.coordinates[mode] && place.axes.size() == 1 && place.axes[0].first == axis) return true;
+  }
+  return false;
+}
+
+void require_apart(const Program& program, const Loop& loop, const std::vector<const Nest*>& nests) {
+  for (const Nest* writer : nests) {
+    const Access& result = writer->result;
+    // Each iteration fills a packed copy of its own for the nest that follows.
+    if (program.buffers[result.buffer].packed && nests.size() > 1) continue;
+    const auto require = [&](const Nest& other, const Access& access) {
+      if (access.buffer != result.buffer || go_in_step(program, result, access, loop.axis)) return;
+      refuse("{} cannot be parallel: what {} writes to {} in one iteration, {} may use in another", loop.name,
+             writer->name, program.buffers[result.buffer].name, other.name);
+    };
+    for (const Nest* other : nests) {
+      require(*other, other->result);
+      // A nest's own inputs are the result's very entries, or none of them.
+      if (other != writer) for_each_input(*other, [&](const Access& input) { require(*other, input); });
+    }
+  }
+}
+
+void unmark_inner_loops(Statement& statement, bool is_inside) {
+  const auto unmark = [&](std::vector<Loop>& loops) {
+    for (Loop& loop : loops) {
+      loop.parallel = loop.parallel && !is_inside;
+      is_inside = is_inside || loop.parallel;
+    }
+  };
+  if (auto* nest = std::get_if<Nest>(&statement.node)) unmark(nest->loops);
+  if (auto* band = std::get_if<Band>(&statement.node)) unmark(band->loops);
+  for_each_body(statement, [&](Statements& body) {
+    for (Statement& inner : body) unmark_inner_loops(inner, is_inside);
+  });
+}
+
+}  // namespace
+
+void require_independent_iterations(const Program& program, const Statement& statement) {
+  const auto require = [&](const std::vector<Loop>& loops) {
+    for (const Loop& loop : loops) {
+      if (!loop.parallel || loop.step >= program.extents[loop.axis]) continue;
+      std::vector<const Nest*> nests;
+      walk(statement, [&](const Statement& inner) {
+        if (const auto* nest = std::get_if<Nest>(&inner.node)) nests.push_back(nest);
+      });
+      require_apart(program, loop, nests);
+    }
+  };
+  if (const auto* nest = std::get_if<Nest>(&statement.node)) require(nest->loops);
+  if (const auto* band = std::get_if<Band>(&statement.node)) require(band->loops);
+}
+
+void keep_outermost_parallel_loops(Statements& statements) {
+  for (Statement& statement : statements) unmark_inner_loops(statement, false);
+}
+
+}  // namespace tensir::lower

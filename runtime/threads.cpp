@@ -1,0 +1,47 @@
+#include "runtime/threads.h"
+
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <map>
+#include <mutex>
+
+namespace tensir::runtime {
+namespace {
+
+tbb::task_arena& arena_of(int threads) {
+  struct Arenas {
+    // By itself TBB starts no more threads than there are cores.
+    tbb::global_control limit{tbb::global_control::max_allowed_parallelism, most_threads};
+    std::mutex mutex;
+    std::map<int, tbb::task_arena> by_size;
+  };
+  static Arenas arenas;
+  const std::lock_guard lock(arenas.mutex);
+  tbb::task_arena& arena = arenas.by_size.try_emplace(threads, threads).first->second;
+  // TBB notes the cores that it may use at this point, so this must come before a timing pins the caller.
+  arena.initialize();
+  return arena;
+}
+
+void run_in_arena(void* arena, int tasks, void (*task)(void*, int), void* closure) {
+  static_cast<tbb::task_arena*>(arena)->execute([&] {
+    tbb::parallel_for(
+        0, tasks, [&](int i) { task(closure, i); }, tbb::static_partitioner{});
+  });
+}
+
+}  // namespace
+
+ThreadsInC threads_in_c(int count) { return {count, run_in_arena, &arena_of(count)}; }
+
+void on_threads(int count, const std::function<void(int)>& work) {
+  if (count == 1) return work(0);
+  auto call = std::cref(work);
+  run_in_arena(
+      &arena_of(count), count, [](void* closure, int i) { (*static_cast<decltype(call)*>(closure))(i); },
+      &call);
+}
+
+}  // namespace tensir::runtime
