@@ -8,7 +8,7 @@ add_executable(tensir-bench
   workload.cpp
 )
 target_link_libraries(tensir-bench PRIVATE
-  tensir_backends tensir_interp tensir_runtime benchmark::benchmark CLI11::CLI11 ${CMAKE_DL_LIBS})
+  tensir_backends tensir_interp tensir_runtime tensir_tune benchmark::benchmark CLI11::CLI11 ${CMAKE_DL_LIBS})
 target_compile_definitions(tensir-bench PRIVATE
   TENSIR_EXAMPLES_DIR="${PROJECT_BINARY_DIR}/examples"
   TENSIR_WORKLOADS_DIR="${CMAKE_CURRENT_SOURCE_DIR}/workloads")

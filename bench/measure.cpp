@@ -14,6 +14,7 @@
 #include "runtime/packages.h"
 #include "runtime/probes.h"
 #include "runtime/process.h"
+#include "tune/timed_shape.h"
 
 namespace tensir::bench {
 namespace {
@@ -69,7 +70,11 @@ void verify(const Workload& workload) {
 }
 
 const runtime::Probe& memory_probe() {
-  static const runtime::Probe probe = runtime::bandwidth_probe();
+  static const runtime::Probe probe = [] {
+    runtime::Probe walking = runtime::bandwidth_probe(tune::largest_timed_bytes, tune::window_bytes);
+    walking.timed.max_repeats = 1;
+    return walking;
+  }();
   return probe;
 }
 
@@ -113,7 +118,10 @@ double visit(Workload& workload, Limits& limits, double seconds) {
   const ir::Function& function = *workload.function;
   const runtime::Signature signature = runtime::signature_of(function);
   const ir::Call call = sample_call(workload);
-  const auto items = static_cast<double>(workload.items);
+  tune::TimedShape shape = tune::timed_shape(function, workload.items);
+  // The minimum of short samples is lower than that of long ones, so both get the same.
+  if (workload.baseline && workload.baseline->lacks_ranges(function.name)) shape.window = shape.items;
+  const auto items = static_cast<double>(shape.window);
 
   std::vector<runtime::TimedCase> cases;
   std::vector<std::function<void(double)>> keepers;
@@ -126,10 +134,10 @@ double visit(Workload& workload, Limits& limits, double seconds) {
     keepers.emplace_back([work = probe.work, &best](double taken) { best = std::max(best, work / taken); });
   };
 
-  runtime::Batch batch(signature, call, workload.items);
-  add_time(batch.timed_case(entry_of(workload)), items, workload.seconds.kernel);
+  runtime::Batch batch(signature, call, shape.items);
+  add_time(batch.timed_window(entry_of(workload), shape.window), items, workload.seconds.kernel);
   if (workload.baseline) {
-    if (auto timed = workload.baseline->timed_case(function.name, workload.items)) {
+    if (auto timed = workload.baseline->timed_case(function.name, shape.items, shape.window)) {
       add_time(*timed, items, workload.seconds.baseline);
     }
   }

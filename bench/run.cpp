@@ -4,6 +4,7 @@
 
 #include <benchmark/benchmark.h>
 #include <fmt/format.h>
+#include <malloc.h>
 
 #include <algorithm>
 
@@ -21,7 +22,7 @@ class Silent : public benchmark::BenchmarkReporter {
 };
 
 // Filling a large batch takes about as long as timing it.
-int visits_of(const Workload& workload) { return workload.exceeds_cache ? 2 : 10; }
+int visits_of(const Workload& workload) { return workload.exceeds_cache ? 5 : 10; }
 
 void run_visit(benchmark::State& state, Workload& workload, Limits& limits, const Options& options) {
   prepare(workload, options);
@@ -66,6 +67,9 @@ int run(const Options& options, std::vector<std::string> flags) {
   benchmark::Initialize(&argc, argv.data());
   if (benchmark::ReportUnrecognizedArguments(argc, argv.data())) return 2;
 
+  // Freed memory stays with the process, since fetching fresh pages would take most of each visit.
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, -1);
   std::vector<Workload> workloads = load_workloads(options);
   Limits limits;
   for (Workload& workload : workloads) register_workload(workload, limits, options);

@@ -1,6 +1,7 @@
 // A baseline for @mixed of workloads/small.tir, in plain loops.
 #include <array>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 namespace {
@@ -22,8 +23,8 @@ extern "C" void baseline_setup(std::int64_t items) {
   for (auto& column : matrix) column.fill(0.5);
 }
 
-extern "C" void baseline_mixed() {
-  for (Column& column : state) {
+extern "C" void ranged_baseline_mixed(std::int64_t first, std::int64_t count) {
+  for (Column& column : std::span(state).subspan(first * quantities, count * quantities)) {
     std::array<double, modes> rate{};
     for (int l = 0; l < modes; ++l) {
       for (int k = 0; k < modes; ++k) rate[k] += matrix[l][k] * column[l];
