@@ -7,6 +7,7 @@ tensir_library(runtime
     compiler.cpp
     guarded_call.cpp
     host.cpp
+    identity.cpp
     kernel.cpp
     packages.cpp
     probes.cpp
@@ -24,6 +25,7 @@ set_source_files_properties(probes.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-sani
 
 tensir_test(runtime
   SOURCES
+    cache_test.cpp
     compiler_test.cpp
     worker_test.cpp
   USES tensir_runtime)

@@ -1,6 +1,8 @@
 #include "runtime/cache.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -10,6 +12,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <sstream>
+#include <thread>
 #include <vector>
 
 #include "runtime/descriptor.h"
@@ -22,8 +25,10 @@ namespace fs = std::filesystem;
 constexpr std::uint32_t default_limit_mb = 1024;
 // Another process may be about to load a library this young.
 constexpr auto grace = std::chrono::minutes(1);
-// A build folder this old was left by a process that was killed.
+// A build folder or a lock this old was left by a process that was killed.
 constexpr auto abandoned = std::chrono::hours(1);
+// The holder of a lock may be suspended.
+constexpr auto longest_wait = std::chrono::minutes(5);
 constexpr std::size_t digest_length = 32;
 
 std::string setting(const char* name) {
@@ -88,35 +93,65 @@ class BuildFolder {
   fs::path path_;
 };
 
-// Other processes trim at the same time, so any file may vanish and no failure matters.
-void trim(const fs::path& folder, std::uintmax_t limit) {
-  struct Stored {
-    fs::file_time_type used;
-    std::uintmax_t bytes = 0;
-    fs::path path;
-  };
+// Spares the ranks of one job from all compiling the same kernel. Nothing else depends on it, so a file
+// system without locks will do. The system releases it if its holder is killed.
+class BuildLock {
+ public:
+  BuildLock(fs::path path, const std::function<bool()>& impatient)
+      : path_(std::move(path)), file_(open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR)) {
+    const auto deadline = std::chrono::steady_clock::now() + longest_wait;
+    while (flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK &&
+           std::chrono::steady_clock::now() < deadline && !(impatient && impatient())) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    }
+  }
+  ~BuildLock() {
+    unlink(path_.c_str());
+    flock(file_.get(), LOCK_UN);  // a child that the user has forked meanwhile would keep it
+  }
+  BuildLock(const BuildLock&) = delete;
+  BuildLock& operator=(const BuildLock&) = delete;
+
+ private:
+  fs::path path_;
+  Descriptor file_;
+};
+
+struct Stored {
+  fs::file_time_type used;
+  std::uintmax_t bytes = 0;
+  fs::path path;
+};
+
+// Lists the libraries, and removes what killed processes left. Others do the same, so any file may vanish.
+std::vector<Stored> sweep(const fs::path& folder) {
   const auto now = fs::file_time_type::clock::now();
   std::vector<Stored> libraries;
-  std::uintmax_t total = 0;
   std::error_code error;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
     const auto used = entry.last_write_time(error);
     if (error) continue;
-    if (entry.path().extension() == ".so") {
+    const fs::path& path = entry.path();
+    if (path.extension() == ".so") {
       const std::uintmax_t bytes = entry.file_size(error);
-      if (error) continue;
-      libraries.push_back({used, bytes, entry.path()});
-      total += bytes;
-    } else if (entry.path().filename().string().starts_with("build-") && now - used > abandoned) {
-      fs::remove_all(entry.path(), error);
+      if (!error) libraries.push_back({used, bytes, path});
+    } else if ((path.filename().string().starts_with("build-") || path.extension() == ".lock") &&
+               now - used > abandoned) {
+      fs::remove_all(path, error);
     }
   }
+  return libraries;
+}
+
+void trim(const fs::path& folder, std::uintmax_t limit) {
+  std::vector<Stored> libraries = sweep(folder);
   std::sort(libraries.begin(), libraries.end(),
-            [](const Stored& a, const Stored& b) { return a.used < b.used; });
+            [](const Stored& a, const Stored& b) { return a.used > b.used; });
+  const auto now = fs::file_time_type::clock::now();
+  std::uintmax_t total = 0;
   for (const Stored& library : libraries) {
-    if (total <= limit || now - library.used < grace) break;
-    fs::remove(library.path, error);
-    total -= library.bytes;
+    total += library.bytes;
+    if (total > limit && now - library.used > grace) unlink(library.path.c_str());
   }
 }
 
@@ -152,20 +187,41 @@ fs::path cache_folder() {
   return folder;
 }
 
-fs::path cached_library(std::string_view key, const LibraryMaker& make) {
+fs::path cached_library(std::string_view key, const LibraryMaker& make,
+                        const std::function<bool()>& impatient) {
   const fs::path folder = cache_folder();
-  fs::path library = folder / (digest(key) + ".so");
-  std::error_code error;
-  fs::last_write_time(library, fs::file_time_type::clock::now(), error);
+  const std::string name = digest(key);
+  fs::path library = folder / (name + ".so");
+  utimensat(AT_FDCWD, library.c_str(), nullptr, 0);
   if (is_sealed(library)) return library;
 
-  trim(folder, limit_bytes());
+  const std::uintmax_t limit = limit_bytes();
+  const BuildLock lock(folder / (name + ".lock"), impatient);
+  if (is_sealed(library)) return library;
   const BuildFolder build(folder);
   const fs::path made = make(build.path());
   seal(made);
+  std::error_code error;
   fs::rename(made, library, error);
   if (error) throw system_error("cannot write " + library.string(), error.value());
+  trim(folder, limit);
   return library;
+}
+
+CacheUsage cache_usage() {
+  CacheUsage usage{.limit_bytes = limit_bytes()};
+  for (const Stored& library : sweep(cache_folder())) {
+    ++usage.libraries;
+    usage.bytes += library.bytes;
+  }
+  return usage;
+}
+
+void clear_cache() {
+  for (const Stored& library : sweep(cache_folder())) {
+    if (unlink(library.path.c_str()) != 0 && errno != ENOENT)
+      throw system_error("cannot remove " + library.path.string());
+  }
 }
 
 }  // namespace tensir::runtime

@@ -72,7 +72,7 @@ fs::path compile(const std::string& source, const Compiler& compiler) {
   const std::string key =
       fmt::format("{}\n\n{}\n\n{}\n\n{}\n\n{}\n\n{}", fmt::join(compiler.command, "\n"), version_of(compiler),
                   fmt::join(compiler.flags, "\n"), fmt::join(library_flags, "\n"), cpu_features(), source);
-  return cached_library(key, [&](const fs::path& folder) {
+  const LibraryMaker make = [&](const fs::path& folder) {
     const fs::path input = folder / "kernel.cpp";
     fs::path library = folder / "kernel.so";
     if (!(std::ofstream(input, std::ios::binary) << source << std::flush)) {
@@ -87,7 +87,8 @@ fs::path compile(const std::string& source, const Compiler& compiler) {
     if (result.exit_status != 0) throw failure(compiler, result.ending, result);
     if (!fs::exists(library)) throw failure(compiler, "wrote no library", result);
     return library;
-  });
+  };
+  return cached_library(key, make, compiler.cancelled);
 }
 
 std::string describe(const Compiler& compiler) {
