@@ -2,6 +2,7 @@ tensir_library(backends SOURCES
   backend.cpp
   body_writer.cpp
   c_interface.cpp
+  compiler_flags.cpp
   cpu.cpp
   threaded_entry.cpp
   vector_spelling.cpp

@@ -1,5 +1,6 @@
 add_executable(tensir
   arguments.cpp
+  cache.cpp
   check.cpp
   conform.cpp
   emit.cpp

@@ -50,10 +50,14 @@ struct LowerOptions {
 int lower(const LowerOptions& options);
 
 struct EmitOptions {
-  std::string file;
-  std::string function;
+  std::vector<std::string> files;
+  std::vector<std::string> functions;
   std::string backend = "cpu";
   std::string schedule;
+  std::string schedules;  // a folder
+  std::string prefix;
+  std::string join;
+  std::string depfile;
   std::string target;
   std::int64_t items = 64;
   std::string directory;  // -o
@@ -82,6 +86,11 @@ struct ConformOptions {
   std::string junit;
 };
 int conform(const ConformOptions& options);
+
+struct CacheOptions {
+  bool clear = false;
+};
+int cache(const CacheOptions& options);
 
 inline constexpr const char* default_compiler_flags = "-O3 -march=native";
 

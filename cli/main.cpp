@@ -124,10 +124,27 @@ void add_lower(CLI::App& app, int& status) {
 void add_emit(CLI::App& app, int& status) {
   auto [command, options] =
       add_command(app, status, emit, "emit", "Write a function's kernel as NAME.h and NAME.cpp");
-  add_file(command, options.file);
-  add_function(command, options.function);
+  command.add_option("file", options.files, "The program, or several")->required()->type_name("F.tir");
+  command
+      .add_option("--func", options.functions,
+                  "The function, or several; may be left out when the file has one, or with --join")
+      ->type_name("NAME")
+      ->delimiter(',')
+      ->allow_extra_args(false);
   add_backend(command, options.backend);
   add_schedule(command, options.schedule);
+  command
+      .add_option("--schedules", options.schedules, "A folder with NAME.schedule for some of the functions")
+      ->check(CLI::Validator(CLI::ExistingDirectory).description(""))
+      ->excludes("--schedule")
+      ->type_name("DIR");
+  command.add_option("--prefix", options.prefix, "Goes before NAME, in the symbols and the files' names")
+      ->type_name("TEXT");
+  command.add_option("--join", options.join, "Write all the functions as STEM.h and STEM.cpp")
+      ->type_name("STEM");
+  command
+      .add_option("--depfile", options.depfile, "List the files that were read, as a rule for Make or Ninja")
+      ->type_name("FILE");
   add_target(command, options.target);
   add_planned_items(command, options.items);
   add_directory(command, options.directory);
@@ -168,6 +185,13 @@ void add_conform(CLI::App& app, int& status) {
       ->type_name("PROGRAM")
       ->excludes("--backend", "--target");
   command.add_option("--junit", options.junit, "Write the results as JUnit XML")->type_name("FILE");
+}
+
+void add_cache(CLI::App& app, int& status) {
+  auto [command, options] =
+      add_command(app, status, cache, "cache", "Show or clear the cache of compiled kernels");
+  command.add_flag("--clear", options.clear, "Remove every kernel from it");
+  command.footer("TENSIR_CACHE_DIR moves the cache, and TENSIR_CACHE_MAX_MB limits its size.");
 }
 
 void add_compiler_flags(CLI::App& app, std::string& flags) {
@@ -225,6 +249,7 @@ int dispatch(int argc, char** argv) {
   add_lower(app, status);
   add_emit(app, status);
   add_tune(app, status);
+  add_cache(app, status);
   add_conform(app, status);
   add_fuzz(app, status);
   add_inject(app, status);

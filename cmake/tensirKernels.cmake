@@ -1,0 +1,165 @@
+# tensir_add_kernels, for the user's own build. docs/deployment.md describes it.
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.22)
+
+include("${CMAKE_CURRENT_LIST_DIR}/tensirBackends.cmake")
+
+set(TENSIR_CPU "" CACHE STRING "The CPU that kernels are built for: native, avx512, avx2, sse2 or neon")
+set(TENSIR_EXECUTABLE "" CACHE FILEPATH "A tensir program to run in place of the package's own")
+
+# A macro, since a function cannot enable a language.
+macro(tensir_add_kernels)
+  if(NOT CMAKE_CXX_COMPILER_LOADED)
+    enable_language(CXX)
+  endif()
+  _tensir_add_kernels(${ARGV})
+endmacro()
+
+function(_tensir_default_cpu result)
+  if(TENSIR_CPU)
+    set(${result} "${TENSIR_CPU}" PARENT_SCOPE)
+  elseif(NOT CMAKE_CROSSCOMPILING)
+    set(${result} native PARENT_SCOPE)
+  elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+    set(${result} neon PARENT_SCOPE)
+  else()
+    set(${result} sse2 PARENT_SCOPE)
+  endif()
+endfunction()
+
+function(_tensir_cpu_flags cpu result)
+  set(flags_avx512 -march=x86-64-v4 -mprefer-vector-width=512)
+  set(flags_avx2 -march=x86-64-v3)
+  set(flags_sse2 -march=x86-64)
+  set(flags_neon -march=armv8-a)
+  set(flags_native -march=native)
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+    set(flags_native -mcpu=native)
+  endif()
+  if(NOT DEFINED flags_${cpu})
+    message(FATAL_ERROR "tensir_add_kernels: there is no CPU '${cpu}'; there are native, avx512, avx2, sse2, neon")
+  endif()
+  set(${result} ${flags_${cpu}} PARENT_SCOPE)
+endfunction()
+
+# As CMake takes sources: from the source folder, or else generated in the build folder.
+function(_tensir_find_sources result)
+  set(found)
+  foreach(source IN LISTS ARGN)
+    cmake_path(ABSOLUTE_PATH source NORMALIZE OUTPUT_VARIABLE path)
+    cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" NORMALIZE OUTPUT_VARIABLE generated)
+    get_source_file_property(is_generated "${generated}" GENERATED)
+    if(NOT EXISTS "${path}" AND (is_generated OR EXISTS "${generated}"))
+      set(path "${generated}")
+    endif()
+    list(APPEND found "${path}")
+  endforeach()
+  set(${result} "${found}" PARENT_SCOPE)
+endfunction()
+
+function(_tensir_add_kernels name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "BACKEND;BUDGET;CPU;ITEMS;PREFIX;SCHEDULES"
+    "DEPENDS;EMIT_OPTIONS;FUNCTIONS;LIBRARIES;SOURCES;TUNE_OPTIONS")
+  set(sources ${ARG_UNPARSED_ARGUMENTS} ${ARG_SOURCES})
+  if(NOT sources)
+    message(FATAL_ERROR "tensir_add_kernels(${name}): name at least one .tir file")
+  endif()
+  foreach(word IN LISTS ARG_UNPARSED_ARGUMENTS)
+    if(NOT word MATCHES "\\.tir$")
+      message(FATAL_ERROR "tensir_add_kernels(${name}): '${word}' is neither a keyword nor a .tir file")
+    endif()
+  endforeach()
+  _tensir_find_sources(sources ${sources})
+  if(NOT ARG_BACKEND)
+    set(ARG_BACKEND cpu)
+  endif()
+  if(NOT ARG_CPU)
+    _tensir_default_cpu(ARG_CPU)
+  endif()
+  _tensir_cpu_flags("${ARG_CPU}" cpu_flags)
+  set(program "$<TARGET_FILE:tensir::program>")
+  if(TENSIR_EXECUTABLE)
+    set(program "${TENSIR_EXECUTABLE}")
+  endif()
+
+  set(common --backend "${ARG_BACKEND}")
+  if(NOT ARG_CPU STREQUAL "native")
+    list(APPEND common --target "${ARG_CPU}")
+  endif()
+  if(DEFINED ARG_ITEMS)
+    list(APPEND common --items "${ARG_ITEMS}")
+  endif()
+
+  set(options ${common} ${ARG_EMIT_OPTIONS})
+  foreach(function IN LISTS ARG_FUNCTIONS)
+    list(APPEND options --func "${function}")
+  endforeach()
+  if(NOT "${ARG_PREFIX}" STREQUAL "")
+    list(APPEND options --prefix "${ARG_PREFIX}")
+  endif()
+
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/tensir-kernels/${name}")
+  set(inputs ${sources} ${ARG_DEPENDS} "${program}")
+  if(DEFINED ARG_SCHEDULES)
+    cmake_path(ABSOLUTE_PATH ARG_SCHEDULES NORMALIZE)
+    if(EXISTS "${ARG_SCHEDULES}" AND NOT IS_DIRECTORY "${ARG_SCHEDULES}")
+      message(FATAL_ERROR "tensir_add_kernels(${name}): SCHEDULES takes the folder that holds FUNCTION.schedule, "
+        "not the file ${ARG_SCHEDULES}")
+    endif()
+    # The depfile names the schedules that were read. The list changes when one comes or goes.
+    string(REGEX REPLACE "([][*?])" "[\\1]" pattern "${ARG_SCHEDULES}")
+    file(GLOB schedules CONFIGURE_DEPENDS "${pattern}/*.schedule")
+    file(GENERATE OUTPUT "${folder}/schedules.txt" CONTENT "${schedules}\n")
+    list(APPEND inputs "${folder}/schedules.txt")
+    if(schedules)
+      list(APPEND options --schedules "${ARG_SCHEDULES}")
+    endif()
+  else()
+    set(ARG_SCHEDULES "")
+  endif()
+
+  add_custom_command(OUTPUT "${folder}/${name}.cpp" "${folder}/${name}.h"
+    COMMAND "${program}" emit ${sources} ${options} --join "${name}" --depfile "${folder}/${name}.d" -o "${folder}"
+    DEPENDS ${inputs}
+    DEPFILE "${folder}/${name}.d"
+    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
+    COMMENT "Generating the kernels of ${name}"
+    VERBATIM)
+  add_library(${name} STATIC "${folder}/${name}.cpp" "${folder}/${name}.h")
+  target_include_directories(${name} PUBLIC "$<BUILD_INTERFACE:${folder}>")
+  # Whatever the project's own flags: kernels are slow without optimization, and wrong with -ffast-math.
+  target_compile_options(${name} PRIVATE -O3 ${cpu_flags} -fno-fast-math)
+  set_target_properties(${name} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON INTERPROCEDURAL_OPTIMIZATION OFF UNITY_BUILD OFF CXX_CLANG_TIDY "")
+  target_link_libraries(${name} PRIVATE m)
+  foreach(backend IN LISTS ARG_BACKEND ARG_LIBRARIES)
+    _tensir_link_backend(${name} "${backend}")
+  endforeach()
+
+  set(tune_options ${common} ${ARG_TUNE_OPTIONS})
+  if(DEFINED ARG_BUDGET)
+    list(APPEND tune_options --budget "${ARG_BUDGET}")
+  endif()
+  foreach(library IN LISTS ARG_LIBRARIES)
+    list(APPEND tune_options --library "${library}")
+  endforeach()
+  set(environment "CXX=${CMAKE_CXX_COMPILER}")
+  if(ARG_BACKEND STREQUAL "kokkos")
+    # That back end takes the compiler that Kokkos was built with.
+    set(environment "Kokkos_ROOT=${Kokkos_ROOT}")
+    if(NOT Kokkos_ROOT AND Kokkos_DIR MATCHES "^(.*)/lib[^/]*(/[^/]+)?/cmake/Kokkos/?$")
+      set(environment "Kokkos_ROOT=${CMAKE_MATCH_1}")
+    endif()
+  endif()
+  list(FILTER environment EXCLUDE REGEX "=$")
+  add_custom_target(${name}_tune
+    COMMAND "${CMAKE_COMMAND}" -E env ${environment}
+      "${CMAKE_COMMAND}" "-DNAME=${name}" "-DPROGRAM=${program}" "-DSOURCES=${sources}" "-DFUNCTIONS=${ARG_FUNCTIONS}"
+      "-DOPTIONS=${tune_options}" "-DWORK=${folder}/tuning" "-DSCHEDULES=${ARG_SCHEDULES}"
+      -P "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/tensirTune.cmake"
+    DEPENDS ${sources} ${ARG_DEPENDS}
+    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
+    USES_TERMINAL VERBATIM)
+endfunction()
+
+cmake_policy(POP)
