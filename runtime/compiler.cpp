@@ -59,7 +59,10 @@ std::string version_of(const Compiler& compiler) {
 
 std::vector<std::string> default_compiler_command() {
   const char* setting = std::getenv("CXX");
-  if (setting == nullptr) return {"c++"};
+  return compiler_command(setting == nullptr ? "" : setting);
+}
+
+std::vector<std::string> compiler_command(const std::string& setting) {
   if (std::error_code ignored; fs::is_regular_file(setting, ignored)) return {setting};  // may hold spaces
   std::istringstream text(setting);
   const std::vector<std::string> words(std::istream_iterator<std::string>{text}, {});

@@ -10,7 +10,9 @@
 
 namespace tensir::runtime {
 
-// $CXX, which may hold several words, or else c++.
+// From the path of a program, or from several words; c++ if there are none.
+std::vector<std::string> compiler_command(const std::string& setting);
+// From $CXX.
 std::vector<std::string> default_compiler_command();
 
 struct Compiler {

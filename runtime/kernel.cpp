@@ -9,9 +9,6 @@
 namespace tensir::runtime {
 namespace {
 
-// No kernel's own symbol starts like this.
-std::string entry_name(std::string_view name) { return fmt::format("launch_tensir_{}", name); }
-
 std::string unpacked(const Parameter& parameter, std::size_t index) {
   const std::string_view type = ir::c_name_of(parameter.scalar);
   return fmt::format("{}static_cast<{}*{}>(arguments[{}])",
@@ -72,6 +69,12 @@ LoadedKernel::LoadedKernel(const Binary& binary) {
   launcher_ = [threaded, threads = threads_in_c(binary.threads), library = library_](auto... arguments) {
     return threaded(&threads, arguments...);
   };
+}
+
+void* LoadedKernel::symbol(const char* name) const {
+  void* address = dlsym(library_.get(), name);
+  if (address == nullptr) throw ir::Error(fmt::format("a kernel's library has no symbol {}", name));
+  return address;
 }
 
 void launch(const Binary& binary, const ir::Function& function, ir::Call& call) {

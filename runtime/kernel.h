@@ -20,6 +20,9 @@ struct Binary {
   int threads = 1;  // to run it on
 };
 
+// The trampoline's symbol. No kernel's own starts like this.
+inline std::string entry_name(std::string_view name) { return "launch_tensir_" + std::string(name); }
+
 // Source, to follow the kernel's own, that gives tensir_<name> the signature of Entry. To put several kernels
 // in one library, join their sources and trampolines, compile() that, and make a Binary for each name.
 std::string trampoline(const ir::Function& function, std::string_view name);
@@ -40,6 +43,7 @@ class LoadedKernel {
   [[nodiscard]] Entry entry() const { return entry_; }
   // Runs on the binary's number of threads, and keeps the kernel loaded.
   [[nodiscard]] const Launch& launcher() const { return launcher_; }
+  [[nodiscard]] void* symbol(const char* name) const;  // throws an ir::Error
 
  private:
   std::shared_ptr<void> library_;

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cerrno>
+#include <mutex>
 
 #include "runtime/batch.h"
 #include "runtime/channel.h"
@@ -23,7 +24,20 @@ namespace {
 // Starting, and laying out gigabytes, are not the kernel's time.
 constexpr double setup_patience = 120;
 
+std::mutex worker_program_mutex;
+std::string worker_program = "/proc/self/exe";
+
+std::string current_worker_program() {
+  const std::lock_guard lock(worker_program_mutex);
+  return worker_program;
+}
+
 }  // namespace
+
+void set_worker_program(std::string path) {
+  const std::lock_guard lock(worker_program_mutex);
+  worker_program = std::move(path);
+}
 
 std::string_view name_of(Outcome::Kind kind) {
   constexpr std::array<std::string_view, 5> names{"returned", "failed", "crashed", "hung", "stray access"};
@@ -51,7 +65,7 @@ struct Worker::State {
     }
     Descriptor ours(ends[0]);
     const Descriptor theirs(ends[1]);
-    child.emplace("/proc/self/exe", std::vector<std::string>{worker_name}, std::vector<std::string>{},
+    child.emplace(current_worker_program(), std::vector<std::string>{worker_name}, std::vector<std::string>{},
                   std::vector<Child::Redirection>{{theirs.get(), worker_socket}});
     channel.emplace(std::move(ours), cancelled);
     child_has_batch = false;

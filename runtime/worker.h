@@ -44,8 +44,11 @@ struct Timings {
   double peak_flops = 0;  // if asked for
 };
 
-// The process is this program itself, started again, so there is no file to install or find. It starts on
-// first use and again after a crash, and ends with its parent. A Worker serves one thread at a time.
+// The program that serves as every later Worker. Until this is called, it is the running one, started again.
+void set_worker_program(std::string path);
+
+// The process starts on first use and again after a crash, and ends with its parent. A Worker serves one
+// thread at a time.
 class Worker {
  public:
   // `cancelled` is asked many times a second; true acts like the time limit.
