@@ -31,7 +31,8 @@ tensir_library(lower SOURCES
   passes/keep_reused_loads.cpp
   passes/outline_sections.cpp
   passes/pool_constants.cpp
-  passes/renumber.cpp
+  passes/prefetch_other_items.cpp
+    passes/renumber.cpp
   passes/share_addresses.cpp
   passes/start_with_products.cpp
   plan/blocking.cpp

@@ -3,6 +3,7 @@
 #include "lower/analysis/memory.h"
 #include "lower/loops/queries.h"
 #include "lower/passes/passes.h"
+#include "lower/passes/prefetch_other_items.h"
 #include "lower/vector_walk.h"
 
 namespace tensir::lower {
@@ -115,11 +116,50 @@ void guard(Block& block, Var condition, Var lookup) {
     }
     work += work_of(op);
     if (work >= work_between_runs) flush();
-    for_each_block(op, [&](Block& inner) { guard(inner, condition, lookup); });
+    const auto* choice = std::get_if<If>(&op.node);
+    if (choice == nullptr || choice->condition != condition)
+      for_each_block(op, [&](Block& inner) { guard(inner, condition, lookup); });
     rewritten.push_back(std::move(op));
   }
   flush();
   block = std::move(rewritten);
+}
+
+// Other items lie anywhere, so each lane's are looked up on their own, between the statements of a block.
+void add_other_items(Kernel& kernel, const Program& program, const Prefetching& prefetching, Var is_long,
+                     Var& unused) {
+  Block* body = &kernel.body;
+  Index item{prefetching.blocks_ahead * kernel.block_items, {{given::item, 1}}};
+  if (kernel.block_items > block_items(program)) {
+    For& passes = std::get<For>(body->back().node);
+    item.terms.emplace_back(passes.counter, block_items(program));
+    auto* in_range = passes.body.empty() ? nullptr : std::get_if<If>(&passes.body.back().node);
+    body = in_range != nullptr ? &in_range->then_body : &passes.body;
+  }
+  std::vector<Block> lookups;
+  for (std::int64_t lane = 0; lane < block_items(program); ++lane, ++item.offset) {
+    std::ranges::move(
+        prefetch_other_items(program, program.buffers[prefetching.group].argument, item, unused),
+        std::back_inserter(lookups));
+  }
+  double total = 0;
+  for (const Op& op : *body) total += work_of(op);
+  Block rewritten;
+  double done = 0;
+  std::size_t next = 0;
+  for (Op& op : *body) {
+    done += work_of(op);
+    Block due;
+    for (; next < lookups.size() &&
+           static_cast<double>(next) * total < done * static_cast<double>(lookups.size());
+         ++next)
+      append(due, std::move(lookups[next]));
+    if (!due.empty())
+      rewritten.push_back(is_long == none ? Op{Section{"prefetch", std::move(due)}}
+                                          : Op{If{is_long, std::move(due), {}}});
+    rewritten.push_back(std::move(op));
+  }
+  *body = std::move(rewritten);
 }
 
 }  // namespace
@@ -127,6 +167,9 @@ void guard(Block& block, Var condition, Var lookup) {
 void insert_prefetches(Kernel& kernel, const Program& program, const Zeros& zeros) {
   Var unused = first_free_variable(kernel);
   const Var lookup = unused++;
+  const Var is_long = program.prefetch_from > 1 && !program.prefetches.empty() ? unused++ : none;
+  for (const Prefetching& prefetching : program.prefetches)
+    add_other_items(kernel, program, prefetching, is_long, unused);
   Block pointers;
   for (const Prefetching& prefetching : program.prefetches) {
     const Buffer& buffer = program.buffers[prefetching.group];
@@ -142,10 +185,10 @@ void insert_prefetches(Kernel& kernel, const Program& program, const Zeros& zero
       spread(kernel.body, stream, {}, stream.lines, lookup);
     }
   }
-  if (program.prefetch_from > 1 && !pointers.empty()) {
+  if (is_long != none) {
     const Var length = unused++;
     const Var least = unused++;
-    const Var is_long = unused++;
+
     pointers.push_back({Compute{length, {}, ir::ScalarOp::sub, {given::highest, given::lowest, none}}});
     pointers.push_back({constant_of(least, {}, {program.prefetch_from - 1})});
     pointers.push_back({Compute{is_long, {}, ir::ScalarOp::cmp_ge, {length, least, none}}});
