@@ -1,0 +1,113 @@
+"""Writes the files for the kernels of one generator, and runs `tensir emit` on them."""
+
+from __future__ import annotations
+
+import shutil
+import subprocess
+import sys
+from importlib import resources
+from pathlib import Path
+
+from . import glue
+from .kernel import Kernel, RefusedError
+from .names import Names
+from .options import ExportError, Options
+from .program import program
+
+FOLDER = "tensir"
+GLUE_FILE = f"{FOLDER}/all-kernels.inc"  # No function has such a name.
+VECTOR_BYTES = {"avx512": 64, "avx2": 32, "sse2": 16, "neon": 16}
+# Symbols and files whose names are made from a function's.
+DERIVED_NAMES = ("_batch", "_with_workspace", "_workspace_bytes")
+
+
+def warn(message: str) -> None:
+    print(f"tensir: {message}", file=sys.stderr)
+
+
+class Export:
+    def __init__(self, options: Options, output: Path, namespace: str, target: str) -> None:
+        tensir = shutil.which(options.tensir)
+        if tensir is None:
+            raise ExportError(f"cannot run '{options.tensir}': put it on PATH, or name it with `tensir`")
+        if target not in VECTOR_BYTES:
+            raise ExportError(f"the target is '{target}'; it can be {', '.join(VECTOR_BYTES)}")
+        self._tensir = tensir
+        self._options = options
+        self._output = output.absolute()
+        self._folder = self._output / FOLDER
+        self._namespace = namespace
+        self._target = target
+        self._functions = Names()
+        self._functions.fresh("glue")
+        self._glue = glue.Glue()
+        self._exported = 0
+        self._tuned = 0
+        self._refused = 0
+        self._folder.mkdir(parents=True, exist_ok=True)
+
+    def add(self, kernel: Kernel, fallback: str) -> str:
+        """Returns a body for execute() in place of YATeTo's `fallback`, or raises RefusedError."""
+        function = self._functions.fresh(f"{self._namespace} {kernel.name}", DERIVED_NAMES)
+        lanes = VECTOR_BYTES[self._target] // (4 if kernel.real == "f32" else 8)
+        source = self._folder / f"{function}.tir"
+        source.write_text(program(kernel, function, lanes), encoding="utf-8")
+        self._emit(source)
+        self._write_batch(kernel, f"{function}_batch")
+        self._glue.add(kernel, function)
+        self._exported += 1
+        return glue.execute(kernel, function, fallback)
+
+    def refuse(self, name: str, reason: str) -> None:
+        if self._options.strict:
+            raise ExportError(f"cannot export {name}: {reason}")
+        self._refused += 1
+        warn(f"{name} is left to YATeTo: {reason}")
+
+    def finish(self, kernel_source: Path) -> None:
+        """YATeTo's source includes ours, so that the application's build needs no new file."""
+        (self._folder / "glue.h").write_bytes(
+            resources.files("tensir_yateto").joinpath("glue.h").read_bytes()
+        )
+        (self._output / GLUE_FILE).write_text(self._glue.text(), encoding="utf-8")
+        kernel_source.write_bytes(f'#include "{GLUE_FILE}"\n'.encode() + kernel_source.read_bytes())
+        print(
+            f"tensir: {self._exported} kernels exported to {self._folder} for {self._target},"
+            f" {self._tuned} of them with a schedule; {self._refused} refused"
+        )
+
+    def _run(self, *arguments: str | Path) -> str | None:
+        """Returns the first line of tensir's error, if there is one."""
+        done = subprocess.run([self._tensir, *arguments], capture_output=True, text=True, errors="replace")
+        if done.returncode == 0:
+            return None
+        return done.stderr.strip().partition("\n")[0] or f"tensir ended with status {done.returncode}"
+
+    def _emit(self, source: Path) -> None:
+        command: tuple[str | Path, ...] = ("emit", source, "--target", self._target, "-o", self._folder)
+        if self._options.schedules is not None:
+            schedule = Path(self._options.schedules).absolute() / f"{source.stem}.schedule"
+            if schedule.exists():
+                error = self._run(*command, "--schedule", schedule)
+                if error is None:
+                    self._tuned += 1
+                    return
+                if self._options.strict:
+                    raise ExportError(error)
+                warn(f"{source.stem} gets the default schedule: {error}")
+        error = self._run(*command)
+        if error is not None:
+            raise RefusedError(error)
+
+    def _write_batch(self, kernel: Kernel, function: str) -> None:
+        layouts = self._options.batch_layouts(kernel.name, (tensor.name for tensor in kernel.arguments()))
+        if not layouts:
+            return
+        source = self._folder / f"{function}.tir"
+        try:
+            source.write_text(program(kernel, function, batch=layouts), encoding="utf-8")
+            error = self._run("check", source)
+        except RefusedError as refusal:
+            error = str(refusal)
+        if error is not None:
+            raise ExportError(f"cannot make a batch of {kernel.name}: {error}")

@@ -1,0 +1,95 @@
+"""A YATeTo kernel as plain data: a list of products over tensors in YATeTo's layouts."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from .boxes import Box, Entry
+
+
+class RefusedError(Exception):
+    """Says why a kernel stays with YATeTo."""
+
+
+@dataclass(frozen=True)
+class Dense:
+    strides: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Csc:
+    entries: tuple[Entry, ...]  # In the order of memory.
+
+
+@dataclass(frozen=True, eq=False)
+class Tensor:
+    name: str  # As the member of the kernel's class: `Q`, or `star(0)`.
+    shape: tuple[int, ...]
+    box: Box  # What memory holds. Padding may take it past the shape.
+    layout: Dense | Csc
+    support: Box  # Outside it, the tensor is zero when the kernel starts.
+    values: Mapping[Entry, float] | None = None  # The non-zeros of a constant.
+    temporary: bool = False
+
+    def size(self) -> int:
+        """The scalars from the first entry in memory to the last."""
+        if isinstance(self.layout, Csc):
+            return len(self.layout.entries)
+        return 1 + sum((len(r) - 1) * stride for r, stride in zip(self.box, self.layout.strides))
+
+    def memory(self) -> list[float]:
+        """A constant as the application stores it."""
+        values = self.values or {}
+        if isinstance(self.layout, Csc):
+            return [values.get(entry, 0.0) for entry in self.layout.entries]
+        memory = [0.0] * self.size()
+        for entry, value in values.items():
+            memory[sum((i - r.start) * s for i, r, s in zip(entry, self.box, self.layout.strides))] = value
+        return memory
+
+
+@dataclass(frozen=True)
+class Operand:
+    tensor: Tensor
+    indices: str
+    window: Box  # A slice of the tensor, from whose start the indices count; UNBOUNDED for a whole mode.
+
+
+@dataclass(frozen=True)
+class Operation:
+    """result = factor * (the product of the inputs, summed over the indices that the result lacks)."""
+
+    result: Operand
+    inputs: tuple[Operand, ...]
+    factor: float | str = 1.0  # A number, or the name of a scalar.
+    adds: bool = False  # `+=` for `=`.
+
+
+@dataclass(frozen=True)
+class Kernel:
+    name: str  # As the application knows it: `dynamicRupture::nodalFlux(3)`.
+    real: str  # `f32` or `f64`.
+    operations: tuple[Operation, ...]
+    prefetched: tuple[Tensor, ...] = ()  # The members of `_prefetch`.
+
+    def tensors(self) -> list[Tensor]:
+        """All but the temporaries, by name."""
+        used = {o.tensor for operation in self.operations for o in (operation.result, *operation.inputs)}
+        return sorted((tensor for tensor in used if not tensor.temporary), key=lambda tensor: tensor.name)
+
+    def arguments(self) -> list[Tensor]:
+        return [tensor for tensor in self.tensors() if tensor.values is None]
+
+    def constants(self) -> list[Tensor]:
+        return [tensor for tensor in self.tensors() if tensor.values is not None]
+
+    def scalars(self) -> list[str]:
+        return sorted({o.factor for o in self.operations if isinstance(o.factor, str)})
+
+    def writes(self, tensor: Tensor) -> bool:
+        return any(operation.result.tensor is tensor for operation in self.operations)
+
+    def literal(self, value: float) -> str:
+        """Digits that give the same `real` in .tir and in C++."""
+        return repr(float(f"{value:.9g}") if self.real == "f32" else value)

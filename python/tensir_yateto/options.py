@@ -1,0 +1,83 @@
+"""What the user may choose, and the patterns that name kernels and tensors."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+BATCH_LAYOUT = re.compile(r"pointers|distance|(distance|interleaved)<[1-9][0-9]*>|shared|temporary")
+
+
+class ExportError(Exception):
+    """The export cannot go on."""
+
+
+@dataclass
+class Options:
+    """docs/yateto.md describes each."""
+
+    tensir: str | os.PathLike[str] = "tensir"
+    target: str | None = None
+    schedules: str | os.PathLike[str] | None = None
+    only: Sequence[str] = ()
+    skip: Sequence[str] = ()
+    variable: Sequence[str] = ()
+    scale: Mapping[str, float] = field(default_factory=dict)
+    batch: Mapping[str, str] = field(default_factory=dict)
+    strict: bool = False
+    _matched: set[str] = field(default_factory=set, init=False)
+
+    def __post_init__(self) -> None:
+        self.only, self.skip, self.variable = (
+            [patterns] if isinstance(patterns, str) else list(patterns)
+            for patterns in (self.only, self.skip, self.variable)
+        )
+        for pattern, layout in self.batch.items():
+            if not BATCH_LAYOUT.fullmatch(layout):
+                raise ExportError(
+                    f"the batch layout of {pattern} is '{layout}'; it can be pointers, distance, distance<N>,"
+                    " interleaved<W>, shared or temporary"
+                )
+
+    def exports(self, kernel: str) -> bool:
+        skipped = self._matching(self.skip, kernel)
+        return bool(self._matching(self.only, kernel) or not self.only) and not skipped
+
+    def is_variable(self, tensor: str) -> bool:
+        return bool(self._matching(self.variable, tensor))
+
+    def factor(self, tensor: str) -> float:
+        matching = self._matching(self.scale, tensor)
+        return self.scale[matching[-1]] if matching else 1.0
+
+    def batch_layouts(self, kernel: str, tensors: Iterable[str]) -> dict[str, str]:
+        """Empty if no batch of the kernel is asked for. `KERNEL.TENSOR` wins over `KERNEL`."""
+        general = self._matching((pattern for pattern in self.batch if "." not in pattern), kernel)
+        layouts = dict.fromkeys(tensors, self.batch[general[-1]] if general else "distance")
+        asked = bool(general)
+        for pattern, layout in self.batch.items():
+            kernel_pattern, dot, tensor_pattern = pattern.partition(".")
+            if dot and _matches(kernel_pattern, kernel):
+                for tensor in layouts:
+                    if _matches(tensor_pattern, tensor):
+                        layouts[tensor], asked = layout, True
+                        self._matched.add(pattern)
+        return layouts if asked else {}
+
+    def unmatched(self) -> list[str]:
+        patterns = (*self.only, *self.skip, *self.variable, *self.scale, *self.batch)
+        return [pattern for pattern in patterns if pattern not in self._matched]
+
+    def _matching(self, patterns: Iterable[str], name: str) -> list[str]:
+        matching = [pattern for pattern in patterns if _matches(pattern, name)]
+        self._matched.update(matching)
+        return matching
+
+
+def _matches(pattern: str, name: str) -> bool:
+    """A pattern may leave out the namespace of a name, and its number in a family."""
+    spellings = (name, name.rpartition("::")[2])
+    return any(fnmatchcase(s, pattern) or fnmatchcase(s.partition("(")[0], pattern) for s in spellings)

@@ -1,0 +1,260 @@
+"""Writes a kernel as a .tir program."""
+
+from __future__ import annotations
+
+import string
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from . import boxes
+from .boxes import Box
+from .kernel import Csc, Kernel, Operand, Operation, RefusedError, Tensor
+from .names import Names
+
+# A constant is written with its zeros, and the text of a program has a limit.
+MOST_CONSTANT_ENTRIES = 2**22
+
+
+def program(kernel: Kernel, function: str, lanes: int = 1, batch: Mapping[str, str] | None = None) -> str:
+    """The function takes `kernel.arguments()` and then `kernel.scalars()`.
+
+    Where padding allows it, results are written in whole vectors of `lanes`. With `batch`, each argument
+    gets the layout that stands under its name: that of a group, `distance`, `shared` or `temporary`.
+    """
+    return _Writer(kernel, function, lanes, batch or {}).text()
+
+
+@dataclass(frozen=True)
+class _Value:
+    name: str
+    type: str
+
+
+@dataclass(eq=False)
+class _Buffer:
+    """Where a tensor lives, and what is known of it so far. Boxes are in the tensor's coordinates."""
+
+    value: _Value
+    box: Box
+    strides: tuple[int, ...] | None  # None if it is sparse.
+    support: Box  # The tensor is zero outside this.
+    readable: Box  # Memory holds the right values in this; the caller's padding may hold anything.
+
+
+def _range_of(operand: Operand, mode: int, box: Box) -> range:
+    """The values of the index of `mode` for which the operand lies in `box`."""
+    window = operand.window[mode]
+    return boxes.shifted(boxes.common(box[mode], window), -window.start)
+
+
+def _box_of(operand: Operand, ranges: Mapping[str, range]) -> Box:
+    return tuple(boxes.shifted(ranges[i], window.start) for i, window in zip(operand.indices, operand.window))
+
+
+def _letters(indices: list[str]) -> dict[str, str]:
+    """YATeTo takes any character for an index."""
+    spare = [letter for letter in string.ascii_letters if letter not in indices]
+    if len(indices) > len(string.ascii_letters):
+        raise RefusedError(f"a product has {len(indices)} indices, which is more than there are letters")
+    return {index: index if index in string.ascii_letters else spare.pop(0) for index in indices}
+
+
+class _Writer:
+    def __init__(self, kernel: Kernel, function: str, lanes: int, batch: Mapping[str, str]) -> None:
+        self._kernel = kernel
+        self._lanes = lanes
+        self._function = function
+        self._names = Names()
+        self._names.fresh(function)
+        self._globals: list[str] = []
+        self._parameters: list[str] = []
+        self._body: list[str] = []
+        self._buffers: dict[Tensor, _Buffer] = {}
+        self._parts: dict[tuple[_Buffer | Tensor, Box], _Value] = {}
+        self._temporaries = {t for t in kernel.arguments() if batch.get(t.name) == "temporary"}
+        for tensor in kernel.arguments():
+            if tensor not in self._temporaries:
+                self._add_argument(tensor, batch.get(tensor.name, "shared"))
+        self._scalars = {name: "%" + self._names.fresh(name) for name in kernel.scalars()}
+        self._parameters += [f"{name}: {kernel.real}" for name in self._scalars.values()]
+        for operation in kernel.operations:
+            self._add_operation(operation)
+
+    def text(self) -> str:
+        opening = f"define @{self._function}("
+        parameters = (",\n" + " " * len(opening)).join(self._parameters)
+        lines = [f"; Exported from the YATeTo kernel {self._kernel.name}.", *self._globals]
+        return "\n".join([*lines, f"{opening}{parameters}) {{", *("  " + line for line in self._body), "}\n"])
+
+    def _type(self, box: Box, strides: tuple[int, ...] | None = None, pattern: str = "") -> str:
+        layout = f",csc<{pattern}>" if pattern else ""
+        if strides is not None and strides != boxes.packed_strides(box):
+            layout = f",strided<{','.join(map(str, strides))}>"
+        return f"memref<{self._kernel.real}{''.join(f'x{len(r)}' for r in box)}{layout}>"
+
+    def _add_argument(self, tensor: Tensor, layout: str) -> None:
+        name = "%" + self._names.fresh(tensor.name)
+        if isinstance(tensor.layout, Csc):
+            pattern = "@" + self._names.fresh(f"{tensor.name} pattern")
+            rows, columns = tensor.box
+            pairs = ", ".join(f"({i - rows.start},{j - columns.start})" for i, j in tensor.layout.entries)
+            self._globals.append(f"pattern {pattern} : {len(rows)}x{len(columns)} = [{pairs}]")
+            strides, readable, item_type = None, tensor.box, self._type(tensor.box, pattern=pattern)
+        else:
+            strides, readable = tensor.layout.strides, tensor.support
+            item_type = self._type(tensor.box, strides)
+        if layout == "shared":
+            self._parameters.append(f"{name}: {item_type}")
+        else:
+            group = f"group<{item_type},{f'distance<{tensor.size()}>' if layout == 'distance' else layout}>"
+            self._parameters.append(f"{name}: {group}")
+            item = "%" + self._names.fresh(f"{name} item")
+            self._body.append(f"{item} = get_work_item {name} : {group}")
+            name = item
+        self._buffers[tensor] = _Buffer(
+            _Value(name, item_type), tensor.box, strides, tensor.support, readable
+        )
+
+    def _alloca(self, wish: str, box: Box) -> _Buffer:
+        value = _Value("%" + self._names.fresh(wish), self._type(box))
+        self._body.append(f"{value.name} = alloca : {value.type}")
+        return _Buffer(value, box, boxes.packed_strides(box), boxes.around([], len(box)), box)
+
+    def _fill_with_zeros(self, buffer: _Buffer, box: Box) -> None:
+        if all(box):
+            part = self._part(buffer, box)
+            indices = string.ascii_letters[: len(box)] or "_"
+            self._body.append(f"apply {{to {indices}}}, {part.name} : to {part.type} {{ yield 0.0 }}")
+
+    def _copy(self, buffer: _Buffer, box: Box) -> _Buffer:
+        source = self._part(buffer, box)
+        copy = self._alloca(f"{buffer.value.name} copy", box)
+        indices = string.ascii_letters[: len(box)] or "_"
+        self._body.append(
+            f"axpby {{{indices} to {indices}}}, 1.0, {source.name}, 0.0, {copy.value.name}"
+            f" : {source.type} to {copy.value.type}"
+        )
+        return copy
+
+    def _part(self, buffer: _Buffer, box: Box) -> _Value:
+        if box == buffer.box:
+            return buffer.value
+        if buffer.strides is None:  # A sparse matrix has no views.
+            return self._part(self._copy(buffer, buffer.box), box)
+        if (buffer, box) not in self._parts:
+            whole = buffer.value
+            part = _Value("%" + self._names.fresh(f"{whole.name} part"), self._type(box, buffer.strides))
+            cuts = ", ".join(f"{r.start - s.start}:{r.stop - s.start}" for r, s in zip(box, buffer.box))
+            self._body.append(f"{part.name} = subview {whole.name}[{cuts}] : {whole.type} to {part.type}")
+            self._parts[buffer, box] = part
+        return self._parts[buffer, box]
+
+    def _constant(self, tensor: Tensor, box: Box) -> _Value:
+        """A constant is cut or padded to the box that is read of it."""
+        if (tensor, box) not in self._parts:
+            if boxes.volume(box) > MOST_CONSTANT_ENTRIES:
+                raise RefusedError(f"the constant {tensor.name} has over {MOST_CONSTANT_ENTRIES} entries")
+            value = _Value("@" + self._names.fresh(tensor.name), self._type(box))
+            known = tensor.values or {}
+            numbers = (self._kernel.literal(known[e]) if e in known else "0" for e in boxes.entries(box))
+            self._globals.append(f"constant {value.name} : {value.type} = [{', '.join(numbers)}]")
+            self._parts[tensor, box] = value
+        return self._parts[tensor, box]
+
+    def _source(self, tensor: Tensor) -> _Buffer | None:
+        if tensor.values is not None:
+            return None
+        if tensor not in self._buffers:
+            raise RefusedError(f"the temporary {tensor.name} is read before it is written")
+        return self._buffers[tensor]
+
+    def _destination(self, operation: Operation) -> _Buffer:
+        tensor = operation.result.tensor
+        if isinstance(tensor.layout, Csc):
+            raise RefusedError(f"it writes to the CSC matrix {tensor.name}")
+        if operation.adds:
+            self._source(tensor)
+        elif tensor.temporary or tensor in self._temporaries:
+            # YATeTo uses a temporary for one value after another. One for each leaves tensir free to fuse.
+            whole = boxes.intersection(tensor.box, operation.result.window) == tensor.box
+            if whole or tensor not in self._buffers:
+                self._buffers[tensor] = self._alloca(tensor.name, tensor.box)
+                if not whole:
+                    self._fill_with_zeros(self._buffers[tensor], tensor.box)
+        return self._buffers[tensor]
+
+    def _needed_ranges(self, operation: Operation) -> dict[str, range]:
+        """For each index, the values for which no input is known to be zero and the result is stored."""
+        result = operation.result.tensor
+        limits = [(operation.result, boxes.intersection(result.box, tuple(map(range, result.shape))))]
+        for operand in operation.inputs:
+            limits.append((operand, (self._source(operand.tensor) or operand.tensor).support))
+        ranges: dict[str, range] = {}
+        for operand, box in limits:
+            for mode, index in enumerate(operand.indices):
+                ranges[index] = boxes.common(
+                    ranges.get(index, boxes.UNBOUNDED), _range_of(operand, mode, box)
+                )
+        return ranges
+
+    def _padded_ranges(self, operation: Operation, ranges: dict[str, range]) -> dict[str, range]:
+        """Extends the result's first mode to whole vectors, as far as the inputs have zeros there."""
+        result = operation.result
+        index = result.indices[:1]
+        carriers = [operand for operand in operation.inputs if index and index in operand.indices]
+        if not carriers:
+            return ranges
+        origin = result.tensor.box[0].start - result.window[0].start
+        start, stop = ranges[index].start, ranges[index].stop
+        padded = range(start - (start - origin) % self._lanes, stop + (origin - stop) % self._lanes)
+        padded = boxes.common(padded, _range_of(result, 0, result.tensor.box))
+        for operand in carriers:
+            buffer = self._source(operand.tensor)
+            readable = buffer.readable if buffer else operand.window
+            padded = boxes.common(padded, _range_of(operand, operand.indices.index(index), readable))
+        return {**ranges, index: padded}
+
+    def _input(self, operand: Operand, ranges: Mapping[str, range], result: Tensor) -> _Value:
+        box = _box_of(operand, ranges)
+        buffer = self._source(operand.tensor)
+        if buffer is None:
+            return self._constant(operand.tensor, box)
+        return self._copy(buffer, box).value if operand.tensor is result else self._part(buffer, box)
+
+    def _add_operation(self, operation: Operation) -> None:
+        result = operation.result
+        needed = self._needed_ranges(operation)
+        assigned = boxes.intersection(result.tensor.box, result.window)
+        if not all(needed.values()):
+            if not operation.adds:
+                self._fill_with_zeros(self._destination(operation), assigned)
+            return
+        ranges = self._padded_ranges(operation, needed)
+        inputs = [self._input(operand, ranges, result.tensor) for operand in operation.inputs]
+        buffer = self._destination(operation)
+        written = _box_of(result, ranges)
+        if not operation.adds:
+            # As in YATeTo, an assignment clears the rest of the result, its padding too.
+            for rest in boxes.difference(assigned, written):
+                self._fill_with_zeros(buffer, rest)
+            if assigned == buffer.box:
+                buffer.support, buffer.readable = _box_of(result, needed), buffer.box
+        buffer.support = boxes.hull(buffer.support, _box_of(result, needed))
+        buffer.readable = boxes.hull(buffer.readable, buffer.support)
+        self._body.append(self._instruction(operation, list(ranges), inputs, self._part(buffer, written)))
+
+    def _instruction(
+        self, operation: Operation, indices: list[str], inputs: list[_Value], result: _Value
+    ) -> str:
+        sums = len(indices) > len(operation.result.indices)
+        name = ("log" if sums else "product") if len(inputs) == 2 else ("sum" if sums else "axpby")
+        letters = str.maketrans(_letters(indices))
+        *sources, target = (
+            o.indices.translate(letters) or "_" for o in (*operation.inputs, operation.result)
+        )
+        factor = operation.factor
+        alpha = self._scalars[factor] if isinstance(factor, str) else repr(factor)
+        return (
+            f"{name} {{{', '.join(sources)} to {target}}}, {alpha}, {', '.join(i.name for i in inputs)},"
+            f" {float(operation.adds)}, {result.name} : {', '.join(i.type for i in inputs)} to {result.type}"
+        )

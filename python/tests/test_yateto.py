@@ -1,0 +1,153 @@
+"""YATeTo's own generated unit tests, on tensir's kernels. YATETO_DIR and SEISSOL_DIR name the checkouts."""
+
+import os
+import re
+import sys
+import unittest
+from pathlib import Path
+
+from .support import PACKAGE_ROOT, TENSIR, FolderTest
+
+YATETO = Path(os.environ.get("YATETO_DIR", "")).resolve()
+SEISSOL = Path(os.environ.get("SEISSOL_DIR", "")).resolve()
+SCRIPTS = Path(__file__).resolve().parent / "scripts"
+SCRIPT_START = f"""import sys
+sys.path.append({str(YATETO)!r})
+from yateto import *
+g = Generator(useArchitectureIdentifiedBy("dhsw"))
+A, B = Tensor("A", (4, 4)), Tensor("B", (4, 4))
+"""
+SCRIPT_END = '\ng.generate(".", gemm_cfg=GeneratorCollection([]))'
+
+
+def environment(path):
+    # The order of YATeTo's output depends on the hashes of strings.
+    return {**os.environ, "PYTHONPATH": os.pathsep.join(map(str, path)), "PYTHONHASHSEED": "1"}
+
+
+@unittest.skipUnless(os.environ.get("YATETO_DIR"), "SKIPPED: YATETO_DIR does not name a checkout of YATeTo")
+class YatetoTest(FolderTest):
+    def generate(self, *arguments, path=(PACKAGE_ROOT, YATETO), run=None, **options):
+        command = (sys.executable, "-B", "-m", "tensir_yateto", "--tensir", TENSIR, *arguments)
+        return (run or self.succeed)(*command, env=environment(path), **options)
+
+    def unit_tests(self, folder=".", strict=True):
+        """Without YATeTo's code in execute(), only tensir's can pass them."""
+        includes = (f"-I{YATETO}/include", f"-I{folder}", "-I.", "-w")
+        if not (self.folder / "main.o").exists():
+            (self.folder / "doctest.h").write_text("#include <doctest/doctest.h>\n")
+            self.compile("-DDOCTEST_CONFIG_IMPLEMENT_WITH_MAIN", "-xc++", "-c", "doctest.h", "-o", "main.o")
+        macros = ["-DTENSIR_YATETO_STRICT"] if strict else []
+        self.compile("-O1", *macros, *includes, "-c", f"{folder}/kernel.cpp")
+        sources = (f"{folder}/{name}.cpp" for name in ("test-kernel", "init", "tensor"))
+        (self.folder / "rest.cpp").write_text("".join(f'#include "{source}"\n' for source in sources))
+        self.compile(*includes, "rest.cpp", "kernel.o", "main.o", "-o", "unit-tests")
+        return self.attempt("./unit-tests")
+
+    def passes(self, folder=".", strict=True):
+        done = self.unit_tests(folder, strict)
+        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+        self.assertRegex(done.stdout, r"assertions: +([1-9]\d*) \| +\1 passed")
+        return done
+
+
+class TrapsTest(YatetoTest):
+    def test_unit_tests_pass_and_notice_a_broken_kernel(self):
+        done = self.generate("--strict", "--scale", "K(1)=-1", SCRIPTS / "traps.py", "dhsw", ".")
+        self.assertIn("24 kernels exported", done.stdout)
+        self.passes()
+        program = self.folder / "tensir/app_solver_flux_3.tir"
+        program.write_text(program.read_text().replace("}, 1.0,", "}, 1.001,", 1))
+        self.succeed(TENSIR, "emit", program, "-o", "tensir")
+        broken = self.unit_tests().stdout
+        self.assertIn("_flux_3", broken)
+        self.assertRegex(broken, r"assertions:.*\| 1 failed")
+
+    def test_without_constants_only_the_kernels_differ_from_what_yateto_writes(self):
+        (self.folder / "plain").mkdir()
+        self.succeed(sys.executable, "-B", SCRIPTS / "traps.py", "shsw", "plain", env=environment([YATETO]))
+        self.generate("--strict", "--variable", "*", SCRIPTS / "traps.py", "shsw", ".")
+        self.assertNotIn("constant", (self.folder / "tensir/app_solver_sparse.tir").read_text())
+        theirs = (self.folder / "plain").iterdir()
+        changed = [file.name for file in theirs if file.read_text() != (self.folder / file.name).read_text()]
+        self.assertEqual(changed, ["kernel.cpp"])
+        self.passes()
+
+    def test_a_refused_kernel_is_named_and_still_works(self):
+        (self.folder / "script.py").write_text(
+            SCRIPT_START
+            + "class Macro:\n  name = __str__ = lambda self: 'M_PI'\n"
+            + "g.add('odd', A['ij'] <= B['ij'] * Macro())\ng.add('plain', A['ij'] <= B['ji'])"
+            + SCRIPT_END
+        )
+        done = self.generate("--skip", "typo", "script.py", path=[PACKAGE_ROOT])
+        self.assertIn("odd is left to YATeTo: the factor M_PI is neither", done.stderr)
+        self.assertIn("the pattern 'typo' matched nothing", done.stderr)
+        self.assertRegex(done.stdout, "1 kernels exported .* 1 refused")
+        self.passes()
+        done = self.generate("--strict", "script.py", run=self.attempt)
+        self.assertEqual(done.returncode, 1)
+        self.assertIn("tensir: error: cannot export odd", done.stderr)
+        done = self.generate("--tensir", "no such program", "script.py", run=self.attempt)
+        self.assertIn("tensir: error: cannot run 'no such program'", done.stderr)
+
+    def test_other_values_than_the_constants_get_yatetos_code(self):
+        (self.folder / "script.py").write_text(
+            SCRIPT_START
+            + "K = Tensor('K', (4, 4), {(0, 1): '2.5', (3, 2): '7'})\n"
+            + "g.add('f', A['ij'] <= K['ik'] * B['kj'])"
+            + SCRIPT_END
+        )
+        self.generate("--variable", "K", "script.py")
+        with_other_values = (self.folder / "test-kernel.cpp").read_text()
+        self.generate("script.py")
+        (self.folder / "test-kernel.cpp").write_text(with_other_values)
+        self.assertIn("a call of f runs YATeTo's code: K does not have", self.passes(strict=False).stderr)
+
+
+class ExamplesTest(YatetoTest):
+    def check(self, size, *scripts, options=()):
+        for script in scripts:
+            with self.subTest(script):
+                path = YATETO / script
+                arguments = ("--strict", *options, SCRIPTS / "examples.py", path, self.folder, size)
+                self.generate(*arguments, cwd=path.parent)
+                self.passes()
+
+    def test_small_examples(self):
+        self.check(
+            "full", *(f"examples/{name}.py" for name in ("minimal", "matmul", "slicing", "seissol_eqspp"))
+        )
+        self.check("full", "tests/code-gen/indices.py", "tests/code-gen/regress.py")
+
+    def test_large_examples_with_smaller_extents(self):
+        self.check("shrunk", *(f"examples/{name}.py" for name in ("hosvd", "tce", "springer", "stock")))
+
+
+@unittest.skipUnless(
+    os.environ.get("SEISSOL_DIR"), "SKIPPED: SEISSOL_DIR does not name a checkout of SeisSol"
+)
+class SeisSolTest(YatetoTest):
+    def test_elastic_equations(self):
+        codegen = SEISSOL / "codegen"
+        settings = {
+            "equations": "elastic",
+            "order": os.environ.get("SEISSOL_ORDER", "2"),
+            "precision": "d",
+            "matricesDir": codegen / "matrices",
+            "outputDir": self.folder,
+            "host_arch": "hsw",
+            "device_backend": "none",
+            "memLayout": "auto",
+            "multipleSimulations": 1,
+            "numberOfMechanisms": 0,
+            "PlasticityMethod": "nb",
+            "drQuadRule": "stroud",
+            "gemm_tools": "none",
+        }
+        arguments = (f"--{name}={value}" for name, value in settings.items())
+        done = self.generate("--strict", "--scale", "kDivMT=-1", codegen / "generate.py", *arguments)
+        folders = re.findall(r"kernels exported to (.*)/tensir for", done.stdout)
+        self.assertEqual(len(folders), 2)
+        for folder in folders:
+            self.passes(folder)
