@@ -4,6 +4,8 @@ tensir_library(backends SOURCES
   c_interface.cpp
   compiler_flags.cpp
   cpu.cpp
+  device_source.cpp
+  task_writer.cpp
   threaded_entry.cpp
   vector_spelling.cpp
   x86_builtins.cpp

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "backends/c_interface.h"
 #include "backends/threaded_entry.h"
 #include "lower/vector_walk.h"
 
@@ -27,17 +28,7 @@ std::string BodyWriter::variable(Var variable) const {
 std::string BodyWriter::item_address(int argument, const std::string& item) const {
   const auto& group = std::get<ir::GroupType>(kernel_.parameters[argument].type);
   const std::string start = variable(given::argument(argument));
-  const std::int64_t size = ir::size_of(group.item.scalar);
-  switch (group.layout) {
-    case ir::GroupLayout::pointers:
-      return fmt::format("(char*)(({}* const*){})[{}]", ir::c_name_of(group.item.scalar), start, item);
-    case ir::GroupLayout::distance:
-      return fmt::format("{} + ({}) * {}", start, item, group.parameter * size);
-    case ir::GroupLayout::interleaved:
-      break;
-  }
-  return fmt::format("{0} + (uint64_t)({1}) / {2} * {3} + (uint64_t)({1}) % {2} * {4}", start, item,
-                     group.parameter, group.parameter * ir::span(group.item) * size, size);
+  return address_of_item(group, start, item);
 }
 
 std::string BodyWriter::spell(const lower::Index& index) const {

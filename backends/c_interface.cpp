@@ -29,6 +29,20 @@ std::string c_type_of(const lower::Parameter& parameter) {
   return fmt::format("{}{}*{}", parameter.written ? "" : "const ", scalar, is_array ? " const*" : "");
 }
 
+std::string address_of_item(const ir::GroupType& group, const std::string& start, const std::string& item) {
+  const std::int64_t size = ir::size_of(group.item.scalar);
+  switch (group.layout) {
+    case ir::GroupLayout::pointers:
+      return fmt::format("(char*)(({}* const*){})[{}]", ir::c_name_of(group.item.scalar), start, item);
+    case ir::GroupLayout::distance:
+      return fmt::format("{} + ({}) * {}", start, item, group.parameter * size);
+    case ir::GroupLayout::interleaved:
+      break;
+  }
+  return fmt::format("{0} + (uint64_t)({1}) / {2} * {3} + (uint64_t)({1}) % {2} * {4}", start, item,
+                     group.parameter, group.parameter * ir::span(group.item) * size, size);
+}
+
 std::vector<std::string> c_parameters(const lower::Kernel& kernel, const std::vector<std::string>& names) {
   std::vector<std::string> parameters;
   if (kernel.block_items > 0) parameters = {"int64_t first", "int64_t count"};

@@ -9,6 +9,8 @@ namespace tensir::backends {
 
 // "double", "const double*" or "const double* const*"
 std::string c_type_of(const lower::Parameter& parameter);
+// Where an item starts, as a char*. `start` is the group's argument, as a char* too.
+std::string address_of_item(const ir::GroupType& group, const std::string& start, const std::string& item);
 // With the range first, if there is a group. `names` has one for each parameter.
 std::vector<std::string> c_parameters(const lower::Kernel& kernel, const std::vector<std::string>& names);
 std::string c_header(const lower::Kernel& kernel);

@@ -7,7 +7,7 @@
 
 namespace tensir::backends {
 
-// Needs <Kokkos_Core.hpp> before it, and C++14. Any number of texts whose names differ can be joined into one
+// Needs <Kokkos_Core.hpp> before it, and C++17. Any number of texts whose names differ can be joined into one
 // file. With N for kernel.name, it defines for every execution space, host spaces too:
 //
 //   namespace Tensir_N_device {

@@ -5,6 +5,29 @@ tensir_library(lower SOURCES
   analysis/window.cpp
     analysis/zeros.cpp
   count_work.cpp
+  device/assign_threads.cpp
+  device/device_drafts.cpp
+  device/device_loops.cpp
+  device/device_planner.cpp
+  device/device_steps.cpp
+  device/device_tilings.cpp
+  device/expand_phases.cpp
+  device/find_phases.cpp
+  device/find_race.cpp
+  device/find_touches.cpp
+  device/finish_tasks.cpp
+  device/lower_for_device.cpp
+  device/outline_launches.cpp
+  device/overlap.cpp
+  device/place_barriers.cpp
+  device/plan_storage.cpp
+  device/plan_team.cpp
+  device/priced_draft.cpp
+  device/print_device_form.cpp
+  device/random_device_steps.cpp
+  device/stage.cpp
+  device/task_runner.cpp
+  device/team_zeros.cpp
   expand/cluster_order.cpp
   expand/expand.cpp
   expand/expansion.cpp

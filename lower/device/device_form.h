@@ -12,7 +12,8 @@ enum class Mapping : std::uint8_t { thread, team };  // what each item gets
 // threads, so it is right for any team size.
 //
 // The body is in the vector form, with one lane and without Pointer, Shuffle and Prefetch. Its constants are
-// single values. The variable of a scalar argument holds its value.
+// single values. The variable of a scalar argument holds its value. A load is stable if the whole kernel
+// leaves that memory alone.
 struct Tasks {
   struct Dimension {
     Var index = none;
@@ -24,6 +25,8 @@ struct Tasks {
   // the first of the team's block, and only if the call's range has it.
   Var slot = none;
   std::int64_t first_thread = 0;
+  bool is_serial = false;  // one task for each item
+  bool spread = false;     // over several teams
   Block body;
 };
 

@@ -11,4 +11,8 @@ namespace tensir::lower {
 DeviceKernel lower_for_device(const ir::Module& module, const ir::Function& function,
                               const Schedule& schedule);
 
+// The loop form as text, after the first `steps` steps of that part, or after all.
+std::string device_loops_text(const ir::Module& module, const ir::Function& function,
+                              const Schedule& schedule, std::size_t steps = SIZE_MAX);
+
 }  // namespace tensir::lower

@@ -1,0 +1,62 @@
+#include "lower/device/device_loops.h"
+
+#include "lower/analysis/memory.h"
+#include "lower/loops/queries.h"
+
+namespace tensir::lower {
+
+bool has_items(const Program& program) {
+  return std::ranges::any_of(program.parameters, [](const Parameter& parameter) {
+    return std::holds_alternative<ir::GroupType>(parameter.type);
+  });
+}
+
+std::int64_t slot_count(const DeviceLoops& loops) {
+  if (!has_items(loops.program)) return 1;
+  return loops.mapping == Mapping::thread ? loops.threads : loops.items;
+}
+
+bool slots_are_fastest(const DeviceLoops& loops) {
+  std::int64_t lead = 0;  // of the interleaved scalars over the others
+  for (const Parameter& parameter : loops.program.parameters) {
+    const auto* group = std::get_if<ir::GroupType>(&parameter.type);
+    if (group == nullptr) continue;
+    const bool interleaved = group->layout == ir::GroupLayout::interleaved && group->parameter > 1;
+    lead += interleaved ? ir::span(group->item) : -ir::span(group->item);
+  }
+  return loops.mapping == Mapping::thread || lead > 0;
+}
+
+std::int64_t usable_scratch(const DeviceLoops& loops) {
+  return std::min(loops.scratch_bytes, gpu::team_scratch_bytes - std::int64_t{8} * (loops.threads + 16));
+}
+
+std::int64_t resident_teams(const DeviceLoops& loops, std::int64_t scratch_bytes) {
+  constexpr std::int64_t registers_of_thread = 128;
+  constexpr std::int64_t reserved = 1024;  // by the device, for each team
+  const std::int64_t threads = round_up(loops.threads, gpu::warp);
+  const std::int64_t by_scratch = gpu::scratch_bytes / (scratch_bytes + 8 * threads + reserved);
+  return std::max<std::int64_t>(std::min(by_scratch, gpu::registers / (threads * registers_of_thread)), 1);
+}
+
+std::int64_t result_entries(const Program& program, const Nest& nest) {
+  std::int64_t entries = 1;
+  for (const AxisId axis : nest.tile_order) entries *= program.extents[axis];
+  return entries;
+}
+
+bool is_irregular(const Program& program, const Nest& nest, AxisId axis) {
+  bool irregular = axis == nest.clustered;
+  for_each_access(nest, [&](const Access& access) {
+    irregular = irregular || (program.buffers[access.buffer].pattern && uses(program, access, axis));
+  });
+  if (const auto* sum = std::get_if<SumBody>(&nest.body)) {
+    for (const Term& term : sum->terms) {
+      for (const Access& input : term.inputs)
+        irregular = irregular || (uses(program, input, axis) && is_inlined(program, term, input));
+    }
+  }
+  return irregular;
+}
+
+}  // namespace tensir::lower

@@ -1,0 +1,58 @@
+// The loop form with its mapping to threads, and the steps of a schedule's device part.
+#pragma once
+
+#include "lower/device/device_form.h"
+#include "lower/schedule.h"
+
+namespace tensir::lower {
+
+// What the lowering knows of a GPU. The figures are an H100's; other devices get right results.
+namespace gpu {
+constexpr std::int64_t warp = 32;
+constexpr std::int64_t line_bytes = 128;
+constexpr std::int64_t multiprocessors = 132;
+constexpr std::int64_t registers = 65536;          // of a multiprocessor, of 4 bytes
+constexpr std::int64_t resident_threads = 2048;    // on a multiprocessor
+constexpr std::int64_t scratch_bytes = 227 << 10;  // of a multiprocessor
+constexpr std::int64_t team_scratch_bytes = 48 << 10;
+constexpr std::int64_t local_bytes = 4
+                                     << 10;  // a device sets so much aside for every thread that it can hold
+constexpr int most_threads = 1024;
+constexpr int default_threads = 128;
+}  // namespace gpu
+
+// Each nest has one loop for each index, those of the result first. The innermost of these is the one along
+// which neighbouring threads lie.
+struct DeviceLoops {
+  Program program;
+  Mapping mapping = Mapping::team;
+  std::int64_t items = 1;  // of a team, in the team mapping
+  int threads = gpu::default_threads;
+  std::int64_t scratch_bytes = gpu::team_scratch_bytes;
+  std::int64_t spread_from = INT64_MAX;
+};
+
+bool has_items(const Program& program);
+// The items that a team runs side by side; 1 without a group.
+std::int64_t slot_count(const DeviceLoops& loops);
+// Whether neighbouring threads take neighbouring items, rather than neighbouring entries of one.
+bool slots_are_fastest(const DeviceLoops& loops);
+// What is left for temporaries once Kokkos has taken its share.
+std::int64_t usable_scratch(const DeviceLoops& loops);
+// How many teams a multiprocessor should hold at once: fewer than would leave a thread short of registers.
+std::int64_t resident_teams(const DeviceLoops& loops, std::int64_t scratch_bytes);
+std::int64_t result_entries(const Program& program, const Nest& nest);
+// Whether each index of the axis needs code of its own, since a constant or a pattern is written out along
+// it.
+bool is_irregular(const Program& program, const Nest& nest, AxisId axis);
+
+// Throws a Refusal, after which the loops may be half rewritten.
+void apply_device_step(DeviceLoops& loops, const Step& step);
+// False, with nothing changed, if the step is refused.
+bool try_device_step(DeviceLoops& loops, const Step& step);
+
+class Request;
+void overlap(Request& request);
+void stage(Request& request);
+
+}  // namespace tensir::lower

@@ -1,0 +1,21 @@
+// From a team's phases to its tasks, by the same expansion as on the host, with one lane.
+#pragma once
+
+#include "lower/device/phases.h"
+
+namespace tensir::lower {
+
+// The body is not in launches yet. Temporaries and counters become further arguments of the loops' program.
+DeviceKernel expand_phases(DeviceLoops& loops, const TeamPlan& plan);
+
+// The passes that follow, each in the file of its name.
+
+// Leaves in each body only what Tasks allows, and only what a store needs. `values` hold scalars, not
+// addresses.
+void finish_tasks(DeviceKernel& kernel, const std::set<Var>& values, Var first_free);
+// Starts each set of tasks on a warp of its own, and deals the warps round.
+void assign_threads(DeviceKernel& kernel);
+// Turns the barriers at which teams would have to wait for each other into the ends of launches.
+void outline_launches(DeviceKernel& kernel);
+
+}  // namespace tensir::lower

@@ -1,0 +1,49 @@
+#include "lower/device/lower_for_device.h"
+
+#include "lower/device/device_planner.h"
+#include "lower/device/expand_phases.h"
+#include "lower/loops/build_loops.h"
+#include "lower/loops/print_loops.h"
+#include "lower/loops/queries.h"
+#include "lower/steps/steps.h"
+
+namespace tensir::lower {
+namespace {
+
+DeviceLoops scheduled_device_loops(const ir::Module& module, const ir::Function& function,
+                                   const Schedule& schedule, std::size_t count) {
+  require_made_for(schedule, module, function);
+  std::vector<Step> steps =
+      schedule.device_steps.empty() ? default_device_steps(module, function) : schedule.device_steps;
+  steps.resize(std::min(steps.size(), count));
+  DeviceLoops loops{build_loops(module, function)};
+  for (const Step& step : steps) {
+    try {
+      apply_device_step(loops, step);
+    } catch (const Refusal& refusal) {
+      report_refusal(schedule, step, refusal.what());
+    }
+  }
+  return loops;
+}
+
+}  // namespace
+
+DeviceKernel lower_for_device(const ir::Module& module, const ir::Function& function,
+                              const Schedule& schedule) {
+  DeviceLoops loops = scheduled_device_loops(module, function, schedule, SIZE_MAX);
+  const TeamPlan plan = plan_team(loops);
+  DeviceKernel kernel = expand_phases(loops, plan);
+  kernel.resident_teams = static_cast<int>(resident_teams(loops, kernel.scratch_bytes));
+  assign_threads(kernel);
+  // Last, since the number of teams follows from the threads, and the captures from the finished bodies.
+  outline_launches(kernel);
+  return kernel;
+}
+
+std::string device_loops_text(const ir::Module& module, const ir::Function& function,
+                              const Schedule& schedule, std::size_t steps) {
+  return print_loops(scheduled_device_loops(module, function, schedule, steps).program);
+}
+
+}  // namespace tensir::lower

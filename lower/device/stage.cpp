@@ -1,0 +1,99 @@
+// Works on a copy of an argument, so that threads can move it in the order of memory and use it in any other.
+#include <numeric>
+
+#include "lower/device/device_loops.h"
+#include "lower/steps/request.h"
+
+namespace tensir::lower {
+namespace {
+
+using Bounds = std::vector<std::pair<std::int64_t, std::int64_t>>;  // half-open, for each mode
+
+void require_stageable(const Program& program, const Buffer& buffer) {
+  if (buffer.home != Home::argument || buffer.item != none || buffer.extents.empty())
+    refuse("{} is not a tensor among the arguments", buffer.name);
+  const ir::GroupType* group = group_of(program, buffer);
+  if (group == nullptr && has_items(program)) refuse("{} is the same for all items", buffer.name);
+  const ir::MemrefType& type =
+      group != nullptr ? group->item : std::get<ir::MemrefType>(program.parameters[buffer.argument].type);
+  if (type.pattern) refuse("{} is sparse", buffer.name);
+  if (buffer.shifted) refuse("{} is reached at an offset", buffer.name);
+  if (entry_count(buffer) != ir::entry_count(type)) refuse("{} is reshaped and has gaps", buffer.name);
+}
+
+Bounds written_bounds(const Program& program, BufferId id) {
+  const Buffer& buffer = program.buffers[id];
+  Bounds bounds(buffer.extents.size(), {INT64_MAX, 0});
+  for_each_nest(program.body, [&](const Nest& nest) {
+    if (nest.result.buffer != id) return;
+    for (std::size_t mode = 0; mode < bounds.size(); ++mode) {
+      const Coordinate& coordinate = nest.result.coordinates[mode];
+      std::int64_t end = coordinate.offset + 1;
+      for (const auto& term : coordinate.axes) end += (program.extents[term.first] - 1) * term.second;
+      const bool known = coordinate.scalars.empty();
+      bounds[mode] = {std::min(bounds[mode].first, known ? coordinate.offset : 0),
+                      std::max(bounds[mode].second, known ? end : buffer.extents[mode])};
+    }
+  });
+  return bounds;
+}
+
+// Its loops follow the argument's memory.
+Statement staging_copy(Program& program, BufferId argument, BufferId copy, const Bounds& bounds, bool in) {
+  const Buffer& buffer = program.buffers[argument];
+  Access to{in ? copy : argument, {}};
+  for (const auto& range : bounds)
+    to.coordinates.push_back({range.first, {{add_axis(program, range.second - range.first), 1}}, {}});
+  std::vector<std::size_t> order(bounds.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater<>(), [&](std::size_t mode) { return buffer.strides[mode]; });
+  std::vector<AxisId> axes;
+  std::vector<std::string> names;
+  for (const std::size_t mode : order) {
+    axes.push_back(to.coordinates[mode].axes[0].first);
+    names.push_back(fmt::format("m{}", mode));
+  }
+  const MapBody body{{{buffer.scalar, Access{in ? argument : copy, to.coordinates}}}};
+  return make_statement(program, make_nest(buffer.name + (in ? "/in" : "/out"), to, body, axes, names));
+}
+
+void stage_argument(Program& program, BufferId id) {
+  const Buffer original = program.buffers[id];
+  require_stageable(program, original);
+  if (std::ranges::find(program.buffers, original.name + "/staged", &Buffer::name) != program.buffers.end())
+    refuse("{} is staged already", original.name);
+  std::ptrdiff_t first_use = none;
+  std::ptrdiff_t last_write = none;
+  for (std::ptrdiff_t i = 0; i < std::ssize(program.body); ++i) {
+    const Effects effects = effects_of(program, program.body[i]);
+    if (effects.writes.contains(id)) last_write = i;
+    if (first_use == none && (last_write != none || effects.reads.contains(id))) first_use = i;
+  }
+  if (first_use == none) refuse("nothing uses the current {}", original.name);
+
+  const Bounds written = written_bounds(program, id);
+  Buffer staged{original.name + "/staged", original.scalar, Home::temporary, original.extents};
+  staged.varies = true;
+  const BufferId copy = add_buffer(program, std::move(staged));
+  for_each_nest(program.body, [&](Nest& nest) {
+    for_each_access(nest,
+                    [&](Access& access) { access.buffer = access.buffer == id ? copy : access.buffer; });
+  });
+  if (last_write != none)
+    program.body.insert(program.body.begin() + last_write + 1,
+                        staging_copy(program, id, copy, written, false));
+  // What nothing demands is left out later.
+  Bounds whole;
+  for (const std::int64_t extent : original.extents) whole.emplace_back(0, extent);
+  program.body.insert(program.body.begin() + first_use, staging_copy(program, id, copy, whole, true));
+}
+
+}  // namespace
+
+void stage(Request& request) {
+  do {
+    stage_argument(request.program, request.buffer());
+  } while (!request.at_end());
+}
+
+}  // namespace tensir::lower
