@@ -18,9 +18,11 @@ constexpr std::string_view device_prelude = R"prelude(#ifndef TENSIR_DEVICE_1
 #define TENSIR_AT(type, address) (*(type##_at*)(address))
 #ifdef __CUDA_ARCH__
 #define TENSIR_READ(type, address) __ldg((const type##_at*)(address))
+#define TENSIR_PREFETCH(address) asm volatile("prefetch.global.L2 [%0];" ::"l"(address))
 #define TENSIR_IS_SCRATCH(address) __builtin_assume(__isShared(address))
 #else
 #define TENSIR_READ(type, address) (*(const type##_at*)(address))
+#define TENSIR_PREFETCH(address) (void)(address)
 #define TENSIR_IS_SCRATCH(address) (void)(address)
 #endif
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
@@ -57,10 +59,11 @@ KOKKOS_INLINE_FUNCTION Count first_task(Count rank, Count size, Count first) {
   return rank >= first % size ? rank - first % size : rank + size - first % size;
 }
 
-// Teams that have a part of the workspace each: no more than run at once, in about 1 GiB at most.
+// Teams that have a part of the workspace each: about as many as run at once, in 1 GiB at most.
+// A multiprocessor holds `resident` of them, and counts for 1,536 or 2,048 in the concurrency.
 template <class Space>
-int64_t teams_with_workspace(const Space& space, int64_t blocks, int64_t threads, int64_t bytes) {
-  const int64_t at_once = space.concurrency() / (on_host<Space> ? 1 : threads);
+int64_t teams_with_workspace(const Space& space, int64_t blocks, int64_t resident, int64_t bytes) {
+  const int64_t at_once = on_host<Space> ? space.concurrency() : space.concurrency() / 1536 * resident;
   return std::max<int64_t>(std::min({blocks, at_once, (int64_t{1} << 30) / bytes}), 1);
 }
 
@@ -92,7 +95,9 @@ void launch_teams(const char* name, const Space& space, int64_t teams, int scrat
     memcpy(any.functor, &functor, sizeof functor);
     launch_on_host(name, space, (int)teams, Threads, scratch, any);
   } else {
-    Kokkos::TeamPolicy<Space, Kokkos::LaunchBounds<Threads, Resident>> policy(space, (int)teams, Threads);
+    // Bounds the registers as Resident teams would. To ask for those would fail where scratch memory is smaller.
+    constexpr int bound = (Threads + 31) / 32 * 32 * Resident;
+    Kokkos::TeamPolicy<Space, Kokkos::LaunchBounds<bound, 1>> policy(space, (int)teams, Threads);
     policy.set_scratch_size(scratch_level<Space>, Kokkos::PerTeam(scratch));
     // Without the hint, Kokkos may pass the functor through constant memory, and wait for the launch before.
     Kokkos::parallel_for(

@@ -17,14 +17,16 @@ class DeviceWriter {
   std::string source() {
     const std::string body = spell(kernel_.body, 1);
     return fmt::format(R"({0}
-#ifndef __CUDACC__
+#ifdef __NVCC__
+#pragma nv_diagnostic push
+#pragma nv_diag_suppress 177, 186, 549, 550
+#endif
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wunused-variable"
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 #pragma GCC diagnostic ignored "-Wtautological-compare"
 #ifndef __clang__
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#endif
 #endif
 namespace Tensir_{1}_device {{
 using namespace tensir_device_1;
@@ -39,8 +41,9 @@ void launch(const Space& space, void* memory{5}) {{
 {6}{7}}}
 
 }}  // namespace Tensir_{1}_device
-#ifndef __CUDACC__
 #pragma GCC diagnostic pop
+#ifdef __NVCC__
+#pragma nv_diagnostic pop
 #endif
 )",
                        device_prelude, kernel_.name, pools(), functors_, workspace_bytes(), parameters(),
@@ -56,7 +59,7 @@ void launch(const Space& space, void* memory{5}) {{
   static std::string indent(int depth) { return std::string(2 * static_cast<std::size_t>(depth), ' '); }
 
   [[nodiscard]] std::string teams_for(const std::string& blocks) const {
-    return fmt::format("teams_with_workspace(space, {}, {}, {})", blocks, kernel_.threads,
+    return fmt::format("teams_with_workspace(space, {}, {}, {})", blocks, kernel_.resident_teams,
                        kernel_.workspace_bytes);
   }
 

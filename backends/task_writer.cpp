@@ -92,6 +92,9 @@ std::string TaskWriter::statement(const lower::Op& op, int depth) {
                  [&](const lower::ItemPointer& pointer) {
                    return fmt::format("char* {} = {};", variable(pointer.result), item_address(pointer));
                  },
+                 [&](const lower::Prefetch& prefetch) {
+                   return fmt::format("TENSIR_PREFETCH({});", spell(prefetch.address));
+                 },
                  [&](const lower::For& loop) {
                    return fmt::format("{0}for (int64_t {1} = {2}; {1} < {3}; ++{1}) {4}",
                                       loop.unroll > 1 ? fmt::format("TENSIR_UNROLL({}) ", loop.unroll) : "",

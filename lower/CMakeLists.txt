@@ -22,9 +22,11 @@ tensir_library(lower SOURCES
   device/place_barriers.cpp
   device/plan_storage.cpp
   device/plan_team.cpp
+  device/prefetch_items.cpp
   device/priced_draft.cpp
   device/print_device_form.cpp
   device/random_device_steps.cpp
+  device/share.cpp
   device/stage.cpp
   device/task_runner.cpp
   device/team_zeros.cpp
@@ -91,6 +93,7 @@ tensir_library(lower SOURCES
 target_compile_options(tensir_lower PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 
 tensir_test(lower USES tensir_lower SOURCES
+  device/device_test.cpp
   loops/rewriter_test.cpp
   limits_test.cpp
   lower_test.cpp

@@ -68,10 +68,35 @@ bool stage_strided_groups(DeviceDraft& draft) {
   return draft.steps.size() > before;
 }
 
+// Until there are tasks for a warp of each item, or for the whole device.
+void share_long_sums(DeviceDraft& draft) {
+  constexpr std::int64_t most_parts = 1024;  // which one thread adds up
+  const Program program = draft.loops.program;
+  const bool is_team = has_items(program);
+  const std::int64_t wanted_tasks = is_team ? gpu::warp : gpu::multiprocessors * 256;
+  const double long_sum = is_team ? 128 : 1024;
+  for_each_nest(program.body, [&](const Nest& nest) {
+    const Loop* longest = nullptr;
+    double products = 1;
+    for (std::size_t i = first_register_loop(program, nest); i < nest.loops.size(); ++i) {
+      const Loop& loop = nest.loops[i];
+      products *= static_cast<double>(program.extents[loop.axis]);
+      if (!is_irregular(program, nest, loop.axis) &&
+          (longest == nullptr || program.extents[loop.axis] > program.extents[longest->axis]))
+        longest = &loop;
+    }
+    if (longest == nullptr || products < long_sum) return;
+    const std::int64_t parts =
+        std::min({wanted_tasks / result_entries(program, nest), program.extents[longest->axis], most_parts});
+    if (parts >= 4) draft.add(fmt::format("share {} {} {}", nest.name, longest->name, parts));
+  });
+}
+
 DeviceDraft first_draft(const Program& plain, Mapping mapping) {
   DeviceDraft draft{{plain, mapping}};
   if (!has_items(plain)) draft.add(fmt::format("spread {}", entries_worth_spreading));
   store_unwieldy_constants_dense(draft);
+  if (mapping == Mapping::team) share_long_sums(draft);
   return draft;
 }
 

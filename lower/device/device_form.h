@@ -11,7 +11,7 @@ enum class Mapping : std::uint8_t { thread, team };  // what each item gets
 // Runs the body once for each point of a box. Point n goes to thread (first_thread + n) mod the number of
 // threads, so it is right for any team size.
 //
-// The body is in the vector form, with one lane and without Pointer, Shuffle and Prefetch. Its constants are
+// The body is in the vector form, with one lane and without Pointer, Shuffle and Gemm. Its constants are
 // single values. The variable of a scalar argument holds its value. A load is stable if the whole kernel
 // leaves that memory alone.
 struct Tasks {

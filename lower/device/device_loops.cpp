@@ -28,7 +28,8 @@ bool slots_are_fastest(const DeviceLoops& loops) {
 }
 
 std::int64_t usable_scratch(const DeviceLoops& loops) {
-  return std::min(loops.scratch_bytes, gpu::team_scratch_bytes - std::int64_t{8} * (loops.threads + 16));
+  return std::min(loops.scratch_bytes,
+                  gpu::team_scratch_bytes - std::int64_t{8} * (loops.threads + 2 * gpu::warp));
 }
 
 std::int64_t resident_teams(const DeviceLoops& loops, std::int64_t scratch_bytes) {

@@ -11,8 +11,8 @@ namespace gpu {
 constexpr std::int64_t warp = 32;
 constexpr std::int64_t line_bytes = 128;
 constexpr std::int64_t multiprocessors = 132;
-constexpr std::int64_t registers = 65536;          // of a multiprocessor, of 4 bytes
-constexpr std::int64_t resident_threads = 2048;    // on a multiprocessor
+constexpr std::int64_t registers = 65536;  // of a multiprocessor, of 4 bytes
+
 constexpr std::int64_t scratch_bytes = 227 << 10;  // of a multiprocessor
 constexpr std::int64_t team_scratch_bytes = 48 << 10;
 constexpr std::int64_t local_bytes = 4
@@ -53,6 +53,7 @@ bool try_device_step(DeviceLoops& loops, const Step& step);
 
 class Request;
 void overlap(Request& request);
+void share(Request& request);
 void stage(Request& request);
 
 }  // namespace tensir::lower

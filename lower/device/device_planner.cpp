@@ -2,6 +2,7 @@
 
 #include <array>
 #include <deque>
+#include <map>
 
 #include "lower/device/priced_draft.h"
 #include "lower/loops/build_loops.h"
@@ -9,6 +10,9 @@
 
 namespace tensir::lower {
 namespace {
+
+// The knobs that every outline has, before one for each family of nests.
+enum DeviceKnob : std::uint8_t { threads_knob, own_items_knob, device_knobs };
 
 constexpr std::array<int, 4> team_sizes{gpu::default_threads, 64, 256, 32};
 // Besides powers of two, those that nearly fill warps with 3, 5 or 9 columns.
@@ -72,7 +76,7 @@ std::vector<Knob> DevicePlanner::knobs(int outline) {
   const DevicePrice& price = state_->outlines.at(outline).price;
   double total = 1;
   for (const PricedNest& priced : price.nests) total += priced.repeats * priced.tilings[0].busy;
-  std::vector<Knob> knobs{{"threads", static_cast<int>(team_sizes.size()), 0.5}};
+  std::vector<Knob> knobs{{"threads", static_cast<int>(team_sizes.size()), 0.5}, {"prefetch", 2, 0.3}};
   for (const std::vector<std::size_t>& family : families_of(price)) {
     const PricedNest& first = price.nests[family[0]];
     Knob& knob = knobs.emplace_back(Knob{first.nest->name, static_cast<int>(first.tilings.size())});
@@ -87,10 +91,10 @@ Schedule DevicePlanner::schedule(const Plan& plan) {
   const auto choice = [&](std::size_t knob) { return knob < plan.choices.size() ? plan.choices[knob] : 0; };
   DeviceLoops loops = outline.priced->draft.loops;
   loops.items = outline.items;
-  loops.threads = team_sizes.at(choice(0));
+  loops.threads = team_sizes.at(choice(threads_knob));
   const DevicePrice price = outline.priced->price(loops.items, loops.threads);
   std::vector<std::size_t> chosen(price.nests.size());
-  std::size_t knob = 1;
+  std::size_t knob = device_knobs;
   for (const std::vector<std::size_t>& family : families_of(outline.price)) {
     for (const std::size_t i : family) chosen[i] = choice(knob);
     ++knob;
@@ -101,6 +105,11 @@ Schedule DevicePlanner::schedule(const Plan& plan) {
   for (std::size_t i = 0; i < price.nests.size(); ++i) {
     for (Step& step : steps_for(price.nests[i].tilings.at(chosen[i]), *price.nests[i].nest))
       steps.push_back(std::move(step));
+  }
+  std::vector<std::string> groups = outline.priced->groups_to_prefetch();
+  if (!groups.empty() && choice(own_items_knob) == 0) {
+    groups.insert(groups.begin(), "prefetch");
+    steps.push_back({std::move(groups), {}});
   }
   return schedule;
 }

@@ -35,15 +35,27 @@ void spread_over_teams(DeviceLoops& loops, Request& request) {
   loops.spread_from = request.number();
 }
 
+void prefetch_own_items(DeviceLoops& loops, Request& request) {
+  do {
+    const BufferId id = request.buffer();
+    const Buffer& buffer = loops.program.buffers[id];
+    if (group_of(loops.program, buffer) == nullptr || buffer.item != none)
+      refuse("{} is not a group", buffer.name);
+    loops.program.prefetches.push_back({id, 0});
+  } while (!request.at_end());
+}
+
 struct DeviceVerb {
   std::string_view usage;
   void (*apply)(DeviceLoops&, Request&);
   [[nodiscard]] std::string_view name() const { return usage.substr(0, usage.find(' ')); }
 };
 
-constexpr std::array<DeviceVerb, 4> device_verbs{{
+constexpr std::array<DeviceVerb, 6> device_verbs{{
     {"map thread [threads COUNT], or map team [items COUNT] [threads COUNT] [scratch BYTES]", map_items},
     {"overlap", [](DeviceLoops& /*loops*/, Request& request) { overlap(request); }},
+    {"prefetch GROUP...", prefetch_own_items},
+    {"share NEST LOOP COUNT", [](DeviceLoops& /*loops*/, Request& request) { share(request); }},
     {"spread ENTRIES", spread_over_teams},
     {"stage ARGUMENT...", [](DeviceLoops& /*loops*/, Request& request) { stage(request); }},
 }};

@@ -32,7 +32,11 @@ class TilingPricer {
       const double products = entries * summed * live.back().share();
       arithmetic_ += products;
       for (const Access& input : term.inputs) {
-        if (!is_inlined(program, term, input)) operands_.push_back({&input, summed, products});
+        if (!is_inlined(program, term, input)) {
+          operands_.push_back({&input, summed, products});
+        } else if (words_ > 1) {
+          literal_moves_ += products * real(words_);
+        }
       }
     }
     if (sum == nullptr || !is_literal(sum->beta, 1)) live.push_back(zeros.demand);
@@ -168,7 +172,7 @@ class TilingPricer {
     }
     const double tiles = pieces * alike;
     const double arithmetic = arithmetic_ / tiles;
-    double instructions = arithmetic + (team_.serial ? 2 : setup);
+    double instructions = arithmetic + literal_moves_ / tiles + (team_.serial ? 2 : setup);
     double lines = 0;
     for (const Operand& operand : operands_) {
       double accesses = operand.summed;
@@ -193,6 +197,7 @@ class TilingPricer {
   const TeamShape& team_;
   std::int64_t words_;  // registers for one value
   double arithmetic_ = 0;
+  double literal_moves_ = 0;  // an instruction has no room for a double
   std::vector<Operand> operands_;
   std::vector<Side> sides_;
   std::vector<DeviceTiling> found_;

@@ -242,6 +242,7 @@ DeviceKernel expand_phases(DeviceLoops& loops, const TeamPlan& plan) {
   if (kernel.block_items > 0 && kernel.workspace_bytes > 0 && !plan.storage.is_private)
     kernel.body.push_back({Barrier{}});
   finish_tasks(kernel, values, expander.first_free());
+  prefetch_items(kernel, loops, plan.zeros, expander.first_free());
   return kernel;
 }
 

@@ -38,6 +38,7 @@ bool PricedDeviceDraft::suits(std::int64_t items) const {
 DevicePrice PricedDeviceDraft::price(std::int64_t items, int threads) const {
   constexpr double barrier_cycles = 60;
   constexpr double memory_latency = 600;
+  constexpr double passes_over_temporaries = 8;  // counting the arguments that they push out of the caches
   constexpr double memory_bytes_per_cycle = 13;  // for one multiprocessor
   const std::int64_t slots = loops_.mapping == Mapping::thread && has_items(loops_.program) ? threads : items;
   DevicePrice price;
@@ -78,8 +79,30 @@ DevicePrice PricedDeviceDraft::price(std::int64_t items, int threads) const {
   }
   latency /= static_cast<double>(resident_teams(loops_, plan_.storage.scratch_bytes * items));
   price.cycles = (std::max(busy, latency) + 0.3 * std::min(busy, latency)) / static_cast<double>(slots) +
-                 2 * bytes_beyond_the_chip() / memory_bytes_per_cycle;
+                 passes_over_temporaries * bytes_beyond_the_chip() / memory_bytes_per_cycle;
   return price;
+}
+
+std::vector<std::string> PricedDeviceDraft::groups_to_prefetch() const {
+  constexpr std::int64_t most_fetches = 256;  // for one item of one group
+  const Program& program = loops_.program;
+  std::vector<std::string> names;
+  std::set<BufferId> seen;
+  bool is_first = true;  // the first phase to read a group asks for it at once anyway
+  for (const Phase& phase : plan_.phases) {
+    for (const Touch& touch : phase.touches) {
+      const Buffer& buffer = program.buffers[touch.buffer];
+      const ir::GroupType* group = group_of(program, buffer);
+      if (group == nullptr || buffer.item != none || !seen.insert(touch.buffer).second || is_first) continue;
+      const Offsets& read = plan_.zeros.arguments[buffer.argument].read;
+      if (!read || read->empty() || !phase.guards.empty()) continue;
+      const std::int64_t span = read->back() - read->front() + 1;
+      const std::int64_t fetches = group->layout == ir::GroupLayout::interleaved ? span : span / 8;
+      if (fetches <= most_fetches && 8 * std::ssize(*read) >= 7 * span) names.push_back(buffer.name);
+    }
+    is_first = seen.empty();
+  }
+  return names;
 }
 
 void PricedDeviceDraft::add_nests(const Statement& statement, const TeamShape& team, double repeats,

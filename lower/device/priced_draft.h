@@ -29,6 +29,9 @@ class PricedDeviceDraft {
   [[nodiscard]] bool suits(std::int64_t items) const;
   [[nodiscard]] DevicePrice price(std::int64_t items, int threads) const;
 
+  // Those that a later phase reads nearly without gaps.
+  [[nodiscard]] std::vector<std::string> groups_to_prefetch() const;
+
   const DeviceDraft draft;
 
  private:

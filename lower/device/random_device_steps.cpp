@@ -48,7 +48,7 @@ class DeviceProposer {
     const Nest nest = any(nests());
     const std::string other = any(nests()).name;
     const std::string buffer = any(draft_.loops.program.buffers).name;
-    switch (below(6)) {
+    switch (below(8)) {
       case 0:
         draft_.add(fmt::format("reorder {} {} {}", nest.name, below(2) == 0 ? "before" : "after", other));
         break;
@@ -60,6 +60,13 @@ class DeviceProposer {
         break;
       case 3:
         draft_.add("specialize " + nest.name);
+        break;
+      case 4:
+        draft_.add("prefetch " + buffer);
+        break;
+      case 5:
+        if (!nest.loops.empty())
+          draft_.add(fmt::format("share {} {} {}", nest.name, nest.loops.back().name, 2 + below(3)));
         break;
       default:
         for (const Nest& later : nests()) {

@@ -136,7 +136,7 @@ void TaskRunner::run(const Block& block) {
     std::visit(
         Overloaded{[&](const Load& load) { run(load); }, [&](const Store& store) { run(store); },
                    [&](const Compute& compute) { run(compute); }, [&](const If& choice) { run(choice); },
-                   [&](const Section& section) { run(section.body); },
+                   [&](const Section& section) { run(section.body); }, [](const Prefetch&) {},
                    [&](const Accumulate& add) { at(add.sum) = {}; },
                    [&](const Constant& constant) {
                      const auto* integer = std::get_if<std::int64_t>(&constant.values->front());

@@ -1,0 +1,229 @@
+#include "ir/testing.h"
+#include "lower/device/device_planner.h"
+#include "lower/device/find_race.h"
+#include "lower/device/lower_for_device.h"
+#include "lower/device/print_device_form.h"
+#include "lower/test_support.h"
+#include "lower/vector_walk.h"
+
+namespace tensir::lower {
+namespace {
+
+using testing::Example;
+
+DeviceKernel on_device(const Example& example, const std::string& steps) {
+  return lower_for_device(example.module, example.function(), example.schedule("device\n" + steps));
+}
+
+template <class Node>
+int count_on_device(const DeviceKernel& kernel) {
+  int count = 0;
+  for_each_device_op(kernel.body,
+                     [&](const DeviceOp& op) { count += std::holds_alternative<Node>(op.node) ? 1 : 0; });
+  return count;
+}
+
+// Of one task of each set.
+int products_of(const DeviceKernel& kernel) {
+  int count = 0;
+  for_each_device_op(kernel.body, [&](const DeviceOp& device_op) {
+    const auto* tasks = std::get_if<Tasks>(&device_op.node);
+    if (tasks == nullptr) return;
+    for_each_op(tasks->body, [&](const Op& op) {
+      const auto* compute = std::get_if<Compute>(&op.node);
+      count += std::holds_alternative<Accumulate>(op.node) ||
+               (compute != nullptr && compute->op == ir::ScalarOp::mul);
+    });
+  });
+  return count;
+}
+
+DeviceKernel without_barrier(DeviceKernel kernel, int number) {
+  for_each_device_op(kernel.body, [&](DeviceOp& op) {
+    if (std::holds_alternative<Barrier>(op.node) && number-- == 0) op.node = UniformLoop{};
+  });
+  return kernel;
+}
+
+// Each product reads across what the one before wrote. The program's own barrier is in a useless place.
+const std::string transposing_chain = R"(!m = memref<f64x6x6>
+!g = group<!m,distance<36>>
+define @f(%X: !g, %Y: !g, %M: !m) {
+  %x = get_work_item %X : !g
+  %y = get_work_item %Y : !g
+  barrier
+  %a = alloca : !m
+  %b = alloca : memref<f32x6x6>
+  %c = alloca : !m
+  log {ik, kj to ij}, 1.0, %M, %x, 0.0, %a : !m, !m to !m
+  log {ik, jk to ij}, 1.0, %M, %a, 0.0, %b : !m, !m to memref<f32x6x6>
+  log {ik, jk to ij}, 1.0, %M, %b, 0.0, %c : !m, memref<f32x6x6> to !m
+  log {ik, jk to ij}, 1.0, %M, %c, 1.0, %y : !m, !m to !m
+})";
+
+// A loop that carries %y, and a branch in which the items differ.
+const std::string loop_and_branch = R"(!m = memref<f64x6x6>
+!g = group<!m,interleaved<4>>
+define @f(%Y: !g) {
+  %y = get_work_item %Y : !g
+  for i32 %n = 0 to 3 {
+    %t = alloca : !m
+    axpby {ij to ji}, 2.0, %y, 0.0, %t : !m to !m
+    axpby {ij to ij}, 1.0, %t, 1.0, %y : !m to !m
+  }
+  %corner = load %y[5, 0] : !m
+  %positive = cmp gt %corner, 0.0 : f64
+  if %positive {
+    axpby {ij to ij}, 2.0, %y, 0.0, %y : !m to !m
+  }
+})";
+
+const std::string without_items = R"(!m = memref<f64x64x64>
+define @f(%A: !m, %B: !m, %C: !m, %s: memref<f64>) {
+  %t = alloca : !m
+  axpby {ij to ji}, 1.0, %A, 0.0, %t : !m to !m
+  axpby {ij to ij}, 1.0, %A, 0.0, %B : !m to !m
+  log {ik, kj to ij}, 1.0, %t, %B, 0.0, %C : !m, !m to !m
+  sum {ij to _}, 1.0, %C, 0.0, %s : !m to memref<f64>
+})";
+
+TEST_CASE("the race checker misses the removal of no barrier") {
+  const auto [text, steps, barriers] = GENERATE(table<std::string, std::string, int>({
+      {transposing_chain, "map team", 3},
+      {transposing_chain, "map team items 3 threads 32\nstage %X\nregisters %a i=6", 4},
+      // In the workspace, the last barrier keeps the next block from overwriting %c.
+      {transposing_chain, "map team items 2 scratch 8", 4},
+      {loop_and_branch, "map team items 4", 4},
+      {without_items, "map team", 2},
+  }));
+  const DeviceKernel kernel = on_device(Example(text), steps);
+  INFO(print_device_form(kernel));
+  CHECK(find_race(kernel).value_or("") == "");
+  REQUIRE(count_on_device<Barrier>(kernel) == barriers);
+  for (int number = 0; number < barriers; ++number) {
+    INFO("barrier " << number);
+    CHECK(find_race(without_barrier(kernel, number)).has_value());
+  }
+}
+
+TEST_CASE("a race is told by its threads, nests and operand") {
+  CHECK(
+      find_race(without_barrier(on_device(Example(transposing_chain), "map team"), 0)).value_or("") ==
+      "in @f with teams of 2, thread 1 reads %a in %b where thread 0 writes in %a, with no barrier between");
+}
+
+TEST_CASE("the race checker sees items and temporaries that share memory") {
+  DeviceKernel kernel = on_device(Example(transposing_chain), "map team items 2");
+  for (DeviceArray& array : kernel.arrays) array.start = 0;
+  CHECK(find_race(kernel).has_value());
+}
+
+TEST_CASE("a thread for each item needs no barrier and no scratch memory") {
+  const DeviceKernel kernel = on_device(Example(GENERATE(transposing_chain, loop_and_branch)), "map thread");
+  CHECK(count_on_device<Launch>(kernel) == 1);
+  CHECK(count_on_device<Tasks>(kernel) == 1);
+  CHECK(count_on_device<Barrier>(kernel) == 0);
+  CHECK(kernel.scratch_bytes == 0);
+  CHECK(kernel.block_items == kernel.threads);
+}
+
+TEST_CASE("large operands are spread over teams, with a launch wherever teams depend on each other") {
+  const Example example(without_items);
+  const DeviceKernel kernel = on_device(example, "map team\nspread 1024");
+  CHECK(print_device_form(kernel) == R"(@f, 128 threads in a team, 0 bytes of scratch, 32768 of workspace
+  %t = workspace 0 to 32768
+  launch 64 teams, with [workspace, %A, %B]
+    %t: 64 x 64, from thread 0
+    %B: 64 x 64, from thread 4096
+  launch 32 teams, with [workspace, %B, %C]
+    %C: 64 x 64, from thread 0
+  launch 1 team, with [%C, %s]
+    %s: 1, from thread 0
+)");
+  CHECK(!find_race(kernel));
+
+  // A barrier cannot stand in for the end of a launch.
+  DeviceKernel joined = kernel;
+  DeviceOps& first = std::get<Launch>(joined.body[0].node).body;
+  first.push_back({Barrier{}});
+  first.push_back(std::get<Launch>(joined.body[1].node).body[0]);
+  CHECK(find_race(joined).has_value());
+}
+
+TEST_CASE("a parallel region of rank 0 keeps its launch") {
+  const Example example(
+      "define @f(%x: f64, %y: memref<f64>) {\n apply {to _}, %y : to memref<f64> () { yield %x }\n}");
+  for (const char* steps : {"map team", "map thread"}) {
+    const DeviceKernel kernel = on_device(example, steps);
+    REQUIRE(kernel.body.size() == 1);
+    CHECK(std::get<Launch>(kernel.body[0].node).captures ==
+          std::vector{given::argument(0), given::argument(1)});
+  }
+}
+
+TEST_CASE("independent iterations become tasks") {
+  const DeviceKernel kernel = on_device(Example(R"(!v = memref<f64x3>
+!m = memref<f64x3x2000>
+define @f(%A: !m, %B: !m) {
+  apply_along_axis {i[k] to i[k]}, %A, %B : !m to !m (%a: !v, %b: !v) {
+    %t = alloca : memref<f64>
+    sum {i to _}, 1.0, %a, 0.0, %t : !v to memref<f64>
+    product {i, _ to i}, 1.0, %a, %t, 0.0, %b : !v, memref<f64> to !v
+  }
+})"),
+                                        "");
+  CHECK(std::get<Launch>(kernel.body.at(0).node).teams == 16);
+  CHECK(count_on_device<UniformLoop>(kernel) == 0);
+  CHECK(kernel.workspace_bytes == 0);
+}
+
+TEST_CASE("a device skips zeros, also those of a constant that is picked at run time") {
+  const Example example(R"(constant @K : memref<f64x2x2x2> = [1.5, 0.0, 0.0, 2.5, 3.5, 0.0, 4.5, 0.0]
+!x = memref<f64x2x5>
+define @f(%X: group<!x,pointers>, %Y: group<!x,pointers>, %Side: group<memref<i32>,distance<1>>) {
+  %x = get_work_item %X : group<!x,pointers>
+  %y = get_work_item %Y : group<!x,pointers>
+  %sides = get_work_item %Side : group<memref<i32>,distance<1>>
+  %side = load %sides[] : memref<i32>
+  %k = subview @K[:, :, i32 %side] : memref<f64x2x2x2> to memref<f64x2x2>
+  log {ik, kj to ij}, 1.0, %k, %x, 1.0, %y : memref<f64x2x2>, !x to !x
+})");
+  const std::string mapping = GENERATE("map team\n", "map thread\n");
+  CHECK(products_of(on_device(example, mapping + "registers %y i=2")) == 3);
+  CHECK(products_of(on_device(example, mapping + "registers %y i=2\nspecialize %y")) == 2 + 2);
+}
+
+TEST_CASE("every plan for a device is legal and has no race") {
+  const Example example(GENERATE(transposing_chain, loop_and_branch, without_items));
+  const Schedule host = example.schedule("roll %y 2");
+  DevicePlanner planner(example.module, example.function(), host);
+  for (int outline = 0; outline < planner.outlines(); ++outline) {
+    Plan plan{outline};
+    for (const Knob& knob : planner.knobs(outline)) plan.choices.push_back(outline % knob.choices);
+    const Schedule schedule = parse_schedule({"s", to_text(planner.schedule(plan))});
+    CHECK(schedule.steps.at(0).words == host.steps[0].words);
+    CHECK(schedule.device_steps.at(0).words.at(0) == "map");
+    CHECK(find_race(lower_for_device(example.module, example.function(), schedule)).value_or("") == "");
+  }
+}
+
+TEST_CASE("a device step that is refused says where and why") {
+  const auto [steps, reason] = GENERATE(table<std::string, std::string>({
+      {"vectorize %a i", "there is no step 'vectorize' for a device"},
+      {"map warp", "expected 'map thread"},
+      {"map team threads 2048", "at most 1024 threads"},
+      {"spread 100", "an item stays within one team"},
+      {"stage %M", "%M is the same for all items"},
+      {"stage %X %X", "%X is staged already"},
+      {"interchange %a k i", "must stay innermost"},
+      {"share %a i 2", "i is not summed over"},
+  }));
+  const std::string text = steps;
+  const std::string error = testing::error_of([&] { on_device(Example(transposing_chain), text); });
+  INFO(error);
+  CHECK(error.find("test.schedule:5:") != std::string::npos);
+  CHECK(error.find(reason) != std::string::npos);
+}
+
+}  // namespace
+}  // namespace tensir::lower

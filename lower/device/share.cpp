@@ -1,0 +1,86 @@
+// Shares a long sum out among threads, where the result alone has too few entries to keep them busy.
+#include "lower/device/device_loops.h"
+#include "lower/steps/request.h"
+
+namespace tensir::lower {
+namespace {
+
+// The same products, with index `shift` + `factor` * `coarse` + `fine` in the place of the axis.
+Term reindexed(Term term, AxisId axis, std::int64_t shift, AxisId coarse, std::int64_t factor, AxisId fine) {
+  for (Access& input : term.inputs) {
+    for (Coordinate& coordinate : input.coordinates) {
+      for (const auto& old : std::exchange(coordinate.axes, {})) {
+        coordinate.axes.emplace_back(old.first == axis ? fine : old.first, old.second);
+        if (old.first != axis) continue;
+        coordinate.offset += shift * old.second;
+        if (coarse != none) coordinate.axes.emplace_back(coarse, factor * old.second);
+      }
+    }
+  }
+  return term;
+}
+
+void require_shareable(Program& program, const Nest& nest, const Loop& loop, std::int64_t count) {
+  if (!is_reduction(program, nest, loop.axis)) refuse("{} is not summed over in {}", loop.name, nest.name);
+  if (std::get<SumBody>(nest.body).terms.size() > 1) refuse("put this step before 'accumulate'");
+  if (count > program.extents[loop.axis]) refuse("{} has fewer than {} indices", loop.name, count);
+  if (std::ranges::any_of(nest.loops, [](const Loop& any) { return any.step != 1; }) ||
+      nest.clustered != none)
+    refuse("put this step before 'registers' and 'cluster'");
+  for_each_access(nest, [&](const Access& access) {
+    if (program.buffers[access.buffer].pattern) refuse("{} is sparse", program.buffers[access.buffer].name);
+  });
+  for_each_nest(program.body, [&](const Nest& other) {
+    if (other.name == nest.name + "/parts") refuse("{} is shared out already", nest.name);
+  });
+}
+
+}  // namespace
+
+void share(Request& request) {
+  Program& program = request.program;
+  const Site site = request.nest();
+  Nest& nest = site.nest();
+  const std::size_t position = site.own_loop(request.word());
+  const Loop loop = nest.loops[position];
+  const std::int64_t count = request.number();
+  require_shareable(program, nest, loop, count);
+  auto& sum = std::get<SumBody>(nest.body);
+  const Term term = sum.terms[0];
+  const std::int64_t extent = program.extents[loop.axis];
+  const std::size_t first_sum = first_register_loop(program, nest);
+  const Loop part{unused_loop_name(site, "part"), add_axis(program, count)};
+
+  // Neighbouring threads take neighbouring indices.
+  Buffer buffer{nest.name + "/parts", sum.type, Home::temporary, {count}};
+  buffer.varies = true;
+  buffer.region = site.region();
+  Access partial{static_cast<BufferId>(program.buffers.size()), {along(part.axis)}};
+  for (const AxisId axis : axes_of(nest.result)) {
+    buffer.extents.push_back(program.extents[axis]);
+    partial.coordinates.push_back(along(axis));
+  }
+  Nest parts{buffer.name, partial, {}, nest.loops, nest.tile_order};
+  add_buffer(program, std::move(buffer));
+  const AxisId rounds = parts.loops[position].axis = add_axis(program, extent / count);
+  parts.loops.insert(parts.loops.begin() + static_cast<std::ptrdiff_t>(first_sum), part);
+  parts.tile_order.push_back(part.axis);
+  parts.body =
+      SumBody{sum.type,
+              number_of(sum.type, 0),
+              {reindexed({number_of(sum.type, 1), term.inputs}, loop.axis, 0, rounds, count, part.axis)}};
+  for (const Loop& own : std::vector(parts.loops))
+    replace_axis(parts, own.axis, add_axis(program, program.extents[own.axis]));
+
+  sum.terms = {{term.alpha, {partial}}};
+  if (const std::int64_t rest = extent % count; rest > 0) {
+    nest.loops[position].axis = add_axis(program, rest);
+    sum.terms.push_back(reindexed(term, loop.axis, extent - rest, none, 0, nest.loops[position].axis));
+  } else {
+    nest.loops.resize(first_sum);
+  }
+  nest.loops.push_back(part);
+  site.path.back().list->insert(site.path.back().iterator(), make_statement(program, std::move(parts)));
+}
+
+}  // namespace tensir::lower
