@@ -1,4 +1,4 @@
-#include <cmath>
+#include <deque>
 
 #include "lower/analysis/memory.h"
 #include "lower/loops/queries.h"
@@ -9,13 +9,12 @@
 namespace tensir::lower {
 namespace {
 
-// The cache lines behind one pointer.
-struct Stream {
-  Var pointer = none;
-  std::int64_t first_line = 0;
-  std::int64_t lines = 0;
-  std::shared_ptr<const std::vector<ir::Number>> offsets;  // in bytes, unless the lines are adjacent
+// Adjacent bytes. Prefetches at most a line apart cover them, so a stretch may be cut anywhere.
+struct Stretch {
+  Address start;
+  std::int64_t bytes = 0;
 };
+using Stretches = std::deque<Stretch>;
 
 double work_of(const Op& op) {
   double work = 0;
@@ -26,53 +25,77 @@ double work_of(const Op& op) {
   return std::holds_alternative<Prefetch>(op.node) ? 0 : work + 1;
 }
 
-// Each run of the block prefetches `lines` lines, from the `first` of the stream on.
-void spread(Block& block, const Stream& stream, Index first, std::int64_t lines, Var lookup) {
+double work_of(const Block& block) {
+  double work = 0;
+  for (const Op& op : block) work += work_of(op);
+  return work;
+}
+
+std::int64_t bytes_of(const Stretches& stretches) {
+  std::int64_t bytes = 0;
+  for (const Stretch& stretch : stretches) bytes += stretch.bytes;
+  return bytes;
+}
+
+Stretches take(Stretches& from, std::int64_t bytes) {
+  Stretches taken;
+  while (bytes > 0 && !from.empty()) {
+    const std::int64_t part = std::min(bytes, from.front().bytes);
+    taken.push_back({from.front().start, part});
+    bytes -= part;
+    from.front().start.bytes.offset += part;
+    if ((from.front().bytes -= part) == 0) from.pop_front();
+  }
+  return taken;
+}
+
+void prefetch_now(Block& block, Stretch stretch) {
+  for (; stretch.bytes > 0; stretch.bytes -= cache_line, stretch.start.bytes.offset += cache_line)
+    block.push_back({Prefetch{stretch.start}});
+}
+
+// One stretch after the other, at the pace of the work. A burst would fill the queue of the first cache, on
+// which the work's own loads from the second then wait. A loop takes at least `least` bytes for each trip.
+void spread(Block& block, Stretches stretches, std::int64_t least) {
   constexpr double worth_entering = 64;
-  if (lines == 0) return;
-  double total = 0;
-  for (const Op& op : block) total += work_of(op);
+  const std::int64_t bytes = bytes_of(stretches);
+  if (bytes == 0) return;
+  const double bytes_per_work = static_cast<double>(bytes) / std::max(work_of(block), 1.0);
   Block rewritten;
-  const auto prefetch_next = [&] {
-    Address address{stream.pointer, {(stream.first_line + first.offset) * cache_line, first.terms}};
-    for (auto& term : address.bytes.terms) term.second *= cache_line;
-    if (stream.offsets) {
-      rewritten.push_back({Constant{lookup, {ir::ScalarType::i32, 1}, stream.offsets, first}});
-      address.bytes = {0, {{lookup, 1}}};
-    }
-    rewritten.push_back({Prefetch{std::move(address)}});
-    ++first.offset;
-  };
-  const std::int64_t start = first.offset;
-  double done = 0;
+  double due = 0;
   for (Op& op : block) {
-    done += work_of(op);
-    const auto due =
-        start + std::min(lines, std::int64_t{std::llround(done / total * static_cast<double>(lines))});
-    if (auto* section = std::get_if<Section>(&op.node)) {
-      spread(section->body, stream, first, due - first.offset, lookup);
-      first.offset = due;
-    } else if (auto* choice = std::get_if<If>(&op.node); choice != nullptr && work_of(op) > worth_entering) {
-      spread(choice->then_body, stream, first, due - first.offset, lookup);
-      spread(choice->else_body, stream, first, due - first.offset, lookup);
-      first.offset = due;
-    } else if (auto* loop = std::get_if<For>(&op.node); loop != nullptr && loop->begin == 0) {
-      const std::int64_t each = (due - first.offset) / loop->end;
-      Index inner = first;
-      inner.terms.emplace_back(loop->counter, each);
-      spread(loop->body, stream, inner, each, lookup);
-      first.offset += each * loop->end;
+    const double work = work_of(op);
+    due += work * bytes_per_work;
+    const std::int64_t least_part = work < worth_entering ? cache_line : cache_line / 2;
+    if (due >= static_cast<double>(least_part) || &op == &block.back()) {
+      const std::int64_t size =
+          &op == &block.back() ? bytes : static_cast<std::int64_t>(due) / least_part * least_part;
+      due -= static_cast<double>(size);
+      Stretches inner;
+      const auto* loop = std::get_if<For>(&op.node);
+      for (Stretch& part : take(stretches, size)) {
+        if (work < worth_entering ||
+            (loop != nullptr && (loop->begin != 0 || part.bytes / loop->end < least))) {
+          prefetch_now(rewritten, part);
+          continue;
+        }
+        if (loop != nullptr)
+          part.start.bytes.terms.emplace_back(loop->counter, part.bytes = ceil_div(part.bytes, loop->end));
+        inner.push_back(std::move(part));
+      }
+      for_each_block(op, [&](Block& body) { spread(body, inner, least); });
     }
-    while (first.offset < due) prefetch_next();
     rewritten.push_back(std::move(op));
   }
-  while (first.offset < start + lines) prefetch_next();
+  for (const Stretch& rest : stretches) prefetch_now(rewritten, rest);
   block = std::move(rewritten);
 }
 
 // The lines that `items` items from a pointer on touch.
-Stream stream_of(const ir::GroupType& group, const Footprint& footprint, std::int64_t items) {
+Stretches stretches_of(const ir::GroupType& group, const Footprint& footprint, std::int64_t items,
+                       Var pointer) {
   constexpr std::int64_t most_bytes = 1 << 20;
+  constexpr std::size_t most_stretches = 16;
   const std::int64_t size = ir::size_of(group.item.scalar);
   const bool interleaved = group.layout == ir::GroupLayout::interleaved;
   if (std::max(ir::span(group.item), group.parameter) * size * (interleaved ? group.parameter : items) >
@@ -87,19 +110,24 @@ Stream stream_of(const ir::GroupType& group, const Footprint& footprint, std::in
       }
     }
   }
-  if (lines.empty()) return {};
-  Stream stream{none, *lines.begin(), *lines.rbegin() - *lines.begin() + 1, nullptr};
-  // A few lines too many cost less than a table.
-  if (std::ssize(lines) * 10 >= stream.lines * 9) return stream;
-  std::vector<ir::Number> offsets;
-  offsets.reserve(lines.size());
-  for (const std::int64_t line : lines) offsets.emplace_back(line * cache_line);
-  return {none, 0, std::ssize(lines), std::make_shared<const std::vector<ir::Number>>(std::move(offsets))};
+  // A few lines too many cost less than many short stretches.
+  for (std::int64_t bridged = cache_line;; bridged *= 2) {
+    Stretches stretches;
+    for (const std::int64_t line : lines) {
+      const std::int64_t offset = line * cache_line;
+      if (stretches.empty() ||
+          offset - stretches.back().start.bytes.offset - stretches.back().bytes > bridged)
+        stretches.push_back({{pointer, {offset, {}}}});
+      stretches.back().bytes = offset + cache_line - stretches.back().start.bytes.offset;
+    }
+    if (stretches.size() <= most_stretches * static_cast<std::size_t>(interleaved ? 1 : items))
+      return stretches;
+  }
 }
 
 // Gathers the prefetches into a few runs, each behind a test, so that they cost next to nothing when it
 // fails.
-void guard(Block& block, Var condition, Var lookup) {
+void guard(Block& block, Var condition) {
   constexpr double work_between_runs = 96;
   Block rewritten;
   Block run;
@@ -109,8 +137,7 @@ void guard(Block& block, Var condition, Var lookup) {
     work = 0;
   };
   for (Op& op : block) {
-    if (std::holds_alternative<Prefetch>(op.node) ||
-        (defined_by(op) != nullptr && *defined_by(op) == lookup)) {
+    if (std::holds_alternative<Prefetch>(op.node)) {
       run.push_back(std::move(op));
       continue;
     }
@@ -118,7 +145,7 @@ void guard(Block& block, Var condition, Var lookup) {
     if (work >= work_between_runs) flush();
     const auto* choice = std::get_if<If>(&op.node);
     if (choice == nullptr || choice->condition != condition)
-      for_each_block(op, [&](Block& inner) { guard(inner, condition, lookup); });
+      for_each_block(op, [&](Block& inner) { guard(inner, condition); });
     rewritten.push_back(std::move(op));
   }
   flush();
@@ -142,8 +169,7 @@ void add_other_items(Kernel& kernel, const Program& program, const Prefetching& 
         prefetch_other_items(program, program.buffers[prefetching.group].argument, item, unused),
         std::back_inserter(lookups));
   }
-  double total = 0;
-  for (const Op& op : *body) total += work_of(op);
+  const double total = work_of(*body);
   Block rewritten;
   double done = 0;
   std::size_t next = 0;
@@ -166,25 +192,30 @@ void add_other_items(Kernel& kernel, const Program& program, const Prefetching& 
 
 void insert_prefetches(Kernel& kernel, const Program& program, const Zeros& zeros) {
   Var unused = first_free_variable(kernel);
-  const Var lookup = unused++;
+
   const Var is_long = program.prefetch_from > 1 && !program.prefetches.empty() ? unused++ : none;
   for (const Prefetching& prefetching : program.prefetches)
     add_other_items(kernel, program, prefetching, is_long, unused);
   Block pointers;
+  std::map<std::int64_t, Stretches> by_distance;
   for (const Prefetching& prefetching : program.prefetches) {
     const Buffer& buffer = program.buffers[prefetching.group];
     const ir::GroupType& group = *group_of(program, buffer);
     const bool scattered = group.layout == ir::GroupLayout::pointers;
-    Stream stream = stream_of(group, zeros.arguments[buffer.argument], scattered ? 1 : kernel.block_items);
-    for (std::int64_t item = 0; stream.lines > 0 && item < (scattered ? kernel.block_items : 1); ++item) {
-      stream.pointer = unused++;
+    for (std::int64_t item = 0; item < (scattered ? kernel.block_items : 1); ++item) {
+      const Stretches stretches =
+          stretches_of(group, zeros.arguments[buffer.argument], scattered ? 1 : kernel.block_items, unused);
+      if (stretches.empty()) break;
       const Index ahead{prefetching.blocks_ahead * kernel.block_items + item, {{given::item, 1}}};
       pointers.push_back(
-          {ItemPointer{stream.pointer, buffer.argument, ahead,
+          {ItemPointer{unused++, buffer.argument, ahead,
                        scattered ? ItemPointer::Outside::nearest : ItemPointer::Outside::allowed}});
-      spread(kernel.body, stream, {}, stream.lines, lookup);
+      std::ranges::copy(stretches, std::back_inserter(by_distance[prefetching.blocks_ahead]));
     }
   }
+  // Asking for a line more than once is cheap, unless each time needs a test that mostly fails.
+  for (auto& distance : by_distance)
+    spread(kernel.body, std::move(distance.second), is_long == none ? cache_line / 4 : cache_line);
   if (is_long != none) {
     const Var length = unused++;
     const Var least = unused++;
@@ -192,7 +223,7 @@ void insert_prefetches(Kernel& kernel, const Program& program, const Zeros& zero
     pointers.push_back({Compute{length, {}, ir::ScalarOp::sub, {given::highest, given::lowest, none}}});
     pointers.push_back({constant_of(least, {}, {program.prefetch_from - 1})});
     pointers.push_back({Compute{is_long, {}, ir::ScalarOp::cmp_ge, {length, least, none}}});
-    guard(kernel.body, is_long, lookup);
+    guard(kernel.body, is_long);
   }
   append(pointers, std::move(kernel.body));
   kernel.body = std::move(pointers);
