@@ -36,6 +36,7 @@ void Machine::execute(const ir::Pack& pack) {
   const View tiled = view(pack.tiled);
   const View plain = input(pack.plain, tiled, false);
   const Cell pad = pack.pad ? scalar(*pack.pad, tiled.type->scalar) : Cell{};
+  if (history_ != nullptr) return defer(pack, tiled, plain, pad);
   const Integers from = plain_offsets(pack.tiling, *plain.type, *tiled.type);
   const Integers to = offsets_of(tiled.type->extents, tiled.type->strides);
   expectation_.terms += std::ssize(to);
@@ -47,6 +48,7 @@ void Machine::execute(const ir::Pack& pack) {
 void Machine::execute(const ir::Unpack& unpack) {
   const View plain = view(unpack.plain);
   const View tiled = input(unpack.tiled, plain, false);
+  if (history_ != nullptr) return defer(unpack, plain, tiled);
   const Integers from = offsets_of(tiled.type->extents, tiled.type->strides);
   const Integers to = plain_offsets(unpack.tiling, *plain.type, *tiled.type);
   expectation_.terms += std::ssize(to);
@@ -58,13 +60,15 @@ void Machine::execute(const ir::Unpack& unpack) {
 void Machine::execute(const ir::Apply& apply) {
   const View result = view(apply.result);
   const std::string& result_letters = apply.map.result.letters;
+  std::vector<View> sources;
+  for (std::size_t n = 0; n < apply.inputs.size(); ++n)
+    sources.push_back(input(apply.inputs[n], result, apply.map.inputs[n].letters == result_letters));
+  if (history_ != nullptr) return defer(apply, result, sources);
   std::vector<std::vector<Cell>> inputs;
-  for (std::size_t n = 0; n < apply.inputs.size(); ++n) {
-    const std::string& letters = apply.map.inputs[n].letters;
-    const View source = input(apply.inputs[n], result, letters == result_letters);
-    inputs.push_back(memory_.read(
-        source,
-        offsets_of(result.type->extents, strides_along(result_letters, letters, source.type->strides))));
+  for (std::size_t n = 0; n < sources.size(); ++n) {
+    const Integers strides =
+        strides_along(result_letters, apply.map.inputs[n].letters, sources[n].type->strides);
+    inputs.push_back(memory_.read(sources[n], offsets_of(result.type->extents, strides)));
   }
   const Integers offsets = offsets_of(result.type->extents, result.type->strides);
   expectation_.terms += std::ssize(offsets) * (1 + std::ssize(apply.body.instructions));

@@ -31,8 +31,7 @@ void require_memory(const ir::Function& function, const ir::Call& call) {
 
 }  // namespace
 
-Expectation interpret(const ir::Module& module, const ir::Function& function, const ir::Call& call,
-                      const Options& options) {
+Expectation fresh_expectation(const ir::Function& function, const ir::Call& call, const Options& options) {
   require_memory(function, call);
   Expectation expectation{.after = call};
   expectation.written.resize(call.arguments.size());
@@ -40,7 +39,12 @@ Expectation interpret(const ir::Module& module, const ir::Function& function, co
     const ir::ScalarType scalar = ir::scalar_of(ir::value_of(function, function.body.parameters[n]).type);
     expectation.read.emplace_back(call.arguments[n].bytes.size() / ir::size_of(scalar));
   }
+  return expectation;
+}
 
+Expectation interpret(const ir::Module& module, const ir::Function& function, const ir::Call& call,
+                      const Options& options) {
+  Expectation expectation = fresh_expectation(function, call, options);
   Machine machine(module, function, options, expectation);
   const std::int64_t count = ir::has_group(function) ? call.count : 1;
   for (std::int64_t n = 0; n < count; ++n) machine.run_item(call.first + n);

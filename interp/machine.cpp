@@ -11,12 +11,13 @@
 namespace tensir::interp {
 
 Machine::Machine(const ir::Module& module, const ir::Function& function, const Options& options,
-                 Expectation& expectation)
+                 Expectation& expectation, History* history)
     : module_(module),
       function_(function),
       options_(options),
       expectation_(expectation),
-      memory_(module, function, expectation),
+      history_(history),
+      memory_(module, function, expectation, history),
       scalars_(function.values.size()),
       views_(function.values.size()) {
   for (std::size_t argument = 0; argument < function.body.parameters.size(); ++argument) {
@@ -71,11 +72,21 @@ void Machine::run(const ir::Instruction& instruction) {
   try {
     std::visit([this](const auto& operation) { execute(operation); }, instruction.operation);
   } catch (const Fault& fault) {
-    const std::string message =
-        ir::has_group(function_) ? fmt::format("{}, in work item {}", fault.what(), item_) : fault.what();
-    static const ir::Source no_source;
-    throw ir::Error(module_.source ? *module_.source : no_source, instruction.span, message, fault.rule());
+    report(fault, instruction.span, item_);
   }
+}
+
+void Machine::report(const Fault& fault, ir::Span place, std::int64_t item) const {
+  const std::string message =
+      ir::has_group(function_) ? fmt::format("{}, in work item {}", fault.what(), item) : fault.what();
+  static const ir::Source no_source;
+  throw ir::Error(module_.source ? *module_.source : no_source, place, message, fault.rule());
+}
+
+void Machine::require_decided() const {
+  if (history_ == nullptr) return;
+  throw Fault("",
+              "on this data the step is too close to call, and the call is too large to follow both ways");
 }
 
 Cell Machine::scalar(const ir::Operand& operand, ir::ScalarType type) const {
@@ -124,6 +135,7 @@ void Machine::execute(const ir::If& branch) {
   }
 
   // Too close to call: another implementation may run the other region.
+  require_decided();
   Memory::Changes other = memory_.changes();
   const std::size_t depth = axis_results_.size();
   const bool was_speculating = std::exchange(is_speculating_, true);

@@ -1,25 +1,31 @@
 // Runs a function for one work item at a time. Each instruction has an execute(): update.cpp has the linear
 // updates, entrywise.cpp the other instructions on tensors, views.cpp those that make views, and machine.cpp
-// the rest.
+// the rest. With a History, defer.cpp records the instructions on tensors instead.
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
+#include "interp/fault.h"
 #include "interp/memory.h"
 
 namespace tensir::interp {
 
+// What is expected of a call before anything has run. Throws an ir::Error if the call lacks memory.
+Expectation fresh_expectation(const ir::Function& function, const ir::Call& call, const Options& options);
+
 class Machine {
  public:
   Machine(const ir::Module& module, const ir::Function& function, const Options& options,
-          Expectation& expectation);
+          Expectation& expectation, History* history = nullptr);
 
   void run_item(std::int64_t item);
 
  private:
   void run(const ir::Region& region);
   void run(const ir::Instruction& instruction);
+  [[noreturn]] void report(const Fault& fault, ir::Span place, std::int64_t item) const;
 
   void execute(const ir::Log& log);
   void execute(const ir::Product& product);
@@ -42,10 +48,28 @@ class Machine {
   void execute(const ir::Scalar& scalar);
 
   enum class InPlace : bool { forbidden, allowed };
+  struct Scaling {
+    ir::ScalarType type = ir::ScalarType::f64;  // in which the instruction computes
+    Cell alpha;
+    Cell beta;
+    bool copies = false;  // an entry with one term is that very term
+  };
   void update(const ir::LinearUpdate& update, InPlace in_place);
+  // From its terms; `b` is empty if there is one input.
+  Cell updated_entry(const Scaling& scaling, std::span<const Cell> a, std::span<const Cell> b,
+                     const View& result, std::int64_t offset);
   Cell scale(const ir::Operand& operand, ir::ScalarType type);
   Cell add_old_result(const Cell& term, const Cell& beta, const View& result, std::int64_t offset,
                       ir::ScalarType type);
+
+  void defer(const View& result, History::Compute compute);
+  void defer(const ir::LinearUpdate& update, const Scaling& scaling, const View& result,
+             const std::vector<View>& inputs);
+  void defer(const ir::Apply& apply, const View& result, const std::vector<View>& inputs);
+  void defer(const ir::Pack& pack, const View& tiled, const View& plain, const Cell& pad);
+  void defer(const ir::Unpack& unpack, const View& plain, const View& tiled);
+  // A history follows one way through the program.
+  void require_decided() const;
 
   // A literal takes the type.
   [[nodiscard]] Cell scalar(const ir::Operand& operand, ir::ScalarType type) const;
@@ -69,6 +93,7 @@ class Machine {
   const ir::Function& function_;
   Options options_;
   Expectation& expectation_;
+  History* history_;
   Memory memory_;
   std::vector<Cell> scalars_;       // by value
   std::vector<View> views_;         // by value

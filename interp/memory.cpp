@@ -43,19 +43,35 @@ bool share_an_entry(const View& a, const View& b) {
       sorted_positions(b), [&](std::int64_t position) { return std::ranges::binary_search(of_a, position); });
 }
 
-Memory::Memory(const ir::Module& module, const ir::Function& function, Expectation& expectation)
-    : module_(module), function_(function), expectation_(expectation), constants_(module.constants.size()) {
+Memory::Memory(const ir::Module& module, const ir::Function& function, Expectation& expectation,
+               History* history)
+    : module_(module),
+      function_(function),
+      expectation_(expectation),
+      history_(history),
+      constants_(module.constants.size()) {
   changes_.arguments.resize(function.body.parameters.size());
+  for (std::size_t n = 0; history != nullptr && n < changes_.arguments.size(); ++n)
+    history->add_storage(std::ssize(expectation.after.arguments[n].bytes) /
+                         ir::size_of(scalar_of_argument(n)));
 }
 
 View Memory::allocate(ir::ValueId temporary) {
   const ir::Value& value = ir::value_of(function_, temporary);
   const auto& type = std::get<ir::MemrefType>(value.type);
+  const auto number = static_cast<std::size_t>(temporary);
+  if (history_ != nullptr) {
+    changes_.temporaries[number].clear();
+    return {.root = View::Root::temporary,
+            .number = number,
+            .type = &type,
+            .life = history_->add_storage(ir::span(type))};
+  }
   constexpr std::int64_t most = ir::limits::allocation_bytes / static_cast<std::int64_t>(sizeof(Cell));
   if (ir::span(type) > most) {
     throw Fault("", fmt::format("%{} is too large to interpret: it has over {} scalars", value.name, most));
   }
-  const auto number = static_cast<std::size_t>(temporary);
+
   changes_.temporaries[number].assign(ir::span(type), Cell{.is_written = false});
   return {.root = View::Root::temporary, .number = number, .type = &type};
 }
@@ -102,6 +118,10 @@ std::optional<Cell> Memory::read_if_written(const View& view, std::int64_t offse
   const std::int64_t position = position_of(view, offset);
   if (position == outside_pattern) return structural_zero();
   if (view.root == View::Root::constant) return constant(view.number)[position];
+  if (history_ != nullptr) {
+    const std::optional<Cell> cell = history_->find(view, position);
+    return cell || view.root == View::Root::temporary ? cell : callers_value(view.number, position);
+  }
   if (view.root == View::Root::temporary) {
     const Cell& cell = changes_.temporaries.at(view.number)[position];
     return cell.is_written ? std::optional(cell) : std::nullopt;
@@ -135,6 +155,10 @@ void Memory::write(const View& view, std::int64_t offset, const Cell& cell) {
   } else {
     changes_.arguments[view.number][position] = cell;
   }
+}
+
+void Memory::will_read(const View& view) {
+  if (view.root == View::Root::argument) history_->note_reads(view, expectation_.read[view.number]);
 }
 
 void Memory::allow_also(const Changes& other) {

@@ -7,20 +7,12 @@
 #include <vector>
 
 #include "interp/cell.h"
+#include "interp/history.h"
 #include "interp/indices.h"
 #include "interp/interpret.h"
+#include "interp/view.h"
 
 namespace tensir::interp {
-
-struct View {
-  enum class Root : std::uint8_t { argument, temporary, constant };
-  Root root = Root::argument;
-  std::size_t number = 0;  // of the argument, of the alloca's value, or of the constant
-  std::int64_t start = 0;  // in scalars
-  std::int64_t step = 1;   // the width of an interleaved block
-  const ir::MemrefType* type = nullptr;
-  int owner = 0;  // the depth of the apply_along_axis whose result it is part of
-};
 
 inline constexpr std::int64_t outside_pattern = -1;
 
@@ -37,8 +29,9 @@ class Memory {
     std::unordered_map<std::size_t, std::vector<Cell>> temporaries;  // those alive
   };
 
-  // Results go to `expectation`, which starts with a copy of the call.
-  Memory(const ir::Module& module, const ir::Function& function, Expectation& expectation);
+  // Results go to `expectation`, which starts with a copy of the call. With a history, written values come
+  // from there.
+  Memory(const ir::Module& module, const ir::Function& function, Expectation& expectation, History* history);
 
   View allocate(ir::ValueId temporary);
   void release(ir::ValueId temporary);
@@ -49,6 +42,9 @@ class Memory {
   Cell read(const View& view, std::int64_t offset);
   std::optional<Cell> read_if_written(const View& view, std::int64_t offset);
   void write(const View& view, std::int64_t offset, const Cell& cell);
+
+  // For a history, which reads later if at all.
+  void will_read(const View& view);
 
   Changes& changes() { return changes_; }
   // Widens every bound to cover the outcome of a region that might have run instead.
@@ -66,6 +62,7 @@ class Memory {
   const ir::Module& module_;
   const ir::Function& function_;
   Expectation& expectation_;
+  History* history_;
   Changes changes_;
   std::vector<std::vector<Cell>> constants_;  // filled on first use
 };

@@ -37,10 +37,11 @@ Range long_range(const ir::Function& function, std::int64_t count) {
   return {first, inside_from(first + 2 * std::max(widest_vector, std::ranges::max(widths)) + 1) - first};
 }
 
-double exact_share(const Expectation& expectation) {
+double exact_share(const Trial& trial) {
   double entries = 0;
   double exact = 0;
-  for (const std::vector<WrittenEntry>& written : expectation.written) {
+  for (const std::vector<WrittenEntry>& written :
+       trial.sample ? trial.sample->entries() : trial.expectation.written) {
     entries += static_cast<double>(written.size());
     exact += static_cast<double>(std::ranges::count(written, 0.0, &WrittenEntry::bound));
   }
@@ -50,8 +51,12 @@ double exact_share(const Expectation& expectation) {
 class TrialMaker {
  public:
   TrialMaker(const ir::Module& module, const ir::Function& function, const Given& given,
-             bool is_integer_module)
-      : module_(module), function_(function), given_(given), is_integer_module_(is_integer_module) {}
+             bool is_integer_module, std::optional<SampleEffort> sampling)
+      : module_(module),
+        function_(function),
+        given_(given),
+        is_integer_module_(is_integer_module),
+        sampling_(sampling) {}
 
   [[nodiscard]] Trial make(const char* name, Range range, DataRecipe recipe) const {
     recipe.items = range.first + range.count + range.spare;
@@ -60,6 +65,10 @@ class TrialMaker {
     if (ir::has_group(function_)) {
       trial.call.first = range.first;
       trial.call.count = range.count;
+    }
+    if (sampling_) {
+      trial.sample = std::make_shared<Sample>(module_, function_, trial.call, *sampling_, recipe.seed);
+      return trial;
     }
     trial.expectation = interpret(module_, function_, trial.call, {.record_reads = true});
     poison_unread(function_, trial.call, trial.expectation);
@@ -72,7 +81,7 @@ class TrialMaker {
     try {
       return make(name, range, recipe);
     } catch (const ir::Error& error) {
-      if (error.rule().empty()) throw;
+      if (error.rule().empty() && !error.has_place()) throw;
       return std::nullopt;
     }
   }
@@ -81,7 +90,7 @@ class TrialMaker {
   [[nodiscard]] std::optional<DataRecipe> exact_recipe(DataRecipe recipe) const {
     while (recipe.density > 0.01) {
       const std::optional<Trial> probe = try_make("", {0, 2}, recipe);
-      if (probe && exact_share(probe->expectation) > 0.98) return recipe;
+      if (probe && exact_share(*probe) > 0.98) return recipe;
       if (recipe.amplitude == 1) recipe.density /= 2;
       recipe.amplitude = 1;
     }
@@ -123,9 +132,14 @@ class TrialMaker {
   const ir::Function& function_;
   const Given& given_;
   bool is_integer_module_;
+  std::optional<SampleEffort> sampling_;
 };
 
 }  // namespace
+
+Verdict judge(const ir::Function& function, const Trial& trial, const ir::Call& after) {
+  return trial.sample ? trial.sample->judge(after) : judge(function, trial.expectation, after);
+}
 
 Trials make_trials(const ir::Module& module, const ir::Function& function, const Given& given,
                    const TrialOptions& options) {
@@ -135,10 +149,11 @@ Trials make_trials(const ir::Module& module, const ir::Function& function, const
     return trial.has_value();
   };
   const std::uint64_t seed = options.seed;
-  const Range range = long_range(function, options.count);
-  const TrialMaker original(module, function, given, false);
+  Range range = long_range(function, options.count);
+  if (options.sampling && options.count > 0) range = {1, options.count, 1};  // each item takes much memory
+  const TrialMaker original(module, function, given, false, options.sampling);
   add(original.make("random data", range, {.seed = seed}));
-  const bool is_costly = result.trials.front().expectation.terms > costly_terms;
+  const bool is_costly = options.sampling || result.trials.front().expectation.terms > costly_terms;
 
   if (ir::has_group(function)) {
     add(original.try_make("a single item", {1, 1, 0}, {.seed = seed + 1}));
@@ -162,13 +177,18 @@ Trials make_trials(const ir::Module& module, const ir::Function& function, const
   const ir::Module& exact_module = result.integer_module ? *result.integer_module : module;
   const TrialMaker exact(exact_module,
                          result.integer_module ? ir::find_function(exact_module, function.name) : function,
-                         given, result.integer_module != nullptr);
+                         given, result.integer_module != nullptr, options.sampling);
   if (!add(exact.try_make("small integers", range, {.seed = seed + 4, .amplitude = 7}))) {
     result.integer_module = nullptr;
     return result;
   }
+  const bool is_exact = exact_share(result.trials.back()) == 1;
+  if (options.sampling && !(is_exact && usage.is_polynomial)) {
+    // One guess, since each costs as much as a trial. The zeros also make ties.
+    add(exact.try_make("sparse small integers", range, {.seed = seed + 5, .amplitude = 1, .density = 0.1}));
+  }
   if (is_costly) return result;
-  if (exact_share(result.trials.back().expectation) < 1) {
+  if (!is_exact) {
     // Over a long chain the sums outgrow the format. Smaller and sparser data keeps them exact.
     if (const std::optional<DataRecipe> recipe = exact.exact_recipe({.seed = seed + 5, .amplitude = 2})) {
       add(exact.try_make("sparse small integers", range, *recipe));

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "interp/interpret.h"
+#include "interp/sample.h"
 
 namespace tensir::interp {
 
@@ -32,7 +33,11 @@ struct Trial {
   // Whatever the function does not read holds poison: results that it overwrites, padding, gaps, idle lanes.
   ir::Call call;
   Expectation expectation;
+  std::shared_ptr<Sample> sample;  // if set, it takes the place of the expectation
 };
+
+// By the trial's expectation or its sample.
+Verdict judge(const ir::Function& function, const Trial& trial, const ir::Call& after);
 
 struct Trials {
   std::vector<Trial> trials;  // those on the original module come first, and there is always one
@@ -46,8 +51,9 @@ struct TrialOptions {
   std::uint64_t seed = 1;
   // The longest range to run. With 0 it covers a whole block of any vector width, and part of two others.
   std::int64_t count = 0;
-  bool replace_constants = true;  // if not, every trial runs on the original module
-  bool special_values = false;    // adds a trial with NaNs, infinities, zeros and extreme numbers
+  bool replace_constants = true;         // if not, every trial runs on the original module
+  bool special_values = false;           // adds a trial with NaNs, infinities, zeros and extreme numbers
+  std::optional<SampleEffort> sampling;  // for a function that is too large to interpret whole
 };
 
 // Throws as plain_call() and interpret() do.

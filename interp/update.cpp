@@ -78,23 +78,38 @@ Cell Machine::add_old_result(const Cell& term, const Cell& beta, const View& res
   return may_be_zero && !is_ordinary(old.value()) ? unknown_cell(sum.value) : sum;
 }
 
+Cell Machine::updated_entry(const Scaling& scaling, std::span<const Cell> a, std::span<const Cell> b,
+                            const View& result, std::int64_t offset) {
+  const auto& [type, alpha, beta, copies] = scaling;
+  if (!ir::is_float(type)) {
+    const Cell old = beta.integer == 0 ? Cell{} : memory_.read(result, offset);
+    return integer_update(alpha, a, b, beta, old, result.type->scalar);
+  }
+  if (copies && a.size() == 1) return a.front();
+  const Cell cell = add_old_result(scaled_dot(alpha, a, b, type), beta, result, offset, type);
+  return converted(cell, type, result.type->scalar);
+}
+
 void Machine::update(const ir::LinearUpdate& update, InPlace in_place) {
   const ir::ScalarType type = ir::compute_type(update);
   const View result = view(update.result);
-  const ir::ScalarType result_type = result.type->scalar;
   const Cell alpha = scale(update.alpha, type);
   const Cell beta = scale(update.beta, type);
+  const Scaling scaling{type, alpha, beta,
+                        update.inputs.size() == 1 && type == result.type->scalar &&
+                            is_literal(update.alpha) && alpha.value == 1 && is_literal(update.beta) &&
+                            beta.value == 0};
 
+  std::vector<View> inputs;
   std::array<Factor, 2> factors;
   for (std::size_t n = 0; n < update.inputs.size(); ++n) {
     const std::string& letters = update.map.inputs[n].letters;
     const bool may_be_result = in_place == InPlace::allowed && letters == update.map.result.letters;
-    factors.at(n) = gather(memory_, input(update.inputs[n], result, may_be_result), letters, update.map,
-                           result.type->extents, type);
+    inputs.push_back(input(update.inputs[n], result, may_be_result));
+    if (history_ == nullptr)
+      factors.at(n) = gather(memory_, inputs[n], letters, update.map, result.type->extents, type);
   }
-  const bool copies = update.inputs.size() == 1 && factors[0].terms == 1 && type == result_type &&
-                      is_literal(update.alpha) && alpha.value == 1 && is_literal(update.beta) &&
-                      beta.value == 0;
+  if (history_ != nullptr) return defer(update, scaling, result, inputs);
 
   const Integers offsets = offsets_of(result.type->extents, result.type->strides);
   expectation_.terms += std::ssize(offsets) * static_cast<std::int64_t>(factors[0].terms);
@@ -103,16 +118,7 @@ void Machine::update(const ir::LinearUpdate& update, InPlace in_place) {
     if (position_of(result, offset) == outside_pattern) continue;
     const std::span<const Cell> a = terms_of(factors[0], entry);
     const std::span<const Cell> b = terms_of(factors[1], entry);
-    Cell cell;
-    if (!ir::is_float(type)) {
-      const Cell old = beta.integer == 0 ? Cell{} : memory_.read(result, offset);
-      cell = integer_update(alpha, a, b, beta, old, result_type);
-    } else if (copies) {
-      cell = a.front();
-    } else {
-      cell = add_old_result(scaled_dot(alpha, a, b, type), beta, result, offset, type);
-      cell = converted(cell, type, result_type);
-    }
+    const Cell cell = updated_entry(scaling, a, b, result, offset);
     if (seeks_nan(cell) && !is_nan(alpha) && !is_nan(beta) && std::ranges::none_of(a, is_nan) &&
         std::ranges::none_of(b, is_nan) && (beta.value == 0 || !is_nan(memory_.read(result, offset)))) {
       expectation_.first_nan = {place_, item_};

@@ -44,7 +44,10 @@ void Machine::require_outside_axis_results(const View& view) const {
 std::int64_t Machine::index(const ir::Operand& operand, std::int64_t lowest, std::int64_t highest,
                             const char* what) {
   const Cell cell = scalar(operand, ir::ScalarType::i64);
-  if (!cell.is_exact) is_undecided_ = true;
+  if (!cell.is_exact) {
+    require_decided();
+    is_undecided_ = true;
+  }
   const auto* value = std::get_if<ir::ValueId>(&operand.source);
   const bool is_huge =
       cell.integer < 0 && value != nullptr && ir::scalar_of(type_of(*value)) == ir::ScalarType::u64;

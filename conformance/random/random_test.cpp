@@ -31,6 +31,37 @@ TEST_CASE("random programs are valid, do not fault, and use the whole language")
   CHECK(to_text(conformance::random_program(7)) == to_text(conformance::random_program(7)));
 }
 
+TEST_CASE("a sample has the values and bounds of the whole interpreter") {
+  int compared = 0;
+  for (std::uint64_t seed = 1; seed <= 300; ++seed) {
+    const conformance::RandomProgram program = conformance::random_program(seed);
+    INFO(to_text(program));
+    const ir::Module module = to_module(program);
+    const ir::Function& function = module.functions.front();
+    ir::Call call = interp::plain_call(function, program.given, 2);
+    std::optional<interp::Sample> sample;
+    try {
+      sample.emplace(module, function, call, interp::SampleEffort{});
+    } catch (const ir::Error& error) {
+      CHECK(std::string(error.what()).find("too close to call") != std::string::npos);
+      continue;
+    }
+    // On the poisoned call, so a read that the sample missed shows.
+    const interp::Expectation whole = interp::interpret(module, function, call);
+    CHECK(sample->judge(whole.after).message == "");
+    for (std::size_t argument = 0; argument < whole.written.size(); ++argument) {
+      const std::vector<interp::WrittenEntry>& all = whole.written[argument];
+      CHECK(all.empty() == sample->entries()[argument].empty());
+      CHECK(std::ranges::all_of(sample->entries()[argument], [&](const interp::WrittenEntry& entry) {
+        const auto same = std::ranges::lower_bound(all, entry.position, {}, &interp::WrittenEntry::position);
+        return same != all.end() && same->position == entry.position && same->bound == entry.bound;
+      }));
+    }
+    ++compared;
+  }
+  CHECK(compared > 250);
+}
+
 TEST_CASE("shrinking keeps the failure and little else") {
   // A back end that is wrong about every unpack.
   const auto compare = [](std::span<const Subject> subjects) {
