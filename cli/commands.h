@@ -33,6 +33,7 @@ struct RunOptions {
   std::optional<std::int64_t> items;
   std::uint64_t seed = 1;
   bool first_nan = false;
+  int threads = 1;
 };
 int run(const RunOptions& options);
 
@@ -72,6 +73,7 @@ struct TuneOptions {
   double budget = 60;  // seconds for each function
   std::int64_t items = 64;
   std::vector<std::string> arguments;  // --arg NAME=VALUE
+  int threads = 1;
   std::string strategy = "guided";
   std::uint64_t seed = 1;
   std::string directory;  // -o

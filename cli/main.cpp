@@ -11,6 +11,7 @@
 #include "backends/backend.h"
 #include "cli/commands.h"
 #include "ir/diagnostic.h"
+#include "runtime/threads.h"
 
 namespace tensir::cli {
 namespace {
@@ -74,6 +75,13 @@ void add_planned_items(CLI::App& app, std::int64_t& items) {
       ->capture_default_str();
 }
 
+void add_threads(CLI::App& app, int& threads, const char* description) {
+  app.add_option("--threads", threads, description)
+      ->check(CLI::Range(1, runtime::most_threads).description(""))
+      ->type_name("COUNT")
+      ->capture_default_str();
+}
+
 void add_check(CLI::App& app, int& status) {
   auto [command, options] = add_command(app, status, check, "check", "Verify a program");
   add_file(command, options.file);
@@ -103,6 +111,7 @@ void add_run(CLI::App& app, int& status) {
   command.add_option("--seed", options.seed, "Seeds the arguments that are left out")
       ->type_name("N")
       ->capture_default_str();
+  add_threads(command, options.threads, "The threads to run on; the result does not depend on them");
   command.add_flag("--first-nan", options.first_nan, "Name the instruction that makes the first NaN");
   command.footer("Without --out, prints the first entries of each argument that the function writes.");
 }
@@ -164,6 +173,7 @@ void add_tune(CLI::App& app, int& status) {
       ->type_name("COUNT")
       ->capture_default_str();
   add_arguments(command, options.arguments);
+  add_threads(command, options.threads, "The threads that each call runs on");
   command.add_option("--strategy", options.strategy, "How to search: guided, random or exhaustive")
       ->type_name("NAME")
       ->capture_default_str();

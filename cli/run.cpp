@@ -76,6 +76,7 @@ void run_interpreted(const ir::Module& module, const ir::Function& function, con
   if (!options.schedule.empty() || !options.target.empty()) {
     throw ir::Error("the interpreter takes no --schedule or --target; add --backend cpu");
   }
+  if (options.threads > 1) throw ir::Error("the interpreter runs on one thread; add --backend cpu");
   interp::Expectation expectation =
       interp::interpret(module, function, call, {.find_first_nan = options.first_nan});
   call = std::move(expectation.after);
@@ -95,8 +96,9 @@ void run_compiled(const ir::Module& module, const ir::Function& function, const 
   const lower::Schedule schedule =
       schedule_from(options.schedule, backend, module, function, target, lower::default_items);
   const backends::Emitted emitted = backend.emit(module, function, schedule, target, function.name);
-  const runtime::Binary binary =
+  runtime::Binary binary =
       runtime::build(callable_source(emitted), function, runtime::with_packages({}, emitted.packages));
+  binary.threads = options.threads;
   constexpr double one_week = 7 * 24 * 3600;
   const runtime::Outcome outcome =
       runtime::Worker().run(binary, function, call, runtime::Placement::ends_at_guard, one_week);

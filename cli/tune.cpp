@@ -94,6 +94,7 @@ bool tune_function(const ir::Module& module, const ir::Function& function, const
         .log = stem + ".jsonl",
         .budget = options.budget,
         .items = options.items,
+        .threads = options.threads,
         .given = std::move(given),
         .strategy = options.strategy,
         .seed = options.seed,

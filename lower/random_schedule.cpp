@@ -27,6 +27,10 @@ class Proposer {
       if (below(4) != 0) draft_.add("vectorize {} {} {}", nest.name, loop_of(nest), below(3) == 0 ? "2" : "");
     }
     for (std::size_t i = 0; i < 3 * rounds; ++i) change_loops();
+    for (const Nest& nest : draft_.nests()) {
+      if (nest.loops.empty() || below(2) == 0) continue;
+      draft_.add("parallel {} {}", nest.name, below(2) == 0 ? nest.loops[0].name : loop_of(nest));
+    }
     for (std::size_t i = 0; i < 2 * rounds; ++i) share_loops();
     for (std::size_t i = 0; i < rounds; ++i) below(2) == 0 ? change_loops() : change_structure();
   }

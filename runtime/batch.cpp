@@ -8,6 +8,7 @@
 #include <cstring>
 #include <limits>
 #include <numeric>
+#include <string_view>
 
 #include "runtime/host.h"
 #include "runtime/stopwatch.h"
@@ -171,6 +172,16 @@ struct Batch::State {
     return found;
   }
 
+  [[nodiscard]] std::size_t digest_of_results() const {
+    std::size_t digest = 0;
+    for (const BatchBuffer& buffer : buffers) {
+      const auto* bytes = reinterpret_cast<const char*>(buffer.memory.get());
+      digest =
+          31 * digest + std::hash<std::string_view>{}({bytes, std::min(buffer.size, buffer.period.size())});
+    }
+    return digest;
+  }
+
   // How many calls in a row are known to keep the results moderate. A few items stand for all.
   std::int64_t safe_calls(const Launch& entry) {
     constexpr std::int64_t sampled_items = 16;
@@ -187,12 +198,14 @@ struct Batch::State {
     // Beside a call that is this long, putting the data back each time costs little.
     if (first_call.seconds() > 5 * enough_seconds) return 1;
     const std::int64_t at_start = extreme_results();
+    const std::size_t after_one_call = digest_of_results();
     std::int64_t safe = 1;
     for (double seconds = 0; safe < enough_calls && seconds < enough_seconds; safe *= 2) {
       const Stopwatch watch;
       run_until(2 * safe);
       seconds += watch.seconds();
       if (extreme_results() > at_start) break;
+      if (safe == 1 && digest_of_results() == after_one_call) return enough_calls;
     }
     return safe;
   }

@@ -65,7 +65,7 @@ LoadedKernel::LoadedKernel(const Binary& binary) {
   const auto threaded =
       reinterpret_cast<int (*)(const ThreadsInC*, std::int64_t, std::int64_t, void* const*)>(
           dlsym(handle, ("threaded_" + entry_name(binary.name)).c_str()));
-  if (threaded == nullptr) throw ir::Error("this back end's kernels do not take --threads");
+  if (threaded == nullptr) return;
   launcher_ = [threaded, threads = threads_in_c(binary.threads), library = library_](auto... arguments) {
     return threaded(&threads, arguments...);
   };

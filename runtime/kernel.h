@@ -17,7 +17,7 @@ namespace tensir::runtime {
 struct Binary {
   std::filesystem::path library;
   std::string name;
-  int threads = 1;  // to run it on
+  int threads = 1;  // to run it on, if it has an entry for threads
 };
 
 // The trampoline's symbol. No kernel's own starts like this.

@@ -91,6 +91,30 @@ void add_scaled(const double* __restrict x, double* __restrict y, std::size_t co
   for (std::size_t index = 0; index < count; ++index) y[index] += 0.5 * x[index];
 }
 
+// `streams` counts the arrays that are read and those that are written.
+Probe streaming_probe(void (*step)(const double* x, double* y, std::size_t count), int streams,
+                      std::int64_t bytes, std::int64_t window, int threads) {
+  constexpr std::int64_t pair_bytes = 2 * sizeof(double);
+  const auto count = static_cast<std::size_t>(std::max<std::int64_t>(bytes / pair_bytes, threads));
+  const std::size_t share = std::clamp<std::size_t>(window / pair_bytes, 1, count / threads);
+  struct Walk {
+    std::vector<double> data;
+    std::size_t start = 0;
+  };
+  const auto walk = std::make_shared<Walk>(Walk{std::vector<double>(2 * count, 1.0)});
+  const auto run = [=](std::int64_t repeats) {
+    for (; repeats > 0; --repeats, walk->start += share * threads) {
+      if (walk->start + share * threads > count) walk->start = 0;
+      on_threads(threads, [&](int thread) {
+        double* x = &walk->data[walk->start + thread * share];
+        step(x, x + count, share);
+      });
+    }
+  };
+  on_threads(threads, [](int) {});  // they must start before a timing pins this one
+  return {{run}, static_cast<double>(streams * share * threads * sizeof(double))};
+}
+
 }  // namespace
 
 Probe fma_probe(ir::ScalarType scalar) {
@@ -98,37 +122,14 @@ Probe fma_probe(ir::ScalarType scalar) {
 }
 
 Probe bandwidth_probe(std::int64_t bytes, std::int64_t window, int threads) {
-  const auto count = static_cast<std::size_t>(bytes) / (2 * sizeof(double));
-  const std::size_t share =
-      std::min(count / threads, static_cast<std::size_t>(window) / (2 * sizeof(double)));
-  struct Walk {
-    std::vector<double> data;
-    std::size_t start = 0;
-  };
-  const auto walk = std::make_shared<Walk>(Walk{std::vector<double>(2 * count, 1.0)});
-  const auto run = [walk, count, share, threads](std::int64_t repeats) {
-    for (; repeats > 0; --repeats, walk->start += share * threads) {
-      if (walk->start + share * threads > count) walk->start = 0;
-      on_threads(threads, [&](int thread) {
-        double* x = &walk->data[walk->start + thread * share];
-        add_scaled(x, x + count, share);
-      });
-    }
-  };
-  return {{run}, 3.0 * static_cast<double>(share * threads * sizeof(double))};
+  return streaming_probe(add_scaled, 3, bytes, window, threads);
 }
 
-Probe copy_probe(std::int64_t bytes, int threads) {
-  const std::size_t share = static_cast<std::size_t>(bytes) / 2 / threads;
-  const auto data = std::make_shared<std::vector<char>>(2 * share * threads, 1);
-  const auto run = [data, share, threads](std::int64_t repeats) {
-    for (; repeats > 0; --repeats) {
-      on_threads(threads, [&](int thread) {
-        std::memcpy(data->data() + (threads + thread) * share, data->data() + thread * share, share);
-      });
-    }
+Probe copy_probe(std::int64_t bytes, std::int64_t window, int threads) {
+  const auto copy = [](const double* x, double* y, std::size_t count) {
+    std::memcpy(y, x, count * sizeof *x);
   };
-  return {{run}, static_cast<double>(data->size())};
+  return streaming_probe(copy, 2, bytes, window, threads);
 }
 
 }  // namespace tensir::runtime

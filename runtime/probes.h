@@ -1,4 +1,4 @@
-// The limits of one core, as cases to time in turn with kernels.
+// The limits of the machine, as cases to time in turn with kernels.
 #pragma once
 
 #include "ir/type.h"
@@ -12,7 +12,7 @@ struct Probe {
   double work = 0;  // of one repeat
 };
 
-// Flops of independent FMAs on this CPU's widest vectors, in f32 or f64.
+// Flops of independent FMAs on this CPU's widest vectors, on one core, in f32 or f64.
 Probe fma_probe(ir::ScalarType scalar);
 
 // Bytes read plus bytes written by y += a * x, on arrays that take `bytes` together. A repeat takes the next
@@ -20,6 +20,6 @@ Probe fma_probe(ir::ScalarType scalar);
 Probe bandwidth_probe(std::int64_t bytes, std::int64_t window = INT64_MAX, int threads = 1);
 
 // The same by memcpy.
-Probe copy_probe(std::int64_t bytes, int threads = 1);
+Probe copy_probe(std::int64_t bytes, std::int64_t window, int threads);
 
 }  // namespace tensir::runtime

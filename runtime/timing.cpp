@@ -9,9 +9,6 @@
 namespace tensir::runtime {
 namespace {
 
-// A repeat that is this long warms the caches itself.
-constexpr double long_repeat_seconds = 2e-3;
-
 // Keeps the thread on the core where it is, which the system has chosen as a free one.
 class Pin {
  public:
@@ -37,7 +34,7 @@ class Pin {
 void add_sample(const TimedCase& timed, const TimingOptions& options, Timing& timing) {
   std::int64_t repeats = 1;
   const bool is_first = timing.samples.empty();
-  if (!is_first && timing.seconds < long_repeat_seconds) {
+  if (!is_first && timing.seconds < options.warms_up_below) {
     const double fitting = options.sample_seconds / std::max(timing.seconds, 1e-9);
     repeats = std::clamp<std::int64_t>(static_cast<std::int64_t>(fitting), 1, timed.max_repeats);
     timed.run(1);  // the other cases have pushed this one's code out of the caches

@@ -17,6 +17,7 @@ struct TimingOptions {
   double seconds = 1;  // for all the cases together
   int min_rounds = 3;
   double sample_seconds = 200e-6;  // a sample repeats its case for about this long
+  double warms_up_below = 2e-3;    // a repeat that is this long warms the caches itself
 };
 
 struct Timing {

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "runtime/packages.h"
+#include "runtime/stopwatch.h"
 #include "tune/race.h"
 
 namespace tensir::tune {
@@ -34,7 +36,14 @@ Arena::Arena(const Builder& builder, Log& log, Verifier verifier, std::string de
 }
 
 // A long call averages the noise itself.
-int Arena::min_rounds() const { return best_seconds_ == 0 || best_seconds_ * items_ > 0.02 ? 2 : 5; }
+int Arena::min_rounds() const {
+  const double call = best_seconds_ * items_;
+  return call > 0.25 ? 1 : (call == 0 || call > 0.02 ? 2 : 5);
+}
+
+double Arena::warming_up(std::size_t kernels) const {
+  return static_cast<double>(kernels) * best_seconds_ * items_;
+}
 
 double Arena::shortest_heat(std::size_t kernels) const {
   return static_cast<double>(kernels) * (min_rounds() + 1) * best_seconds_ * items_;
@@ -45,13 +54,32 @@ void Arena::reject(Candidate candidate, Rejection rejection) {
   log_.add(candidate);
 }
 
+void Arena::verify_again(std::vector<Contender>& contenders) {
+  // Not to be cancelled, since one of them is known to be wrong.
+  const std::function<bool()> cancelled = std::exchange(cancelled_, {});
+  std::erase_if(contenders, [&](const Contender& contender) {
+    const Rejection rejection = verifier_.check(worker_, contender.binary);
+    if (!rejection.reason.empty()) reject(contender.candidate, rejection);
+    return !rejection.reason.empty();
+  });
+  cancelled_ = cancelled;
+}
+
 // Returns those that are yet to be timed. The others have their time from the log.
 std::vector<Contender> Arena::verify(std::vector<Contender> contenders) {
   std::vector<Contender> untimed;
   for (Contender& contender : contenders) {
     Rejection rejection = contender.candidate.rejection;
+    const runtime::Stopwatch watch;
     if (rejection.reason.empty()) rejection = verifier_.check(worker_, contender.binary);
-    if (is_cancelled()) throw Cancelled{};
+    if (rejection.reason.empty()) verifying_seconds_ = watch.seconds();
+    const bool was_cancelled = is_cancelled();
+    while (refuted_references_ < verifier_.refuted_references()) {
+      refuted_references_ = verifier_.refuted_references();
+      verify_again(finalists_);
+      verify_again(untimed);
+    }
+    if (was_cancelled) throw Cancelled{};
     if (!rejection.reason.empty()) {
       reject(contender.candidate, std::move(rejection));
     } else {
@@ -64,7 +92,8 @@ std::vector<Contender> Arena::verify(std::vector<Contender> contenders) {
 // Throws Unfit for an entrant that fails on the timed batch, which is larger than the trials.
 runtime::Timings Arena::time(const std::vector<const Contender*>& entrants, double seconds,
                              std::optional<ir::ScalarType> peak) {
-  const auto attempt = [&](const std::vector<runtime::Binary>& binaries, double length) {
+  const auto attempt = [&](std::vector<runtime::Binary> binaries, double length) {
+    for (runtime::Binary& binary : binaries) binary.threads = builder_.settings.threads;
     const double time_limit = best_seconds_ == 0 ? 300 : 5 + 2 * length + 30 * shortest_heat(binaries.size());
     runtime::Timings timings = worker_.time(binaries, {length, min_rounds()}, time_limit, peak);
     if (!ok(timings.outcome) && is_cancelled()) throw Cancelled{};
@@ -135,6 +164,11 @@ void Arena::choose_finalists() {
 }
 
 void Arena::assess(std::vector<Contender> contenders, const std::function<bool()>& cancelled) {
+  // Nothing can be cancelled until there is a finalist, so with long calls the first goes ahead alone.
+  while (verifier_.samples() && finalists_.empty() && contenders.size() > 1) {
+    assess({contenders.front()}, cancelled);
+    contenders.erase(contenders.begin());
+  }
   // Using a library keeps the cache from dropping it during a long run.
   for (Contender& finalist : finalists_) {
     finalist.binary =

@@ -44,6 +44,10 @@ class Arena {
   [[nodiscard]] double best_seconds() const { return best_seconds_; }
   // The least that timing so many kernels takes.
   [[nodiscard]] double shortest_heat(std::size_t kernels) const;
+  // What it takes beyond the length that is asked for.
+  [[nodiscard]] double warming_up(std::size_t kernels) const;
+  // For the latest candidate.
+  [[nodiscard]] double verifying_seconds() const { return verifying_seconds_; }
 
  private:
   struct Cancelled {};
@@ -55,6 +59,7 @@ class Arena {
   [[nodiscard]] bool is_cancelled() const { return cancelled_ && !finalists_.empty() && cancelled_(); }
   [[nodiscard]] int min_rounds() const;
   void reject(Candidate candidate, Rejection rejection);
+  void verify_again(std::vector<Contender>& contenders);
   std::vector<Contender> verify(std::vector<Contender> contenders);
   runtime::Timings time(const std::vector<const Contender*>& entrants, double seconds,
                         std::optional<ir::ScalarType> peak = {});
@@ -71,6 +76,8 @@ class Arena {
   runtime::Worker worker_;
   std::vector<Contender> finalists_;
   double best_seconds_ = 0;
+  double verifying_seconds_ = 0;
+  int refuted_references_ = 0;
 };
 
 }  // namespace tensir::tune

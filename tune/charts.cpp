@@ -111,9 +111,9 @@ std::string search_chart(const Result& result) {
 
 std::string roofline_chart(const Result& result) {
   if (result.useful_flops <= 0 || result.compulsory_bytes <= 0) {
-    return fmt::format("<p>No products to count. The kernel moves {}; one core streams {} from memory.</p>",
+    return fmt::format("<p>No products to count. The kernel moves {}; {} can stream {} from memory.</p>",
                        quantity_text(result.compulsory_bytes / result.seconds, "B/s"),
-                       quantity_text(result.bandwidth.memory, "B/s"));
+                       counted(result.cores, "core"), quantity_text(result.bandwidth.memory, "B/s"));
   }
   const double intensity = result.useful_flops / result.compulsory_bytes;
   const double rate = result.useful_flops / result.seconds;
@@ -145,7 +145,7 @@ std::string roofline_chart(const Result& result) {
   }
   plot.dot({intensity, rate / giga}, "winner", "winner: " + quantity_text(rate, "FLOP/s"));
   keys.push_back({"winner", "winner"});
-  return plot.svg("The kernel under the roofline of one core") + legend(keys);
+  return plot.svg("The kernel under the roofline of " + counted(result.cores, "core")) + legend(keys);
 }
 
 std::string flops_chart(const Result& result) {

@@ -5,20 +5,39 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runtime/batch.h"
+#include "runtime/host.h"
+
 namespace tensir::tune {
 namespace {
 
-// The interpreter's pace, roughly, and how many items all the trials run together.
-constexpr double term_seconds = 10e-9;
-constexpr double entry_seconds = 200e-9;
+// The interpreter's seconds, roughly.
+struct Pace {
+  double term = 0;
+  double entry = 0;         // of a result
+  double input_entry = 0;   // beyond its terms
+  double instruction = 0;   // on tensors
+  double apply_bodies = 0;  // 1 if they run for each entry
+};
+constexpr Pace whole_pace{.term = 10e-9, .entry = 200e-9, .apply_bodies = 1};
+// A sample only notes what each instruction reads and writes, and that takes memory too.
+constexpr Pace sampling_pace{.entry = 4e-9, .input_entry = 4e-9, .instruction = 4e-6};
+constexpr double scalar_seconds = 200e-9;
+constexpr double making_a_byte_seconds = 4e-9;
+
+// How many items the trials run together.
 constexpr double trial_items = 120;
 constexpr double trials_without_group = 3;
+constexpr double long_range_items = 40;
+constexpr double sampled_call_bytes = 64 << 20;
+constexpr double copies_of_a_sampled_call = 14;
 // A short budget is overrun by this much rather than refused.
 constexpr double always_allowed_seconds = 10;
 
 class Estimator {
  public:
-  Estimator(const ir::Module& module, const ir::Function& function) : module_(module), function_(function) {}
+  Estimator(const ir::Module& module, const ir::Function& function, Pace pace)
+      : module_(module), function_(function), pace_(pace) {}
 
   [[nodiscard]] double seconds(const ir::Region& region) const {
     double total = 0;
@@ -41,6 +60,13 @@ class Estimator {
     return static_cast<double>(ir::entry_count(type_of(operand)));
   }
 
+  [[nodiscard]] double without_terms(const ir::Operand& result,
+                                     const std::vector<ir::Operand>& inputs) const {
+    double total = pace_.instruction + pace_.entry * entries(result);
+    for (const ir::Operand& input : inputs) total += pace_.input_entry * entries(input);
+    return total;
+  }
+
   // The product of the extents of the operand's indices that are among `letters`, each taken once.
   [[nodiscard]] double extent_of(std::string letters, const ir::Indices& indices,
                                  const ir::Operand& operand) const {
@@ -55,18 +81,19 @@ class Estimator {
   [[nodiscard]] double seconds(const ir::LinearUpdate& update) const {
     std::string summed = update.map.inputs[0].letters;
     for (const char letter : update.map.result.letters) std::erase(summed, letter);
-    return entries(update.result) *
-           (entry_seconds + term_seconds * extent_of(summed, update.map.inputs[0], update.inputs[0]));
+    return without_terms(update.result, update.inputs) +
+           pace_.term * entries(update.result) * extent_of(summed, update.map.inputs[0], update.inputs[0]);
   }
   [[nodiscard]] double seconds(const ir::Apply& apply) const {
-    return entries(apply.result) * (entry_seconds + seconds(apply.body));
+    return without_terms(apply.result, apply.inputs) +
+           pace_.apply_bodies * entries(apply.result) * seconds(apply.body);
   }
   [[nodiscard]] double seconds(const ir::ApplyAlongAxis& apply) const {
     return extent_of(apply.map.result.looped, apply.map.result, apply.result) * seconds(apply.body);
   }
-  [[nodiscard]] double seconds(const ir::Pack& pack) const { return entries(pack.tiled) * entry_seconds; }
+  [[nodiscard]] double seconds(const ir::Pack& pack) const { return without_terms(pack.tiled, {pack.plain}); }
   [[nodiscard]] double seconds(const ir::Unpack& unpack) const {
-    return entries(unpack.plain) * entry_seconds;
+    return without_terms(unpack.plain, {unpack.tiled});
   }
   [[nodiscard]] double seconds(const ir::For& loop) const {
     return std::max(0.0, static_cast<double>(loop.end) - static_cast<double>(loop.begin)) *
@@ -79,23 +106,53 @@ class Estimator {
   static double seconds(
       const std::variant<ir::Alloca, ir::LifetimeStop, ir::GetWorkItem, ir::Load, ir::Subview, ir::Reshape,
                          ir::Permute, ir::Barrier, ir::Scalar>& /*operation*/) {
-    return entry_seconds;
+    return scalar_seconds;
   }
 
   const ir::Module& module_;
   const ir::Function& function_;
+  Pace pace_;
 };
 
 }  // namespace
 
-void check_interpretable(const ir::Module& module, const ir::Function& function, double budget) {
-  const double seconds = Estimator(module, function).seconds(function.body) *
-                         (ir::has_group(function) ? trial_items : trials_without_group);
-  if (seconds <= std::max(always_allowed_seconds, budget / 2)) return;
-  throw ir::Error(fmt::format(
-      "@{} is too large to tune in {:g} s: candidates are verified against the interpreter, which would take "
-      "about {:.0f} s.\nGive --budget {:.0f} or more, or use `tensir emit` for the default schedule.",
-      function.name, budget, seconds, std::ceil(2 * seconds / 10) * 10));
+double interpreting_seconds(const ir::Module& module, const ir::Function& function) {
+  return Estimator(module, function, whole_pace).seconds(function.body);
+}
+
+interp::TrialOptions affordable_trials(const ir::Module& module, const ir::Function& function,
+                                       double budget) {
+  const bool has_group = ir::has_group(function);
+  const double whole =
+      interpreting_seconds(module, function) * (has_group ? trial_items : trials_without_group);
+  if (whole <= std::max(3.0, budget / 4)) return {};
+
+  const double allowed = std::max(always_allowed_seconds, budget / 2);
+  interp::TrialOptions options{.sampling = interp::SampleEffort{std::max(0.5, budget / 30), allowed}};
+  const runtime::Signature signature = runtime::signature_of(function);
+  const double item_bytes = runtime::batch_bytes(signature, 1) - runtime::batch_bytes(signature, 0);
+  if (item_bytes * long_range_items > sampled_call_bytes)
+    options.count = std::max<std::int64_t>(2, static_cast<std::int64_t>(sampled_call_bytes / item_bytes));
+  const double items =
+      !has_group ? 1 : (options.count > 0 ? static_cast<double>(options.count + 2) : long_range_items);
+  const double bytes = runtime::batch_bytes(signature, static_cast<std::int64_t>(items));
+  const double sampled =
+      trials_without_group * (Estimator(module, function, sampling_pace).seconds(function.body) * items +
+                              making_a_byte_seconds * bytes + options.sampling->seconds);
+  const double seconds = std::min(whole, sampled);
+  if (seconds > allowed) {
+    throw ir::Error(fmt::format(
+        "@{} is too large to tune in {:g} s: making the data and the results that candidates are verified by "
+        "would take about {:.0f} s.\nGive --budget {:.0f} or more, or use `tensir emit` for the default "
+        "schedule.",
+        function.name, budget, seconds, std::ceil(3 * seconds / 10) * 10));
+  }
+  if (whole <= sampled) return {};
+  if (copies_of_a_sampled_call * bytes > 0.75 * static_cast<double>(runtime::physical_memory_bytes())) {
+    throw ir::Error(fmt::format("@{} is too large to tune here: verifying it would take {:.0f} GiB of memory",
+                                function.name, std::ldexp(copies_of_a_sampled_call * bytes, -30)));
+  }
+  return options;
 }
 
 }  // namespace tensir::tune

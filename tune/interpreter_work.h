@@ -1,10 +1,15 @@
 #pragma once
 
+#include "interp/trials.h"
 #include "ir/module.h"
 
 namespace tensir::tune {
 
-// Throws an ir::Error, at once, if interpreting the function's trials would take most of the budget.
-void check_interpretable(const ir::Module& module, const ir::Function& function, double budget);
+// For one item, interpreted whole; an estimate.
+double interpreting_seconds(const ir::Module& module, const ir::Function& function);
+
+// Trials that are interpreted whole if the budget allows, and else sampled. Throws an ir::Error, at once, if
+// even those would take most of the budget or of the memory.
+interp::TrialOptions affordable_trials(const ir::Module& module, const ir::Function& function, double budget);
 
 }  // namespace tensir::tune

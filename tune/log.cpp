@@ -26,11 +26,14 @@ std::string line_of(const Json& record) {
 }
 
 Json header_of(const Context& context) {
-  return {
+  Json header{
       {"format", format_name},        {"version", format_version},    {"type", "run"},
       {"tensir", TENSIR_VERSION},     {"function", context.function}, {"program", context.program},
       {"target", context.target},     {"cpu", context.cpu},           {"cpu_features", context.cpu_features},
       {"compiler", context.compiler}, {"items", context.items}};
+  // Logs of one thread that lack the field keep their context.
+  if (context.threads > 1) header["threads"] = context.threads;
+  return header;
 }
 
 // A log names its format, unless all its attempts to do so were cut short.

@@ -19,6 +19,7 @@ struct Context {
   std::string cpu_features;  // a digest
   std::string compiler;
   std::int64_t items = 0;
+  int threads = 1;
 };
 
 // How one run searches; recorded for the reader.

@@ -8,12 +8,9 @@
 namespace tensir::tune {
 namespace {
 
-constexpr double width = 520;
-constexpr double height = 310;
-constexpr double left = 58;
-constexpr double right = width - 16;
 constexpr double top = 12;
-constexpr double bottom = height - 46;
+constexpr double right_margin = 16;
+constexpr double bottom_margin = 46;
 
 double share_of(const Axis& axis, double value) {
   value = std::clamp(value, axis.low, axis.high);
@@ -62,10 +59,13 @@ Axis logarithmic_axis(std::string title, double low, double high) {
   return axis;
 }
 
-Plot::Plot(Axis x, Axis y) : x_(std::move(x)), y_(std::move(y)) {}
+Plot::Plot(Axis x, Axis y, Frame frame) : x_(std::move(x)), y_(std::move(y)), frame_(frame) {}
 
 Point Plot::pixel(Point point) const {
-  return {left + share_of(x_, point.x) * (right - left), bottom - share_of(y_, point.y) * (bottom - top)};
+  const double right = frame_.width - right_margin;
+  const double bottom = frame_.height - bottom_margin;
+  return {frame_.left + share_of(x_, point.x) * (right - frame_.left),
+          bottom - share_of(y_, point.y) * (bottom - top)};
 }
 
 void Plot::line(const std::vector<Point>& points, std::string_view style) {
@@ -87,7 +87,15 @@ void Plot::cross(Point point, std::string_view tooltip) {
                   pixel(point).x, pixel(point).y, escaped(tooltip));
 }
 
+void Plot::label(Point point, std::string_view text) {
+  marks_ += fmt::format(R"(<text class="label" x="{:.1f}" y="{:.1f}" dx="4" dy="3">{}</text>)",
+                        pixel(point).x, pixel(point).y, escaped(text));
+}
+
 std::string Plot::svg(std::string_view description) const {
+  const auto [width, height, left] = frame_;
+  const double right = width - right_margin;
+  const double bottom = height - bottom_margin;
   std::string text = fmt::format(R"(<svg viewBox="0 0 {} {}" role="img" aria-label="{}">)", width, height,
                                  escaped(description));
   for (const Axis::Tick& tick : x_.ticks) {
@@ -96,9 +104,10 @@ std::string Plot::svg(std::string_view description) const {
         pixel({tick.value, y_.low}).x, top, bottom, bottom + 18, tick.label);
   }
   for (const Axis::Tick& tick : y_.ticks) {
-    text += fmt::format(
-        R"(<path class="grid" d="M{1} {0:.1f}H{2}"/><text x="{3}" y="{0:.1f}" dy="4" text-anchor="end">{4}</text>)",
-        pixel({x_.low, tick.value}).y, left, right, left - 8, tick.label);
+    const double y = pixel({x_.low, tick.value}).y;
+    if (y_.has_grid) text += fmt::format(R"(<path class="grid" d="M{} {:.1f}H{}"/>)", left, y, right);
+    text += fmt::format(R"(<text x="{}" y="{:.1f}" dy="4" text-anchor="end">{}</text>)", left - 8, y,
+                        escaped(tick.label));
   }
   text += fmt::format(R"(<path class="axis" d="M{} {}V{}H{}"/>)", left, top, bottom, right);
   text += fmt::format(R"(<text x="{}" y="{}" text-anchor="middle">{}</text>)", (left + right) / 2, height - 6,

@@ -20,6 +20,7 @@ struct Axis {
   double high = 1;
   bool is_logarithmic = false;
   std::vector<Tick> ticks;
+  bool has_grid = true;
 };
 
 // Both cover [low, high] and have round ticks.
@@ -31,14 +32,23 @@ struct Point {
   double y = 0;
 };
 
+// In pixels.
+struct Frame {
+  double width = 520;
+  double height = 310;
+  double left = 58;  // the room for the labels of the y axis
+};
+
 // Points outside the axes are drawn on the border.
 class Plot {
  public:
-  Plot(Axis x, Axis y);
+  Plot(Axis x, Axis y, Frame frame = {});
 
   void line(const std::vector<Point>& points, std::string_view style);
   void dot(Point point, std::string_view style, std::string_view tooltip);
   void cross(Point point, std::string_view tooltip);
+  // To the right of the point.
+  void label(Point point, std::string_view text);
 
   [[nodiscard]] std::string svg(std::string_view description) const;
 
@@ -47,6 +57,7 @@ class Plot {
 
   Axis x_;
   Axis y_;
+  Frame frame_;
   std::string marks_;
 };
 

@@ -40,7 +40,8 @@ std::string figures(const Result& result) {
   if (const double rate = result.useful_flops / result.seconds; rate > 0) {
     add(quantity_text(rate, "FLOP/s"), "of useful work");
     add(fmt::format("{:.0f}%", 100 * rate / result.peak_flops),
-        fmt::format("of one core's {} FMA peak", ir::name_of(result.peak_type)));
+        fmt::format("of the {} FMA peak of {}", ir::name_of(result.peak_type),
+                    counted(result.cores, "core")));
   } else {
     add(quantity_text(result.compulsory_bytes / result.seconds, "B/s"), "of arguments read and written");
   }
@@ -109,7 +110,9 @@ std::string facts(const Result& result, const std::string& program) {
   if (result.has_group) data += " in " + counted(static_cast<double>(timed.items), "item");
   if (timed.window < timed.items) data += fmt::format(", {} at a time", timed.window);
   add("timed on", data);
-  add("timing", "one pinned core; the minimum of rounds in turn with the other finalists and the peak probe");
+  add("timing",
+      (result.context.threads == 1 ? "one pinned core" : counted(result.context.threads, "thread")) +
+          "; the minimum of rounds in turn with the other finalists and the peak probe");
   return table(rows);
 }
 

@@ -25,6 +25,7 @@ struct Settings {
   std::filesystem::path log;
   double budget = 60;  // seconds
   std::int64_t items = lower::default_items;
+  int threads = 1;
   interp::Given given;
   std::string strategy = "guided";
   std::uint64_t seed = 1;

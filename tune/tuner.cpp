@@ -10,6 +10,7 @@
 #include "runtime/cache.h"
 #include "runtime/host.h"
 #include "runtime/packages.h"
+#include "runtime/process.h"
 #include "runtime/stopwatch.h"
 #include "tune/arena.h"
 #include "tune/interpreter_work.h"
@@ -45,7 +46,8 @@ Context context_of(const Builder& builder, const Candidate& first, std::int64_t 
           .cpu = runtime::cpu_name(),
           .cpu_features = runtime::digest(runtime::cpu_features()),
           .compiler = runtime::describe(runtime::with_packages(settings.compiler, settings.backend.packages)),
-          .items = items};
+          .items = items,
+          .threads = settings.threads};
 }
 
 // The median, without the few milliseconds of those that came from the cache; 0 if there is none.
@@ -108,17 +110,20 @@ class Tuner {
     const ir::Module& module = builder_.module;
     const ir::Function& function = builder_.function;
     find_strategy(settings_.strategy);
-    check_interpretable(module, function, settings_.budget);
+    interp::TrialOptions trial_options = affordable_trials(module, function, settings_.budget);
+    trial_options.seed = settings_.seed;
+    result_.cores = std::min(settings_.threads, runtime::available_cores());
     result_.has_group = ir::has_group(function);
     const std::int64_t items = result_.has_group ? settings_.items : 1;
-    result_.timed = timed_shape(function, items);
+    result_.timed = timed_shape(function, items, settings_.threads);
     const std::int64_t distinct_items =
-        std::max(lower::default_items, interp::given_items(function, settings_.given).value_or(0));
+        std::max(trial_options.count > 0 ? trial_options.count : lower::default_items,
+                 interp::given_items(function, settings_.given).value_or(0));
     ir::Call call = interp::plain_call(function, settings_.given,
                                        std::min(result_.timed.items, distinct_items), settings_.seed);
     std::future<interp::Trials> trials = std::async(std::launch::async, [&] {
       try {
-        return interp::make_trials(module, function, settings_.given, {.seed = settings_.seed});
+        return interp::make_trials(module, function, settings_.given, trial_options);
       } catch (...) {
         program_faults_ = true;
         throw;
@@ -137,10 +142,10 @@ class Tuner {
     Round round = build(required_contenders(std::move(first)));
     if (settings_.interrupted()) return false;
     report("interpreting");
-    arena_.emplace(builder_, *log_, Verifier(function, trials.get()), result_.default_id, std::move(call),
-                   result_.timed);
+    arena_.emplace(builder_, *log_, Verifier(function, trials.get(), settings_.threads), result_.default_id,
+                   std::move(call), result_.timed);
     if (is_rejected(round.built[0].candidate)) throw ir::Error(round.built[0].candidate.rejection.detail);
-    result_.bandwidth = measure_bandwidth(result_.timed.bytes, settings_.budget);
+    result_.bandwidth = measure_bandwidth(result_.timed.bytes, settings_.budget, result_.cores);
     assess(std::move(round));
     return true;
   }
@@ -152,6 +157,7 @@ class Tuner {
       for (const Contender& finalist : arena_->finalists())
         seconds = std::max(seconds, finalist.candidate.build_seconds);
     }
+    if (arena_) seconds += arena_->verifying_seconds();
     return (arena_ && !arena_->has_exact_trials() ? 0 : seconds) + 0.1;
   }
 
@@ -202,12 +208,13 @@ class Tuner {
 
   Result finish() {
     report("play-off");
-    const double spare = settings_.budget - watch_.seconds() - exact_trials_seconds();
+    const double spare = settings_.budget - watch_.seconds() - exact_trials_seconds() -
+                         arena_->warming_up(arena_->finalists().size());
     const double longest = settings_.interrupted() || result_.exhausted ? 0.5 : 5;
     const double seconds = arena_->finalists().size() > 1 ? std::clamp(spare, 0.1, longest) : 0.1;
     result_.peak_type = peak_type_of(builder_.function);
     const PlayOff play_off = arena_->play_off(seconds, result_.peak_type);
-    result_.peak_flops = play_off.peak_flops;
+    result_.peak_flops = play_off.peak_flops * result_.cores;
     report("verifying");
     const auto winner = std::find_if(
         play_off.standings.begin(), play_off.standings.end(),

@@ -34,6 +34,7 @@ struct Result {
   double useful_flops = 0;
   double compulsory_bytes = 0;
   ir::ScalarType peak_type = ir::ScalarType::f64;
+  int cores = 1;          // that the threads have, and that the limits are for
   double peak_flops = 0;  // for each second
   Bandwidth bandwidth;
 };

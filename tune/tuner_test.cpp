@@ -11,6 +11,7 @@
 #include "lower/lower.h"
 #include "runtime/cache.h"
 #include "runtime/test_support.h"
+#include "tune/interpreter_work.h"
 
 namespace tensir::tune {
 namespace {
@@ -169,10 +170,39 @@ TEST_CASE("there is no result when no candidate is right") {
   CHECK(contains(error_of([&] { run.tune(); }), "no kernel for @f passed verification"));
 }
 
-TEST_CASE("a function that is too large to interpret is refused") {
-  const ir::Module module = parsed(R"(!m = memref<f64x4096x4096>
+TEST_CASE("a function whose data is too large for the budget is refused") {
+  const ir::Module module = parsed(R"(!m = memref<f64x32768x32768>
 define @gemm(%A: !m, %B: !m, %C: !m) { log {ik, kj to ij}, 1.0, %A, %B, 1.0, %C : !m, !m to !m })");
   CHECK(contains(error_of([&] { tune(module, module.functions[0], {}); }), "@gemm is too large to tune"));
+}
+
+TEST_CASE("a large first kernel that is wrong outside the sample is found out by a later one") {
+  const ir::Module module = parsed(R"(!c = memref<f32x200x200>
+!k = memref<f32x200x1>
+define @f(%A: !k, %B: !k, %C: !c) {
+  for i32 %n = 0 to 1200 { log {ik, jk to ij}, 1.0, %A, %B, 0.0, %C : !k, !k to !c }
+})");
+  REQUIRE(affordable_trials(module, module.functions[0], 30).sampling);
+  Run run;
+  run.enough = 2;
+  run.settings.budget = 100;
+  run.settings.threads = 2;
+  std::atomic<int> emitted = 0;
+  run.settings.backend = spelled_by([&](const lower::Kernel&) {
+    const int number = emitted++;
+    return backends::Emitted{.source = fmt::format(R"(// {}
+extern "C" int tensir_f(const float* A, const float* B, float* C) {{
+  for (int n = 0; n < 40000; ++n) C[n] = A[n % 200] * B[n / 200];
+  {};
+  return 0;
+}})",
+                                                   number, number == 0 ? "C[77 + 200 * 131] += 1" : "")};
+  });
+  const Result result = tune(module, module.functions[0], run.settings).value();
+  CHECK(result.winner.id != result.default_id);
+  const Rejection& rejection = find_candidate(result.ledger, result.default_id)->rejection;
+  CHECK(rejection.reason == "wrong result");
+  CHECK(contains(rejection.detail, "entry [77, 131]"));
 }
 
 }  // namespace

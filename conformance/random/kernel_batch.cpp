@@ -8,6 +8,24 @@
 
 namespace tensir::conformance {
 
+namespace {
+
+// Empty if three threads give the very bits that one gave.
+std::string difference_on_threads(runtime::Worker& worker, runtime::Binary binary,
+                                  const ir::Function& function, const interp::Trial& trial,
+                                  const ir::Call& on_one_thread) {
+  binary.threads = 3;
+  ir::Call call = trial.call;
+  const runtime::Outcome outcome = worker.run(binary, function, call, runtime::Placement::off_by_one_scalar);
+  if (!runtime::ok(outcome)) return "with 3 threads, the kernel " + outcome.message;
+  interp::Expectation same{.after = on_one_thread};
+  same.written.resize(call.arguments.size());
+  const std::string difference = interp::judge(function, same, call).message;
+  return difference.empty() ? "" : "from 1 thread to 3, " + difference;
+}
+
+}  // namespace
+
 KernelBatch::~KernelBatch() {
   std::error_code ignored;
   for (const Entry& entry : entries_) std::filesystem::remove(entry.binary.library, ignored);
@@ -68,6 +86,8 @@ interp::Verdict run_trial(runtime::Worker& worker, const runtime::Binary& binary
     const runtime::Outcome outcome = worker.run(binary, function, call, placement);
     verdict = runtime::ok(outcome) ? interp::judge(function, trial.expectation, call)
                                    : interp::Verdict{.message = "the kernel " + outcome.message};
+    if (verdict.passed() && placement == off_by_one_scalar)
+      verdict.message = difference_on_threads(worker, binary, function, trial, call);
     if (verdict.passed()) continue;
     verdict.message = "on " + trial.name + ", " + verdict.message;
     break;

@@ -44,7 +44,7 @@ class KernelBatch {
 // Throws an ir::Error if the compiler does not take the flags, which white space separates.
 runtime::Compiler compiler_with(const std::string& flags);
 
-// Runs the trial in guarded memory, placed in each way. A crash fails it too.
+// Runs the trial in guarded memory, placed in each way, and once more on threads. A crash fails it too.
 interp::Verdict run_trial(runtime::Worker& worker, const runtime::Binary& binary,
                           const ir::Function& function, const interp::Trial& trial);
 
