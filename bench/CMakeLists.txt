@@ -3,6 +3,8 @@ add_executable(tensir-bench
   baseline.cpp
   main.cpp
   measure.cpp
+  page.cpp
+  prepare.cpp
   run.cpp
   table.cpp
   workload.cpp
@@ -23,6 +25,12 @@ if(TENSIR_BUILD_TESTS)
   add_test(NAME bench_prints_a_row COMMAND tensir-bench "${CMAKE_CURRENT_SOURCE_DIR}/workloads/small.tir"
     --func mixed --items 5 --items-per-call 2 --seconds 0.01 --baseline $<TARGET_FILE:sample_baseline>)
   set_tests_properties(bench_prints_a_row PROPERTIES
-    PASS_REGULAR_EXPRESSION "speedup  schedule\nsmall/mixed[ .0-9]+default\n"
+    PASS_REGULAR_EXPRESSION "speedup  schedule\nsmall/mixed[ .0-9]+default\n")
+  # That a large kernel is verified, on threads too, stands beside memcpy, and gets its page.
+  add_test(NAME bench_writes_a_page COMMAND tensir-bench "${CMAKE_CURRENT_SOURCE_DIR}/workloads/large.tir"
+    --func to_tiles --threads 2 --seconds 0.01 -o "${CMAKE_CURRENT_BINARY_DIR}/page")
+  set_tests_properties(bench_writes_a_page PROPERTIES
+    PASS_REGULAR_EXPRESSION "of memcpy vs 1 thread .*default, verified by a sample\nWrote ")
+  set_tests_properties(bench_prints_a_row bench_writes_a_page PROPERTIES
     ENVIRONMENT "TENSIR_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache")
 endif()

@@ -4,6 +4,7 @@
 
 #include "backends/backend.h"
 #include "bench/run.h"
+#include "runtime/threads.h"
 
 namespace {
 
@@ -17,11 +18,13 @@ std::vector<std::string> own_workloads() {
     }
   }
   files.emplace_back(TENSIR_WORKLOADS_DIR "/small.tir");
+  files.emplace_back(TENSIR_WORKLOADS_DIR "/large.tir");
   return files;
 }
 
 void add_flags(CLI::App& app, Options& options) {
-  app.add_option("files", options.files, "Programs; without any, the ADER-DG example and small.tir")
+  app.add_option("files", options.files,
+                 "Programs; without any, the ADER-DG example, small.tir and large.tir")
       ->type_name("F.tir");
   app.add_option("--func", options.functions, "Only these functions")
       ->type_name("NAME,...")
@@ -39,12 +42,24 @@ void add_flags(CLI::App& app, Options& options) {
       ->type_name("LIBRARY,...")
       ->delimiter(',')
       ->allow_extra_args(false);
-  app.add_option("--backend", options.backend, "The back end")
+  app.add_option("--backend", options.backends, "The back ends to time side by side; cpu by default")
+      ->type_name("NAME,...")
       ->check(CLI::IsMember(tensir::backends::backend_names()))
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  app.add_flag("--all", options.all, "Every back end that is installed, on our own workloads and the files")
+      ->excludes("--backend", "--baseline");
+  app.add_option("--threads", options.threads, "The threads of each call; it is timed on one thread too")
+      ->check(CLI::Range(1, tensir::runtime::most_threads))
       ->capture_default_str();
+  app.add_option("-o,--output", options.directory,
+                 "Write the table as benchmarks.txt, and with charts as benchmarks.html")
+      ->type_name("DIR")
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
   app.add_option("--target", options.target, "Generate code for avx512, avx2, sse2 or neon")
       ->type_name("NAME");
   app.add_option("--seconds", options.seconds, "The time spent timing each kernel")
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)
       ->check(CLI::Range(0.001, 3600.0))
       ->capture_default_str();
   app.add_flag("--no-verify", options.skip_verification, "Do not compare the results with the interpreter's");
@@ -55,11 +70,14 @@ void add_flags(CLI::App& app, Options& options) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  CLI::App app("Times emitted kernels against the FMA peak of one core.", "tensir-bench");
+  CLI::App app("Times emitted kernels against the FMA peak, and against each other.", "tensir-bench");
   Options options;
   add_flags(app, options);
   CLI11_PARSE(app, argc, argv);
-  if (options.files.empty()) options.files = own_workloads();
+  if (options.files.empty() || options.all) {
+    const std::vector<std::string> own = own_workloads();
+    options.files.insert(options.files.begin(), own.begin(), own.end());
+  }
   return tensir::bench::run(options, app.remaining());
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

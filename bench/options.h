@@ -11,13 +11,16 @@ struct Options {
   std::vector<std::string> files;
   std::vector<std::string> baselines;  // none, or one for each file
   std::vector<std::string> functions;  // none means all
-  std::string backend = "cpu";
+  std::vector<std::string> backends{"cpu"};
+  bool all = false;  // every back end that can be used, on our own workloads besides the files
   std::string schedules;
   std::string target;
   std::int64_t items = 64;
   std::int64_t items_per_call = 0;  // 0 means all
-  double seconds = 1;               // for each kernel
+  int threads = 1;
+  double seconds = 1;  // for each kernel
   bool skip_verification = false;
+  std::string directory;  // -o
 };
 
 }  // namespace tensir::bench

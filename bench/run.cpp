@@ -8,8 +8,14 @@
 
 #include <algorithm>
 
+#include "backends/backend.h"
 #include "bench/measure.h"
+#include "bench/page.h"
+#include "bench/prepare.h"
 #include "bench/table.h"
+#include "ir/files.h"
+#include "runtime/packages.h"
+#include "runtime/process.h"
 
 namespace tensir::bench {
 namespace {
@@ -24,21 +30,28 @@ class Silent : public benchmark::BenchmarkReporter {
 // Filling a large batch takes about as long as timing it.
 int visits_of(const Workload& workload) { return workload.exceeds_cache ? 5 : 10; }
 
+// The benchmark's own time is that of the first back end that works.
 void run_visit(benchmark::State& state, Workload& workload, Limits& limits, const Options& options) {
   prepare(workload, options);
-  double seconds = 0;
-  while (workload.error.empty() && state.KeepRunning()) {
+  std::vector<Variant>& variants = workload.variants;
+  const auto works = [](const Variant& variant) { return variant.error.empty(); };
+  const auto count = static_cast<double>(std::ranges::count_if(variants, works));
+  if (count == 0) return state.SkipWithError(variants.front().error.c_str());
+  while (state.KeepRunning()) {
     try {
-      seconds = visit(workload, limits, options.seconds / visits_of(workload));
+      const std::vector<double> all = visit(workload, limits, count * options.seconds / visits_of(workload));
+      const double seconds = all[std::ranges::find_if(variants, works) - variants.begin()];
       state.SetIterationTime(seconds);
+      state.counters["useful_flops_per_second"] = workload.useful_flops / seconds;
+      state.counters["peak_flops_per_second"] = peak_flops(workload, limits);
+      state.counters["share_of_peak"] = workload.useful_flops / seconds / peak_flops(workload, limits);
+      for (std::size_t i = 0; i < all.size() && all.size() > 1; ++i)
+        state.counters[variants[i].backend + "_seconds"] = works(variants[i]) ? all[i] : 0;
     } catch (const std::exception& error) {
-      workload.error = error.what();
+      for (Variant& variant : variants) variant = {.backend = variant.backend, .error = error.what()};
+      state.SkipWithError(error.what());
     }
   }
-  if (!workload.error.empty()) return state.SkipWithError(workload.error.c_str());
-  state.counters["useful_flops_per_second"] = workload.useful_flops / seconds;
-  state.counters["peak_flops_per_second"] = peak_flops(workload, limits);
-  state.counters["share_of_peak"] = workload.useful_flops / seconds / peak_flops(workload, limits);
 }
 
 void register_workload(Workload& workload, Limits& limits, const Options& options) {
@@ -52,9 +65,39 @@ void register_workload(Workload& workload, Limits& limits, const Options& option
       ->ComputeStatistics("max", [](const std::vector<double>& all) { return std::ranges::max(all); });
 }
 
+// Returns a note for each back end that --all leaves out. One that was asked for by name is an error instead.
+std::vector<std::string> keep_usable_backends(Options& options) {
+  if (options.all) options.backends = backends::backend_names();
+  std::vector<std::string> notes;
+  std::erase_if(options.backends, [&](const std::string& name) {
+    try {
+      runtime::with_packages({}, backends::find_backend(name).packages);
+      return false;
+    } catch (const ir::Error& error) {
+      if (!options.all) throw;
+      notes.push_back(fmt::format("Left out {}: {}", name, error.what()));
+      fmt::print(stderr, "{}\n", notes.back());
+      return true;
+    }
+  });
+  return notes;
+}
+
+int report_errors(const std::vector<Workload>& workloads) {
+  int status = 0;
+  for (const Workload& workload : workloads) {
+    for (const Variant& variant : workload.variants) {
+      if (variant.error.empty()) continue;
+      fmt::print(stderr, "{}, on {}: {}\n", name_of(workload), variant.backend, variant.error);
+      status = 1;
+    }
+  }
+  return status;
+}
+
 }  // namespace
 
-int run(const Options& options, std::vector<std::string> flags) {
+int run(Options options, std::vector<std::string> flags) {
   const auto has_flag = [&](std::string_view name) {
     return std::ranges::any_of(flags, [&](const std::string& flag) { return flag.starts_with(name); });
   };
@@ -70,26 +113,33 @@ int run(const Options& options, std::vector<std::string> flags) {
   // Freed memory stays with the process, since fetching fresh pages would take most of each visit.
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, -1);
+  const std::filesystem::path folder = options.directory;
+  if (!folder.empty()) std::filesystem::create_directories(folder);  // fails now, and not after the run
+  std::vector<std::string> notes = keep_usable_backends(options);
   std::vector<Workload> workloads = load_workloads(options);
-  Limits limits;
+  Limits limits{.cores = std::min(options.threads, runtime::available_cores())};
   for (Workload& workload : workloads) register_workload(workload, limits, options);
   if (runs_all) {
-    fmt::print(stderr, "Compiling {} kernels...\n", workloads.size());
+    fmt::print(stderr, "Compiling {} kernels...\n", workloads.size() * options.backends.size());
     prepare_all(workloads, options);
     fmt::print(stderr, "Timing each for {} s...\n", options.seconds);
   }
   Silent silent;
   const std::size_t matched = benchmark::RunSpecifiedBenchmarks(wants_table ? &silent : nullptr);
   benchmark::Shutdown();
-  if (wants_table) fmt::print("{}", table(workloads, limits));
 
-  int status = matched == 0 ? 1 : 0;
-  for (const Workload& workload : workloads) {
-    if (workload.error.empty()) continue;
-    fmt::print(stderr, "{}: {}\n", name_of(workload), workload.error);
-    status = 1;
+  if (std::ranges::any_of(workloads, was_timed)) {
+    notes.insert(notes.begin(), heading(limits, options.threads));
+    const std::string text = fmt::format("{}\n\n{}", fmt::join(notes, "\n"), table(workloads, limits));
+    if (wants_table) fmt::print("{}", text);
+    std::fflush(stdout);
+    if (!folder.empty()) {
+      ir::write_files(
+          {{folder / "benchmarks.txt", text}, {folder / "benchmarks.html", page(workloads, limits, notes)}});
+      fmt::print(stderr, "Wrote {}.{{txt,html}}\n", (folder / "benchmarks").string());
+    }
   }
-  return status;
+  return std::max(report_errors(workloads), matched == 0 ? 1 : 0);
 }
 
 }  // namespace tensir::bench

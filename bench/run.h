@@ -8,6 +8,6 @@
 namespace tensir::bench {
 
 // Returns the exit status. `flags` are Google Benchmark's.
-int run(const Options& options, std::vector<std::string> flags);
+int run(Options options, std::vector<std::string> flags);
 
 }  // namespace tensir::bench

@@ -31,7 +31,7 @@ std::string name_of(const Workload& workload) {
 }
 
 double peak_flops(const Workload& workload, const Limits& limits) {
-  return workload.precision == ir::ScalarType::f32 ? limits.f32_flops : limits.f64_flops;
+  return limits.cores * (workload.precision == ir::ScalarType::f32 ? limits.f32_flops : limits.f64_flops);
 }
 
 std::vector<Workload> load_workloads(const Options& options) {
@@ -43,6 +43,8 @@ std::vector<Workload> load_workloads(const Options& options) {
   for (std::size_t i = 0; i < options.files.size(); ++i) {
     Workload workload{options.files[i], std::make_shared<ir::Module>(ir::load_module(options.files[i]))};
     if (!options.baselines.empty()) workload.baseline.emplace(options.baselines[i]);
+    workload.threads = options.threads;
+    for (const std::string& backend : options.backends) workload.variants.push_back({backend});
     for (const ir::Function& function : workload.module->functions) {
       if (!is_wanted(function, options)) continue;
       workload.function = &function;
