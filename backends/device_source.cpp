@@ -171,9 +171,9 @@ void launch(const Space& space, void* memory{5}) {{
         "    const uint32_t size = team_size * {};\n    const uint32_t rank = {}team.team_rank();\n",
         launch.teams, launch.teams > 1 ? "team.league_rank() * team_size + " : "");
     if (kernel_.scratch_bytes > 0) {
-      text +=
-          fmt::format("    char* scratch = (char*)team.team_scratch(scratch_level<Space>).get_shmem({});\n",
-                      kernel_.scratch_bytes);
+      text += fmt::format(
+          "    char* scratch = (char*)team.team_scratch(int{{scratch_level<Space>}}).get_shmem({});\n",
+          kernel_.scratch_bytes);
       text += "    if constexpr (!on_host<Space>) TENSIR_IS_SCRATCH(scratch);\n";
     }
     if (std::ranges::count(launch.captures, lower::given::workspace) > 0) {
