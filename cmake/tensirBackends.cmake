@@ -1,8 +1,9 @@
 # What the source of each back end needs from the user's system.
 
+include("${CMAKE_CURRENT_LIST_DIR}/tensirKokkos.cmake")
+
 function(_tensir_link_backend target backend)
   if(backend STREQUAL "kokkos")
-    include("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/tensirKokkos.cmake")
     tensir_find_kokkos()
     target_link_libraries(${target} PUBLIC tensir::kokkos)
   elseif(backend STREQUAL "eigen")
