@@ -72,13 +72,13 @@ Matrix project(const std::vector<Node>& nodes, const Family& rows, const Family&
   return matrix;
 }
 
-std::vector<Real> element_masses(int order) {
-  return masses(tetrahedron_quadrature(order), in_element(order));
-}
-
 std::vector<Real> face_masses(int order) { return masses(triangle_quadrature(order), in_triangle(order)); }
 
 }  // namespace
+
+std::vector<Real> element_masses(int order) {
+  return masses(tetrahedron_quadrature(order), in_element(order));
+}
 
 Point on_face(int face, Real s, Real t) {
   return std::array<Point, 4>{{{t, s, 0}, {s, 0, t}, {0, t, s}, {1 - s - t, s, t}}}.at(face);

@@ -18,6 +18,9 @@ using Matrix = std::vector<std::vector<Real>>;  // a list of rows
 inline int element_modes(int order) { return order * (order + 1) * (order + 2) / 6; }
 inline int face_modes(int order) { return order * (order + 1) / 2; }
 
+// The diagonal of the mass matrix, which has no other entries.
+std::vector<Real> element_masses(int order);
+
 // The point (s, t) of one of the four faces. Seen from outside, s and t turn anticlockwise.
 Point on_face(int face, Real s, Real t);
 // The same point of a shared face, as the neighbour numbers it in one of three orientations.
