@@ -113,10 +113,10 @@ TEST_CASE("the cache drops its oldest libraries, and what killed builders left")
   const fs::path middle = store("a", 2);
   const fs::path oldest = store("b", 3);
   store("c", 1);
-  store("d", 0);
   CHECK(!fs::exists(oldest));
   CHECK(fs::exists(middle));
   CHECK(!fs::exists(abandoned));
+  CHECK(cache_usage().bytes <= cache_usage().limit_bytes);
 }
 
 TEST_CASE("a cache that others can write to is refused") {
