@@ -20,5 +20,6 @@ tensir_test(conformance
 if(TENSIR_BUILD_TESTS)
   target_compile_definitions(conformance_test PRIVATE TENSIR_PROGRAM="$<TARGET_FILE:tensir>")
   add_dependencies(conformance_test tensir)
+  add_subdirectory(neon)
 endif()
 tensir_test(threads USES tensir_backends tensir_interp tensir_runtime SOURCES threads_test.cpp)
