@@ -1,0 +1,102 @@
+#include "api/program.h"
+
+#include <fmt/format.h>
+
+#include "api/boundary.h"
+#include "ir/files.h"
+#include "ir/parser.h"
+#include "ir/verifier.h"
+#include "runtime/signature.h"
+
+namespace tensir::api {
+namespace {
+
+using Kind = runtime::Parameter::Kind;
+
+// The public numbers never change, so the internal ones must keep their order.
+template <class Enum>
+constexpr bool counts_from_zero(std::initializer_list<Enum> values) {
+  int next = 0;
+  for (const Enum value : values) {
+    if (static_cast<int>(value) != next++) return false;
+  }
+  return true;
+}
+using Scalar = ir::ScalarType;
+static_assert(counts_from_zero({Scalar::f32, Scalar::f64, Scalar::i8, Scalar::i16, Scalar::i32, Scalar::i64,
+                                Scalar::u8, Scalar::u16, Scalar::u32, Scalar::u64}));
+static_assert(counts_from_zero({Kind::scalar, Kind::memref, Kind::pointers, Kind::distance,
+                                Kind::interleaved}));
+
+}  // namespace
+
+Description::Description(const ir::Function& function) {
+  for (const runtime::Parameter& parameter : runtime::signature_of(function)) {
+    const ir::Type& type = ir::value_of(function, function.body.parameters[arguments_.size()]).type;
+    arguments_.push_back({.name = texts_.emplace_back(parameter.name).c_str(),
+                          .type = texts_.emplace_back(ir::to_string(type)).c_str(),
+                          .scalar = static_cast<std::int32_t>(parameter.scalar),
+                          .kind = static_cast<std::int32_t>(parameter.kind),
+                          .written = parameter.written ? 1 : 0,
+                          .span = parameter.span,
+                          .layout = parameter.layout});
+    addresses_.push_back(&arguments_.back());
+  }
+  function_ = {.name = texts_.emplace_back(function.name).c_str(),
+               .has_group = ir::has_group(function) ? 1 : 0,
+               .argument_count = static_cast<std::int32_t>(addresses_.size()),
+               .arguments = addresses_.data()};
+}
+
+tir_program* make_program(ir::Source source) {
+  auto program = std::make_unique<tir_program>();
+  program->module = ir::parse_module(std::move(source));
+  ir::verify(program->module);
+  for (const ir::Function& function : program->module.functions) program->functions.emplace_back(function);
+  return program.release();
+}
+
+const ir::Function& function_named(const tir_program* program, const char* name) {
+  const ir::Module& module = required(program, "the program")->module;
+  const std::string_view wanted = name == nullptr ? "" : name;
+  if (wanted.empty() && module.functions.size() > 1) {
+    throw ir::Error(fmt::format("{} has several functions; name one, such as {}", module.source->path,
+                                module.functions[0].name));
+  }
+  return ir::find_function(module, wanted);
+}
+
+}  // namespace tensir::api
+
+using namespace tensir;
+
+tir_error* tir_program_parse(const char* text, const char* path, tir_program** program) {
+  return api::guarded_result(program, [&] {
+    return api::make_program(
+        {path == nullptr || *path == '\0' ? "<text>" : path, api::required(text, "the text")});
+  });
+}
+
+tir_error* tir_program_load(const char* path, tir_program** program) {
+  return api::guarded_result(program, [&] {
+    return api::make_program(ir::read_source(api::required(path, "the path"), ir::limits::program_bytes));
+  });
+}
+
+void tir_program_free(tir_program* program) { delete program; }
+
+const char* tir_program_text(const tir_program* program) {
+  return program == nullptr ? "" : program->module.source->text.c_str();
+}
+
+const tir_function* tir_program_function(const tir_program* program, std::int32_t index) {
+  if (program == nullptr || index < 0 || index >= std::ssize(program->functions)) return nullptr;
+  return program->functions[index].get();
+}
+
+tir_error* tir_program_find(const tir_program* program, const char* name, const tir_function** function) {
+  return api::guarded_result(function, [&] {
+    const ir::Function& found = api::function_named(program, name);
+    return program->functions[&found - program->module.functions.data()].get();
+  });
+}
