@@ -5,6 +5,7 @@ tensir_library(backends SOURCES
   compiler_flags.cpp
   cpu.cpp
   device_source.cpp
+  library_calls.cpp
   task_writer.cpp
   threaded_entry.cpp
   vector_spelling.cpp

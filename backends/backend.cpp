@@ -27,9 +27,28 @@ Backend cpu_backend() {
               }};
 }
 
+// The cpu back end, with a default schedule that calls the library wherever it can.
+Backend library_backend(lower::Library library) {
+  const lower::Libraries libraries{{library}, true};
+  Backend backend = cpu_backend();
+  backend.name = lower::traits_of(library).name;
+  backend.packages = {backend.name};
+  backend.default_schedule = [libraries](const auto&... given) {
+    return lower::default_schedule(given..., libraries);
+  };
+  backend.random_schedule = [libraries](const auto&... given) {
+    return lower::random_schedule(given..., libraries);
+  };
+  backend.libraries = libraries;
+  return backend;
+}
+
 const std::vector<Backend>& all_backends() {
   static const std::vector<Backend> backends{
       cpu_backend(),
+      library_backend(lower::Library::blis),
+      library_backend(lower::Library::eigen),
+      library_backend(lower::Library::libxsmm),
   };
   return backends;
 }
@@ -49,6 +68,20 @@ const Backend& find_backend(std::string_view name) {
         fmt::format("there is no back end '{}'; choose from {}", name, fmt::join(backend_names(), ", ")));
   }
   return *found;
+}
+
+Backend allowing(Backend backend, const std::vector<std::string>& libraries) {
+  for (const std::string& name : libraries) {
+    const std::optional<lower::Library> library = lower::library_named(name);
+    if (!library) {
+      throw ir::Error(fmt::format("there is no library '{}'; choose from {}", name,
+                                  fmt::join(lower::library_names(), ", ")));
+    }
+    if (std::ranges::count(backend.libraries.allowed, *library) > 0) continue;
+    backend.libraries.allowed.push_back(*library);
+    backend.packages.push_back(name);
+  }
+  return backend;
 }
 
 }  // namespace tensir::backends

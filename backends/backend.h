@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "backends/emitted.h"
+#include "lower/library/libraries.h"
 #include "lower/schedule.h"
 #include "lower/target.h"
 
@@ -30,10 +31,14 @@ struct Backend {
   std::function<Emitted(const ir::Module&, const ir::Function&, const lower::Schedule&, const lower::Target&,
                         const std::string& symbol)>
       emit;
+  // Those that its own schedules and the tuner may call. A given schedule may call any.
+  lower::Libraries libraries;
 };
 
 std::vector<std::string> backend_names();
 // Throws an ir::Error that lists the names.
 const Backend& find_backend(std::string_view name);
+// The back end, whose search may call these libraries too. Throws an ir::Error that lists their names.
+Backend allowing(Backend backend, const std::vector<std::string>& libraries);
 
 }  // namespace tensir::backends

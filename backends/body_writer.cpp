@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "backends/c_interface.h"
+#include "backends/library_calls.h"
 #include "backends/threaded_entry.h"
 #include "lower/vector_walk.h"
 
@@ -168,7 +169,11 @@ std::string BodyWriter::statement(const lower::Op& op, int depth) {
           [&](const lower::Prefetch& prefetch) {
             return fmt::format("__builtin_prefetch({}, 0, 2);", spell(prefetch.address));
           },
-          [&](const lower::Gemm&) -> std::string { throw ir::Error("this back end calls no library"); },
+          [&](const lower::Gemm& gemm) {
+            const auto& x = gemm.operands;
+            return library_call(*gemm.shape, {variable(x[0]), variable(x[1]), variable(x[2]),
+                                              variable(gemm.alpha), variable(gemm.beta)});
+          },
           [&](const lower::For& loop) {
             types_[loop.counter] = {};
             if (spreads_ && !is_in_spread_loop_ && is_spread(loop)) return spread(loop);

@@ -1,5 +1,7 @@
 #include "backends/c_interface.h"
 
+#include "backends/library_calls.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -59,6 +61,7 @@ std::string c_header(const lower::Kernel& kernel) {
     types += fmt::format(" *   {}: {}{}\n", names.back(), ir::to_string(parameter.type),
                          parameter.written ? ", written" : "");
   }
+  types += library_instructions(kernel);
   std::vector<std::string> parameters = c_parameters(kernel, names);
   const std::string plain = parameters.empty() ? "void" : fmt::format("{}", fmt::join(parameters, ", "));
   parameters.insert(parameters.begin(), "void* workspace");

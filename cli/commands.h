@@ -70,6 +70,7 @@ struct TuneOptions {
   std::string function;
   std::string backend = "cpu";
   std::string target;
+  std::vector<std::string> libraries;
   double budget = 60;  // seconds for each function
   std::int64_t items = 64;
   std::vector<std::string> arguments;  // --arg NAME=VALUE

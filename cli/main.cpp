@@ -166,6 +166,10 @@ void add_tune(CLI::App& app, int& status) {
   add_function(command, options.function, "The function; without it, every function in turn");
   add_backend(command, options.backend);
   add_target(command, options.target);
+  command.add_option("--library", options.libraries, "Try calls of these too: blis, eigen, libxsmm")
+      ->type_name("NAME,...")
+      ->delimiter(',')
+      ->allow_extra_args(false);
   command.add_option("--budget", options.budget, "The time for each function, everything included")
       ->type_name("SECONDS")
       ->capture_default_str();

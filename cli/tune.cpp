@@ -36,6 +36,10 @@ void handle_signals() {
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
+backends::Backend backend_of(const TuneOptions& options) {
+  return backends::allowing(backends::find_backend(options.backend), options.libraries);
+}
+
 void check_options(const TuneOptions& options) {
   if (!(options.budget > 0 && options.budget <= longest_budget)) {
     throw ir::Error(fmt::format("--budget takes seconds, more than 0 and at most {:.0f}, not {}",
@@ -99,7 +103,7 @@ bool tune_function(const ir::Module& module, const ir::Function& function, const
         .strategy = options.strategy,
         .seed = options.seed,
         .target = target_named(options.target),
-        .backend = backends::find_backend(options.backend),
+        .backend = backend_of(options),
         .interrupted = [] { return interrupted.load(); },
         .on_progress = [&](const tuning::Progress& progress) { line.update(progress); }};
     result = tuning::tune(module, function, settings);
@@ -126,7 +130,7 @@ int tune(const TuneOptions& options) {
   }
   std::vector<interp::Given> given = share_out(read_arguments(options.arguments), functions);
   // A missing compiler or package is reported once, and at once.
-  runtime::describe(runtime::with_packages({}, backends::find_backend(options.backend).packages));
+  runtime::describe(runtime::with_packages({}, backend_of(options).packages));
   if (functions.size() > 1)
     fmt::print(stderr, "Tuning {} functions for {:g} s each.\n", functions.size(), options.budget);
 

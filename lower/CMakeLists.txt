@@ -3,7 +3,7 @@ tensir_library(lower SOURCES
   analysis/mask.cpp
   analysis/memory.cpp
   analysis/window.cpp
-    analysis/zeros.cpp
+  analysis/zeros.cpp
   count_work.cpp
   device/assign_threads.cpp
   device/device_drafts.cpp
@@ -39,7 +39,12 @@ tensir_library(lower SOURCES
   expand/sum_tile.cpp
   expand/tiles.cpp
   expand/transfer.cpp
-    expand/transpose.cpp
+  expand/transpose.cpp
+  library/expand_call.cpp
+  library/libraries.cpp
+  library/mapping.cpp
+  library/operand_copies.cpp
+  library/trimming.cpp
   loops/build_loops.cpp
   loops/canonicalize.cpp
   loops/densify.cpp
@@ -64,9 +69,10 @@ tensir_library(lower SOURCES
   plan/cost_model.cpp
   plan/draft.cpp
   plan/families.cpp
+  plan/library_calls.cpp
   plan/outline.cpp
   plan/picks.cpp
-    plan/tiling.cpp
+  plan/tiling.cpp
   planner.cpp
   print_vector_form.cpp
   random_schedule.cpp
@@ -75,6 +81,7 @@ tensir_library(lower SOURCES
   steps/add_transfers.cpp
   steps/check_loops.cpp
   steps/fuse.cpp
+  steps/library.cpp
   steps/mark.cpp
   steps/mask_branches.cpp
   steps/pack.cpp

@@ -7,6 +7,7 @@
 #include "lower/lower.h"
 #include "lower/plan/blocking.h"
 #include "lower/plan/families.h"
+#include "lower/plan/library_calls.h"
 #include "lower/plan/outline.h"
 
 namespace tensir::lower {
@@ -45,6 +46,8 @@ struct Planner::State {
   std::int64_t items;
   std::int64_t item_bytes;
   std::vector<Outline> outlines{};
+  std::optional<Draft> unexplored{};  // until the outlines beyond a library's default are asked for
+  std::vector<Library> other_libraries{};
 
   // How many items it takes for a call to come mostly from beyond the second cache.
   [[nodiscard]] std::int64_t streaming_items() const {
@@ -114,23 +117,68 @@ struct Planner::State {
       if (rank.second < ways.size()) outlines.push_back(std::move(ways[rank.second]));
     }
   }
+
+  static std::vector<Outline> outlines_with_calls(const Draft& plain, Library library) {
+    std::vector<Outline> found;
+    for (Draft& draft : drafts_with_calls(plain, library)) found.push_back({std::move(draft)});
+    return found;
+  }
+
+  void start(Program plain, const Libraries& libraries) {
+    unexplored.emplace(std::move(plain), target.vector_bytes);
+    other_libraries = libraries.allowed;
+    if (libraries.first_by_default) {
+      outlines = outlines_with_calls(*unexplored, other_libraries.front());
+      other_libraries.erase(other_libraries.begin());
+    }
+    if (outlines.empty()) explore();
+  }
+
+  // The cost model knows little of the libraries, so their outlines and those without take turns.
+  void explore() {
+    if (!unexplored) return;
+    const Draft plain = std::move(*unexplored);
+    unexplored.reset();
+    std::vector<std::vector<Outline>> kinds;
+    kinds.push_back(std::exchange(outlines, {}));
+    find_outlines(plain.program());
+    kinds.push_back(std::exchange(outlines, {}));
+    // Beside generated code, a library has its best chance with the largest products alone.
+    for (const Library library : other_libraries)
+      std::ranges::reverse(kinds.emplace_back(outlines_with_calls(plain, library)));
+    std::size_t turns = 0;
+    for (const std::vector<Outline>& kind : kinds) turns = std::max(turns, kind.size());
+    for (std::size_t turn = 0; turn < turns; ++turn) {
+      for (std::vector<Outline>& kind : kinds) {
+        if (turn < kind.size()) outlines.push_back(std::move(kind[turn]));
+      }
+    }
+  }
+
+  Outline& outline_at(int position) {
+    if (position >= std::ssize(outlines)) explore();
+    return outlines.at(position);
+  }
 };
 
 Planner::Planner(const ir::Module& module, const ir::Function& function, const Target& target,
-                 std::int64_t items) {
+                 std::int64_t items, const Libraries& libraries) {
   // Not within the braces, since GCC 12 destroys a nested aggregate twice if a later initializer throws.
   const std::int64_t item_bytes = compulsory_bytes(module, function);
   const Schedule empty{function.name, fingerprint_of(module, function), target.vector_bytes, {}, nullptr};
   state_ = std::make_unique<State>(State{empty, target, items, item_bytes});
-  state_->find_outlines(build_loops(module, function));
+  state_->start(build_loops(module, function), libraries);
 }
 
 Planner::~Planner() = default;
 
-int Planner::outlines() { return static_cast<int>(state_->outlines.size()); }
+int Planner::outlines() {
+  state_->explore();
+  return static_cast<int>(state_->outlines.size());
+}
 
 std::vector<Knob> Planner::knobs(int outline) {
-  const PricedDraft& priced = state_->priced(state_->outlines.at(outline));
+  const PricedDraft& priced = state_->priced(state_->outline_at(outline));
   std::vector<Knob> knobs{{"prefetch", 3, state_->items >= state_->streaming_items() ? 0.9 : 0.2},
                           {"fuse", 2, 0.2}};
   for (const Family& family : priced.families) {
@@ -141,7 +189,7 @@ std::vector<Knob> Planner::knobs(int outline) {
 }
 
 Schedule Planner::schedule(const Plan& plan) {
-  State::Outline& outline = state_->outlines.at(plan.outline);
+  State::Outline& outline = state_->outline_at(plan.outline);
   const auto choice = [&](std::size_t knob) { return knob < plan.choices.size() ? plan.choices[knob] : 0; };
   Draft draft = outline.draft;
   std::size_t knob = shared_knobs;
@@ -162,8 +210,8 @@ Schedule Planner::schedule(const Plan& plan) {
 }
 
 Schedule default_schedule(const ir::Module& module, const ir::Function& function, const Target& target,
-                          std::int64_t items) {
-  return Planner(module, function, target, items).schedule({});
+                          std::int64_t items, const Libraries& libraries) {
+  return Planner(module, function, target, items, libraries).schedule({});
 }
 
 }  // namespace tensir::lower

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "lower/library/libraries.h"
 #include "lower/schedule.h"
 #include "lower/target.h"
 
@@ -29,7 +30,8 @@ struct Plan {
 // Works lazily, so it serves one thread at a time. The module must outlive it.
 class Planner {
  public:
-  Planner(const ir::Module& module, const ir::Function& function, const Target& target, std::int64_t items);
+  Planner(const ir::Module& module, const ir::Function& function, const Target& target, std::int64_t items,
+          const Libraries& libraries = {});
   ~Planner();
   Planner(const Planner&) = delete;
   Planner& operator=(const Planner&) = delete;
@@ -48,6 +50,6 @@ class Planner {
 constexpr std::int64_t default_items = 64;
 
 Schedule default_schedule(const ir::Module& module, const ir::Function& function, const Target& target,
-                          std::int64_t items = default_items);
+                          std::int64_t items = default_items, const Libraries& libraries = {});
 
 }  // namespace tensir::lower

@@ -14,13 +14,16 @@ class Proposer {
  public:
   Proposer(Draft& draft, std::uint64_t seed) : draft_(draft), random_(seed) {}
 
-  void run() {
+  void run(const std::vector<Library>& libraries) {
     if (draft_.nests().empty()) return;
     const std::size_t rounds = std::min<std::size_t>(draft_.nests().size(), 12);
     // Steps that fit only early go first.
     for (std::size_t i = 0; i < rounds; ++i) change_structure();
     for (const Nest& nest : draft_.nests()) {
       if (below(2) == 0) draft_.add("specialize {}", nest.name);
+    }
+    for (const Nest& nest : libraries.empty() ? std::vector<Nest>{} : draft_.nests()) {
+      if (below(4) != 0) draft_.add("library {} {}", nest.name, traits_of(any(libraries)).name);
     }
     if (below(2) == 0) draft_.add("vectorize items {}", 2 << below(4));
     for (const Nest& nest : draft_.nests()) {
@@ -134,9 +137,9 @@ class Proposer {
 }  // namespace
 
 Schedule random_schedule(const ir::Module& module, const ir::Function& function, const Target& target,
-                         std::uint64_t seed) {
+                         std::uint64_t seed, const Libraries& libraries) {
   Draft draft(build_loops(module, function), target.vector_bytes);
-  Proposer(draft, seed).run();
+  Proposer(draft, seed).run(libraries.allowed);
   return {function.name, fingerprint_of(module, function), target.vector_bytes, draft.steps(), nullptr};
 }
 

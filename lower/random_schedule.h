@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "lower/library/libraries.h"
 #include "lower/schedule.h"
 #include "lower/target.h"
 
@@ -9,6 +10,6 @@ namespace tensir::lower {
 
 // Legal steps of every kind, with no regard for speed. For testing the lowering on small functions.
 Schedule random_schedule(const ir::Module& module, const ir::Function& function, const Target& target,
-                         std::uint64_t seed);
+                         std::uint64_t seed, const Libraries& libraries = {});
 
 }  // namespace tensir::lower

@@ -9,6 +9,7 @@ tensir_library(runtime
     host.cpp
     identity.cpp
     kernel.cpp
+    libraries.cpp
     packages.cpp
     probes.cpp
     process.cpp

@@ -1,5 +1,7 @@
 #include "runtime/packages.h"
 
+#include "runtime/libraries.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -16,7 +18,11 @@ struct Package {
 
 // In the order in which they are added, so one that replaces the command or the flags comes first.
 const std::vector<Package>& all_packages() {
-  static const std::vector<Package> packages{};
+  static const std::vector<Package> packages{
+      {"blis", add_blis},
+      {"eigen", add_eigen},
+      {"libxsmm", add_libxsmm},
+  };
   return packages;
 }
 

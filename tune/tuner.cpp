@@ -130,7 +130,7 @@ class Tuner {
       }
     });
 
-    planner_.emplace(module, function, settings_.target, items);
+    planner_.emplace(module, function, settings_.target, items, settings_.backend.libraries);
     Contender first = builder_.generate({}, planner_->schedule({}));
     if (is_rejected(first.candidate)) throw ir::Error(first.candidate.rejection.detail);
     result_.default_id = first.candidate.id;

@@ -20,6 +20,10 @@ void place_fixed(const Buffer& buffer, std::int64_t spacing, Placement& placemen
   for (const std::int64_t stride : buffer.strides)
     placement.modes.push_back({{1, INT64_MAX, stride * spacing}});
   placement.scalars = ir::span({buffer.scalar, buffer.extents, buffer.strides, nullptr}) * spacing;
+  if (buffer.argument != none) return;
+  // In memory of our own, the last column has its padding too.
+  for (std::size_t mode = 0; mode < buffer.strides.size(); ++mode)
+    placement.scalars = std::max(placement.scalars, buffer.strides[mode] * buffer.extents[mode] * spacing);
 }
 
 // How much of each mode is alive at once.
@@ -116,7 +120,7 @@ Placement place(const Program& program, const Buffer& buffer, const Lifetime& li
 bool needs_pool(const Program& program, const Lifetime& lifetime) {
   return std::ranges::any_of(lifetime.uses, [&](const Lifetime::Use& use) {
     const auto* sum = std::get_if<SumBody>(&use.nest->body);
-    return sum == nullptr || std::ranges::none_of(sum->terms, [&](const Term& term) {
+    return sum == nullptr || use.nest->call || std::ranges::none_of(sum->terms, [&](const Term& term) {
              return std::ranges::any_of(term.inputs, [&](const Access& input) {
                return &input == use.access && is_inlined(program, term, input);
              });

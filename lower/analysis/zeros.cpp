@@ -5,6 +5,7 @@
 
 #include "lower/analysis/memory.h"
 #include "lower/analysis/window.h"
+#include "lower/library/trimming.h"
 #include "lower/loops/densify.h"
 #include "lower/loops/queries.h"
 
@@ -259,6 +260,10 @@ class Analysis {
       masks.push_back(&zeros.demand);
       if (!is_copy) masks.push_back(&zeros.old);
       bound(masks, written_out(nest, sum->terms[t]));
+    }
+    if (nest.call) {
+      for (const auto& read : library_reads(program_, nest, zeros)) demand(*read.first, read.second);
+      return;
     }
     const NestZeros vectors = widened(zeros, nest);
     demand(nest.result, vectors.demand & vectors.old);

@@ -2,6 +2,7 @@
 
 #include "lower/expand/register_tile.h"
 #include "lower/expand/transfer.h"
+#include "lower/library/expand_call.h"
 
 namespace tensir::lower {
 namespace {
@@ -35,11 +36,11 @@ class Expander {
   }
 
   Block expand(const Nest& nest, StatementId id) {
-    const NestPlan& plan = plan_of(nest, id);
-    if (plan.zeros.demand.is_empty()) return {};
+    const NestZeros& zeros = x_.zeros.nests.at(id);
+    if (zeros.demand.is_empty()) return {};
     Section section{nest.name, {}};
     x_.load_indices(section.body, nest);
-    Block loops = expand_loops(plan, 0);
+    Block loops = nest.call ? expand_call(x_, nest, zeros) : expand_loops(plan_of(nest, id), 0);
     if (loops.empty()) return {};
     append(section.body, std::move(loops));
     return single({std::move(section)});

@@ -40,6 +40,8 @@ class Expansion {
   // Loads the scalars on which the nest's addresses depend.
   void load_indices(Block& block, const Nest& nest);
 
+  // Of a dense buffer's entry, at the current point.
+  Address address_of(const Access& access) { return locate(access, {}).value().first; }
   // In the buffer's own scalar type.
   Var load(Block& block, const Access& access, VectorShape shape, bool stable = true);
   void store(Block& block, const Access& access, VectorShape shape, Var value, ValueType type);

@@ -25,6 +25,8 @@ struct GemmShape {
   Strides c;
   double alpha = 1;  // each counts only where the Gemm has no variable for it
   double beta = 0;
+  bool unpacked = false;     // the library may take its path for small matrices
+  bool fixed_sizes = false;  // its code is made for just this shape
 };
 
 inline double flops_of(const GemmShape& shape) {

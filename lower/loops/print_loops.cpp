@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "lower/library/libraries.h"
 #include "lower/loops/queries.h"
 
 namespace tensir::lower {
@@ -129,9 +130,22 @@ class Printer {
     }
   }
 
+  static std::string spell_call(const Nest& nest, const LibraryCall& call) {
+    const auto names = [&](const std::vector<AxisId>& axes) {
+      std::vector<std::string> list(axes.size());
+      std::ranges::transform(axes, list.begin(), [&](AxisId axis) {
+        return std::ranges::find(nest.loops, axis, &Loop::axis)->name;
+      });
+      return fmt::format("({})", fmt::join(list, " "));
+    };
+    return fmt::format(" by {}, rows {}, columns {}, sum {}", traits_of(call.library).name, names(call.rows),
+                       names(call.columns), names(call.depth));
+  }
+
   void print(const Nest& nest) {
     line(nest.name + spell_mask(nest.mask) +
-         (nest.roll_from == default_roll_from ? ":" : fmt::format(": rolled from {}", nest.roll_from)));
+         (nest.roll_from == default_roll_from ? ":" : fmt::format(": rolled from {}", nest.roll_from)) +
+         (nest.call ? spell_call(nest, *nest.call) : ""));
     ++depth_;
     for (std::size_t i = 0; i < first_register_loop(program_, nest); ++i) {
       open(nest.loops[i], is_reduction(program_, nest, nest.loops[i].axis));

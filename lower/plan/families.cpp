@@ -30,6 +30,10 @@ class Pricer {
       if (std::holds_alternative<Transfer>(statement.node)) priced.cycles += core(statement);
       const auto* nest = std::get_if<Nest>(&statement.node);
       if (nest == nullptr) return;
+      if (nest->call) {
+        priced.cycles += core(statement);
+        return;
+      }
       const std::string build = build_of(program_, *nest);
       if (!builds.contains(build)) order.push_back(build);
       builds[build].push_back(&statement);

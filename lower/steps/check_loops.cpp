@@ -62,6 +62,8 @@ void check(const Program& program, const Statement& statement, std::vector<Loop>
     if (const auto shared = std::ranges::find(loops, nest->clustered, &Loop::axis); shared != loops.end()) {
       refuse("{} clusters {}, so it cannot share that loop", nest->name, shared->name);
     }
+    if (nest->call && program.item_axis != none)
+      refuse("a library computes {}, and takes one item at a time", nest->name);
     loops.insert(loops.end(), nest->loops.begin(), nest->loops.end());
     check_tiles(program, *nest, loops);
     check_reductions(program, *nest, loops);

@@ -144,7 +144,12 @@ std::int64_t Request::number_from(std::string_view text) const {
   return value;
 }
 
-Site Request::nest() { return find_nest(program, nests_.emplace_back(word())); }
+Site Request::nest() {
+  Site site = find_nest(program, nests_.emplace_back(word()));
+  if (site.nest().call && words_[0] != "reorder")
+    refuse("a library computes {}, so only 'reorder' applies to it", site.nest().name);
+  return site;
+}
 
 BufferId Request::buffer() {
   const std::string& name = word();

@@ -25,6 +25,7 @@ void collapse(Request& request);
 void fuse(Request& request);
 void hoist(Request& request);
 void interchange(Request& request);
+void library(Request& request);
 void pack(Request& request);
 void parallel(Request& request);
 void prefetch(Request& request);

@@ -1,0 +1,90 @@
+#include "runtime/libraries.h"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+
+#include <memory>
+
+#include "runtime/process.h"
+
+namespace tensir::runtime {
+namespace {
+
+using LibraryFlags = std::vector<std::string>;
+
+// The number of BLIS's best kernels for this CPU, if BLIS would fall back to its generic ones.
+constexpr const char* blis_probe = R"(#include <blis.h>
+extern "C" __attribute__((visibility("default"))) int better_architecture(bool for_large) {
+  if (bli_arch_query_id() != BLIS_ARCH_GENERIC) return -1;
+#ifdef BLIS_CONFIG_SKX
+  if (for_large && __builtin_cpu_supports("avx512vl")) return BLIS_ARCH_SKX;
+#endif
+#ifdef BLIS_CONFIG_HASWELL
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return BLIS_ARCH_HASWELL;
+#endif
+  return -1;
+}
+)";
+
+std::filesystem::path compile_probe(const std::string& source, const LibraryFlags& flags,
+                                    std::string_view name, std::string_view package) {
+  try {
+    return compile(source, {.flags = flags});
+  } catch (const CompileError& error) {
+    throw ir::Error(
+        fmt::format("cannot build with {}: install {}, or name its folders in CPATH, LIBRARY_PATH "
+                    "and LD_LIBRARY_PATH\n{}",
+                    name, package, error.what()));
+  }
+}
+
+LibraryFlags find_blis() {
+  LibraryFlags flags{"-lblis"};
+  const std::filesystem::path probe = compile_probe(blis_probe, flags, "BLIS", "libblis-dev");
+  const std::unique_ptr<void, int (*)(void*)> library(dlopen(probe.c_str(), RTLD_NOW | RTLD_LOCAL), dlclose);
+  if (!library) throw ir::Error(fmt::format("cannot load BLIS: {}", dlerror()));
+  const auto better = reinterpret_cast<int (*)(bool)>(dlsym(library.get(), "better_architecture"));
+  for (const bool for_large : {false, true}) {
+    if (const int number = better(for_large); number >= 0)
+      flags.push_back(fmt::format(R"(-DTENSIR_BLIS_ARCH_{}="{}")", for_large ? "LARGE" : "SMALL", number));
+  }
+  return flags;
+}
+
+LibraryFlags find_eigen() {
+  const std::string advice =
+      "cannot build with Eigen: install libeigen3-dev and pkg-config, or name the folder "
+      "of eigen3.pc in PKG_CONFIG_PATH\n";
+  ProcessResult result;
+  try {
+    result = run_process({"pkg-config", "--cflags-only-I", "eigen3"});
+  } catch (const ir::Error& error) {
+    throw ir::Error(advice + error.what());
+  }
+  if (result.exit_status != 0) throw ir::Error(advice + result.errors);
+  // One folder at most, with backslashes before its spaces.
+  std::string folder = result.output.substr(0, result.output.find_last_not_of(" \n") + 1);
+  std::erase(folder, '\\');
+  return folder.empty() ? LibraryFlags{} : LibraryFlags{folder};
+}
+
+LibraryFlags find_libxsmm() {
+  LibraryFlags flags{"-lxsmm", "-lxsmmnoblas", "-pthread", "-ldl"};
+  compile_probe("#include <libxsmm.h>\nauto* dispatch = libxsmm_dmmdispatch;\n", flags, "LIBXSMM 1.17",
+                "libxsmm-dev");
+  return flags;
+}
+
+template <LibraryFlags (*find)()>
+void add_found(Compiler& compiler) {
+  static const LibraryFlags flags = find();
+  compiler.flags.insert(compiler.flags.end(), flags.begin(), flags.end());
+}
+
+}  // namespace
+
+void add_blis(Compiler& compiler) { add_found<find_blis>(compiler); }
+void add_eigen(Compiler& compiler) { add_found<find_eigen>(compiler); }
+void add_libxsmm(Compiler& compiler) { add_found<find_libxsmm>(compiler); }
+
+}  // namespace tensir::runtime
