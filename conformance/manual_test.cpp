@@ -1,10 +1,12 @@
 // The schedules in the manual give the loops shown there, and right results.
 #include <sstream>
 
+#include "backends/library_calls.h"
 #include "conformance/random/kernel_batch.h"
 #include "ir/files.h"
 #include "ir/testing.h"
 #include "lower/test_support.h"
+#include "runtime/packages.h"
 
 namespace tensir::conformance {
 namespace {
@@ -59,7 +61,14 @@ TEST_CASE("the manual's schedules do what it shows") {
       CHECK(before.find(side_of(block.text, '+')) != std::string::npos);
       CHECK(after.find(side_of(block.text, '-')) != std::string::npos);
     }
-    batch.add(example.kernel(steps), example.function());
+    const lower::Kernel kernel = example.kernel(steps);
+    const std::string missing =
+        lower::testing::error_of([&] { runtime::with_packages({}, backends::called_libraries(kernel)); });
+    if (!missing.empty()) {
+      WARN("skipped: " << missing);
+      continue;
+    }
+    batch.add(kernel, example.function());
     schedules.push_back(steps);
   }
   REQUIRE(schedules.size() >= 4);
