@@ -80,13 +80,15 @@ class Reader {
     constexpr std::size_t most_fields = 6;
     fields_.clear();
     while (fields_.empty() && !rest_.empty()) {
-      line_ = rest_.substr(0, rest_.find_first_of("\r\n"));
+      // Not find_first_of, which calls memchr for each character.
+      line_ = {rest_.begin(), std::ranges::find_if(rest_, [](char c) { return c == '\r' || c == '\n'; })};
       rest_.remove_prefix(std::min(line_.size() + 1, rest_.size()));
-      std::size_t begin = line_.find_first_not_of(" \t");
-      while (begin != std::string_view::npos && fields_.size() < most_fields) {
-        const std::size_t end = line_.find_first_of(" \t", begin);
-        fields_.push_back(line_.substr(begin, end - begin));
-        begin = line_.find_first_not_of(" \t", end);
+      const auto is_blank = [](char c) { return c == ' ' || c == '\t'; };
+      auto begin = std::ranges::find_if_not(line_, is_blank);
+      while (begin != line_.end() && fields_.size() < most_fields) {
+        const auto end = std::find_if(begin, line_.end(), is_blank);
+        fields_.emplace_back(begin, end);
+        begin = std::find_if_not(end, line_.end(), is_blank);
       }
     }
     return !fields_.empty();
