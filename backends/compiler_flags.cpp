@@ -15,6 +15,12 @@ std::vector<std::string> compiler_flags(const lower::Target& target) {
   return flags.at(target.name);
 }
 
+std::vector<std::string> flags_to_run_here(const lower::Target& target) {
+  const lower::Target& host = lower::host_target();
+  const bool is_older = target.name != "neon" && target.vector_bytes < host.vector_bytes;
+  return is_older ? compiler_flags(target) : std::vector<std::string>{"-O3", "-march=native"};
+}
+
 void name_flags_of(const lower::Target& target, std::string& source) {
   constexpr std::string_view native = "-O3 -march=native";
   const std::size_t place = source.find(native);

@@ -12,6 +12,9 @@ namespace tensir::backends {
 // For GCC and Clang. The result runs on every CPU of that kind.
 std::vector<std::string> compiler_flags(const lower::Target& target);
 
+// For timing on this CPU: the target's own flags if its code runs here, and else those for this CPU.
+std::vector<std::string> flags_to_run_here(const lower::Target& target);
+
 // An emitted source opens with a comment on how to build it for this CPU. This puts in the target's flags.
 void name_flags_of(const lower::Target& target, std::string& source);
 

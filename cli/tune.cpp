@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <set>
 
+#include "backends/compiler_flags.h"
 #include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/lowering.h"
@@ -104,11 +105,13 @@ bool tune_function(const ir::Module& module, const ir::Function& function, const
         .seed = options.seed,
         .target = target_named(options.target),
         .backend = backend_of(options),
+        .compiler = {.flags = backends::flags_to_run_here(target_named(options.target))},
         .interrupted = [] { return interrupted.load(); },
         .on_progress = [&](const tuning::Progress& progress) { line.update(progress); }};
     result = tuning::tune(module, function, settings);
   }
   if (!result) return false;
+  if (!options.target.empty()) backends::name_flags_of(target_named(options.target), result->emitted.source);
   ir::write_files({{stem + ".schedule", result->winner.schedule},
                    {stem + ".h", result->emitted.header},
                    {stem + ".cpp", result->emitted.source},
