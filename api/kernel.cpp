@@ -20,9 +20,6 @@
 #include "tune/tuner.h"
 
 namespace tensir::api {
-namespace {
-
-namespace fs = std::filesystem;
 
 // What a library tells of itself, so that loading it takes no planning.
 struct About {
@@ -31,7 +28,6 @@ struct About {
 };
 constexpr const char* about_symbol = "about_tensir_kernel";
 
-}  // namespace
 }  // namespace tensir::api
 
 struct tir_kernel {
@@ -47,6 +43,8 @@ struct tir_kernel {
 
 namespace tensir::api {
 namespace {
+
+namespace fs = std::filesystem;
 
 // Found as the library loads, since its path may be relative to a folder that the caller then leaves.
 const fs::path own_library = [] {

@@ -2,7 +2,7 @@
 include(CMakePackageConfigHelpers)
 
 set(exported tensir)
-set_target_properties(tensir PROPERTIES EXPORT_NAME program)
+set_target_properties(tensir PROPERTIES EXPORT_NAME program INSTALL_RPATH_USE_LINK_PATH ON)
 if(TARGET tensir_api)
   list(APPEND exported tensir_api)
   install(DIRECTORY api/include/ TYPE INCLUDE)

@@ -7,6 +7,12 @@ target_compile_options(tensir_options INTERFACE -Wall -Wextra -Wpedantic -Wshado
 # GCC 12 sees overlaps in std::string's own code. -O3 would make the build slower, and no kernel faster.
 target_compile_options(tensir_options INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> $<$<CONFIG:Release>:-O2>)
 target_link_libraries(tensir_options INTERFACE fmt::fmt)
+# A project that fetches tensir passes on its own flags, and the interpreter needs NaNs and subnormal numbers.
+string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
+if("${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}}" MATCHES "-ffast-math|-Ofast")
+  target_compile_options(tensir_options INTERFACE -fno-fast-math)
+  target_link_options(tensir_options INTERFACE -O2 -fno-fast-math)
+endif()
 
 # tensir_library(ir SOURCES ... USES ...) makes tensir_ir.
 function(tensir_library name)
