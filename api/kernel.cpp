@@ -151,6 +151,7 @@ interp::Given given_of(const ir::Function& function, const tir_options& options)
 std::string tuned_schedule(const ir::Module& module, const ir::Function& function,
                            const tir_options& options) {
   tune::Settings settings = options.settings;
+  settings.backend = backends::allowing(settings.backend, options.libraries);
   settings.given = given_of(function, options);
   std::optional<conformance::ScratchFolder> scratch;
   if (settings.log.empty()) settings.log = scratch.emplace().path() / "log.jsonl";

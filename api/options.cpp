@@ -27,6 +27,9 @@ void set_option(tir_options& options, std::string_view name, const std::string& 
     if (value == "kokkos")
       throw ir::Error("Kokkos kernels are built with the program: use tensir_add_kernels");
     settings.backend = backends::find_backend(value);
+  } else if (name == "library") {
+    backends::allowing(settings.backend, {value});
+    options.libraries.push_back(value);
   } else if (name == "schedule") {
     options.schedule = ir::without_byte_order_mark(value);
   } else if (name == "items") {
@@ -45,10 +48,10 @@ void set_option(tir_options& options, std::string_view name, const std::string& 
   } else if (name == "log") {
     settings.log = value;
   } else {
-    throw ir::Error(
-        fmt::format("there is no option {}; there are backend, schedule, items, target, compiler, budget, "
-                    "strategy, seed, log",
-                    ir::in_quotes(name)));
+    throw ir::Error(fmt::format(
+        "there is no option {}; there are backend, library, schedule, items, target, compiler, budget, "
+        "strategy, seed, log",
+        ir::in_quotes(name)));
   }
 }
 

@@ -11,5 +11,6 @@
 struct tir_options {
   tensir::tune::Settings settings;
   std::string schedule;  // its text; empty for the default
+  std::vector<std::string> libraries;
   std::map<std::string, std::vector<double>> data;
 };

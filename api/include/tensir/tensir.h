@@ -82,7 +82,7 @@ typedef struct tir_options tir_options;
 
 tir_error* tir_options_create(tir_options** options);
 void tir_options_free(tir_options* options);
-/* The names are backend, schedule, items, target, compiler, budget, strategy, seed and log. */
+/* The names are backend, library, schedule, items, target, compiler, budget, strategy, seed and log. */
 tir_error* tir_options_set(tir_options* options, const char* name, const char* value);
 /* Data to tune on, in the argument's logical shape, column-major, with a group's items last. It is copied. */
 tir_error* tir_options_set_data(tir_options* options, const char* argument, const double* values,
