@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "backends/x86_builtins.h"
+#include "lower/lane_pieces.h"
 
 namespace tensir::backends {
 namespace {
@@ -129,6 +130,21 @@ std::string VectorSpelling::store_first(Type type, int count) {
   return function;
 }
 
+// Compilers insert and extract an integer in one instruction, but take a short vector apart lane by lane.
+// Gives the name of a piece in memory; the vector of pieces has an "s" after that.
+std::string VectorSpelling::pieces(Type type, int lanes_each) {
+  const int bits = 8 * lanes_each * ir::size_of(type.scalar);
+  std::string piece = fmt::format("piece{}_of{}", bits, type.lanes / lanes_each);
+  if (is_new(piece)) {
+    definitions_ += fmt::format(
+        "typedef {0} {1} __attribute__((may_alias, aligned(1)));\n"
+        "typedef {0} {1}s __attribute__((vector_size({2})));\n",
+        bits == 128 ? "__uint128_t" : fmt::format("uint{}_t", bits), piece,
+        type.lanes * ir::size_of(type.scalar));
+  }
+  return piece;
+}
+
 std::string VectorSpelling::load(Type type, const std::string& address, const lower::Lanes& lanes) {
   if (lanes.kind == lower::Lanes::Kind::same) return broadcast(type, in_memory({type.scalar, 1}, address));
   if (lanes.kind == lower::Lanes::Kind::adjacent) {
@@ -136,6 +152,16 @@ std::string VectorSpelling::load(Type type, const std::string& address, const lo
                                      : fmt::format("{}({})", load_first(type, lanes.count), address);
   }
   std::vector<std::string> scalars;
+  if (const int each = lower::lanes_in_piece(lanes, type); each > 1) {
+    const std::string piece = pieces(type, each);
+    for (int lane = 0; lane < type.lanes; lane += each) {
+      const std::int64_t offset = lanes.offsets[lane];
+      scalars.push_back(offset == lower::Lanes::absent ? "0"
+                                                       : fmt::format("*({}*)({} + {})", piece, address,
+                                                                     offset * ir::size_of(type.scalar)));
+    }
+    return fmt::format("({}){}s{{{}}}", name(type), piece, fmt::join(scalars, ", "));
+  }
   scalars.reserve(lanes.offsets.size());
   for (const std::int64_t offset : lanes.offsets) {
     scalars.push_back(offset == lower::Lanes::absent
@@ -153,10 +179,13 @@ std::string VectorSpelling::store(Type type, const std::string& address, const l
     return fmt::format("{}({}, {});", store_first(type, lanes.count), address, value);
   }
   std::vector<std::string> stores;
-  for (std::size_t lane = 0; lane < lanes.offsets.size(); ++lane) {
+  const int each = lower::lanes_in_piece(lanes, type);
+  for (int lane = 0; lane < type.lanes; lane += each) {
     if (lanes.offsets[lane] == lower::Lanes::absent) continue;
     const std::string place = fmt::format("{} + {}", address, lanes.offsets[lane] * ir::size_of(type.scalar));
-    stores.push_back(fmt::format("{} = {}[{}];", in_memory({type.scalar, 1}, place), value, lane));
+    stores.push_back(each == 1 ? fmt::format("{} = {}[{}];", in_memory({type.scalar, 1}, place), value, lane)
+                               : fmt::format("*({0}*)({1}) = (({0}s){2})[{3}];", pieces(type, each), place,
+                                             value, lane / each));
   }
   return fmt::format("{}", fmt::join(stores, " "));
 }

@@ -39,6 +39,7 @@ class VectorSpelling {
   std::string wrapping(Type type, const std::string& a, char op, const std::string& b);
   std::string load_first(Type type, int count);
   std::string store_first(Type type, int count);
+  std::string pieces(Type type, int lanes_each);
   std::string call(ir::ScalarOp op, Type type, const Operands& x);
 
   std::set<std::string> defined_;

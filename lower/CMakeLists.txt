@@ -33,6 +33,8 @@ tensir_library(lower SOURCES
   expand/cluster_order.cpp
   expand/expand.cpp
   expand/expansion.cpp
+  expand/join_tiles.cpp
+  expand/lookahead.cpp
   expand/map_tile.cpp
   expand/register_tile.cpp
   expand/roll.cpp
@@ -65,12 +67,19 @@ tensir_library(lower SOURCES
     passes/renumber.cpp
   passes/share_addresses.cpp
   passes/start_with_products.cpp
+  passes/transpose_lanes.cpp
+  plan/blocked_loops.cpp
   plan/blocking.cpp
   plan/cost_model.cpp
   plan/draft.cpp
   plan/families.cpp
+  plan/fusion.cpp
+  plan/large_nests.cpp
+  plan/large_product.cpp
   plan/library_calls.cpp
   plan/outline.cpp
+  plan/streaming.cpp
+  plan/strides.cpp
   plan/picks.cpp
   plan/tiling.cpp
   planner.cpp
@@ -102,6 +111,7 @@ target_compile_options(tensir_lower PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-
 tensir_test(lower USES tensir_lower SOURCES
   device/device_test.cpp
   loops/rewriter_test.cpp
+  plan/large_nests_test.cpp
   limits_test.cpp
   lower_test.cpp
   schedule_test.cpp

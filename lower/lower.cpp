@@ -46,6 +46,8 @@ Kernel lower(const ir::Module& module, const ir::Function& function, const Sched
   renumber(kernel.body, given::argument(static_cast<int>(kernel.parameters.size())));
   start_with_products(kernel.body);
   hoist_loads(kernel.body);
+  // After hoisting, which moves loads but not shuffles.
+  transpose_lanes(kernel.body);
   // After the passes that recognize constants.
   pool_constants(kernel);
   // Once all addresses are known.

@@ -5,8 +5,8 @@
 #include "lower/loops/build_loops.h"
 #include "lower/loops/queries.h"
 #include "lower/lower.h"
-#include "lower/plan/blocking.h"
 #include "lower/plan/families.h"
+#include "lower/plan/fusion.h"
 #include "lower/plan/library_calls.h"
 #include "lower/plan/outline.h"
 
@@ -39,6 +39,7 @@ struct Planner::State {
   struct Outline {
     Draft draft;
     std::optional<PricedDraft> priced{};
+    Fusion fusion{};
   };
 
   Schedule empty;
@@ -57,6 +58,8 @@ struct Planner::State {
   // Every choice prefetches in long calls, since a kernel that is tuned on a few items is later run on
   // millions.
   void prefetch(Draft& draft, int choice) const {
+    // A large item would push itself out of the second cache, and its nests look ahead by themselves.
+    if (item_bytes > target.l2_bytes / 2) return;
     if (items < streaming_items()) {
       prefetch_groups(draft, std::max(choice, 1), choice == 0 ? streaming_items() : 1);
       return;
@@ -67,13 +70,13 @@ struct Planner::State {
   }
 
   const PricedDraft& priced(Outline& outline) const {
-    if (!outline.priced) outline.priced = price(outline.draft, target);
+    if (!outline.priced) outline.priced = price(outline.draft, target, outline.fusion.untiled);
     return *outline.priced;
   }
 
   // A block that the call does not fill costs as much as a full one.
   double cycles_of_call(Outline& outline) const {
-    return priced(outline).cycles *
+    return (priced(outline).cycles - outline.fusion.saved_cycles) *
            static_cast<double>(ceil_div(items, block_items(outline.draft.program())));
   }
 
@@ -100,10 +103,23 @@ struct Planner::State {
     return ways;
   }
 
+  void add_fused_ways(std::vector<Outline>& ways) const {
+    for (std::size_t i = 0, count = ways.size(); i < count; ++i) {
+      for (const bool in_slices : {false, true}) {
+        Outline way{ways[i].draft};
+        way.fusion = plan_fusion(way.draft, target, in_slices);
+        if (!way.fusion.steps.empty() && (!in_slices || way.fusion.steps != ways.back().fusion.steps))
+          ways.push_back(std::move(way));
+      }
+    }
+  }
+
   void find_outlines(Program plain) {
     Draft draft(std::move(plain), target.vector_bytes);
     store_full_constants_dense(draft);
+    convert_reused_factors(draft);
     std::vector<Outline> ways = ways_to_vectorize(draft, true);
+    add_fused_ways(ways);
     std::vector<std::pair<double, std::size_t>> ranks;
     for (std::size_t i = 0; i < ways.size(); ++i) ranks.emplace_back(cycles_of_call(ways[i]), i);
     std::ranges::sort(ranks);
@@ -197,11 +213,10 @@ Schedule Planner::schedule(const Plan& plan) {
     const int chosen = choice(knob++);
     for (const Family::Member& member : family.members) {
       const Tiling& tiling = chosen == 0 ? member.best : family.alternatives.at(chosen - 1);
-      std::vector<Step> steps = blocking_steps(tiling, draft.program(), member.nest, state_->target);
-      if (steps.empty()) steps = steps_for(tiling, member.nest);
-      for (const Step& step : steps) draft.add(step);
+      for (const Step& step : steps_for(tiling, member.nest)) draft.add(step);
     }
   }
+  for (const std::string& step : outline.fusion.steps) draft.add("{}", step);
   if (choice(fuse_knob) == 1) fuse_producers(draft);
   state_->prefetch(draft, choice(prefetch_knob));
   Schedule schedule = state_->empty;

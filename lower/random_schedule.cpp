@@ -29,6 +29,10 @@ class Proposer {
     for (const Nest& nest : draft_.nests()) {
       if (below(4) != 0) draft_.add("vectorize {} {} {}", nest.name, loop_of(nest), below(3) == 0 ? "2" : "");
     }
+    for (const Nest& nest : draft_.nests()) {
+      // Such a tile is wide enough to be transposed.
+      if (below(3) == 0) draft_.add("registers {} {}={}", nest.name, loop_of(nest), 2 << below(4));
+    }
     for (std::size_t i = 0; i < 3 * rounds; ++i) change_loops();
     for (const Nest& nest : draft_.nests()) {
       if (nest.loops.empty() || below(2) == 0) continue;
@@ -62,6 +66,9 @@ class Proposer {
         break;
       case 2:
         draft_.add("store {} dense", any_buffer());
+        for_each_input(nest, [&](const Access& input) {
+          if (below(2) == 0) draft_.add("copy {} {}", nest.name, draft_.program().buffers[input.buffer].name);
+        });
         break;
       case 3:
         draft_.add("prefetch {}", any_buffer());
@@ -96,7 +103,8 @@ class Proposer {
         draft_.add("cluster {} {}", nest.name, loop.name);
         break;
       case 6:
-        draft_.add("{} {} {}", any<std::string>({"hoist", "parallel", "structural"}), nest.name, loop.name);
+        draft_.add("{} {} {}", any<std::string>({"hoist", "parallel", "parallel", "structural", "lookahead"}),
+                   nest.name, loop.name);
         break;
       case 7:
         if (draft_.program().extents[loop.axis] <= 8 * loop.step)
@@ -117,15 +125,16 @@ class Proposer {
     std::vector<BufferId> inputs{consumer.result.buffer};
     for_each_input(consumer, [&](const Access& input) { inputs.push_back(input.buffer); });
     const BufferId input = any(inputs);
-    const std::string loop =
-        below(2) == 0 && !consumer.loops.empty() ? consumer.loops[0].name : loop_of(consumer);
+    const std::string loop = below(2) == 0 && !consumer.loops.empty()
+                                 ? (below(2) == 0 ? consumer.loops.front() : consumer.loops.back()).name
+                                 : loop_of(consumer);
     if (below(4) == 0) {
       draft_.add("pack {} {} {}", consumer.name, draft_.program().buffers[input].name,
                  below(3) == 0 ? "" : "at " + loop);
       return;
     }
     for (auto producer = nests.rbegin(); producer != nests.rend(); ++producer) {
-      if (producer->result.buffer == input)
+      if (producer->result.buffer == input || below(3) == 0)
         draft_.add("fuse {} into {} at {}", producer->name, consumer.name, loop);
     }
   }

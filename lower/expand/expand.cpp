@@ -1,5 +1,6 @@
 #include "lower/expand/expand.h"
 
+#include "lower/expand/join_tiles.h"
 #include "lower/expand/register_tile.h"
 #include "lower/expand/transfer.h"
 #include "lower/library/expand_call.h"
@@ -59,7 +60,14 @@ class Expander {
 
   Block expand(const Band& band, StatementId /*id*/, std::size_t depth = 0) {
     if (band.loops.empty()) return single({For{x_.fresh(), 0, 1, expand(band.body), 1, true}});
-    if (depth == band.loops.size()) return expand(band.body);
+    if (const std::string name = joining_ || depth > 0 ? "" : joined_name(x_, band); !name.empty()) {
+      joining_ = true;
+      Block loops = expand(band, none);
+      joining_ = false;
+      return loops.empty() ? Block{} : single({Section{name, std::move(loops)}});
+    }
+    if (depth == band.loops.size())
+      return joining_ && band.body.size() > 1 ? join(band.body) : expand(band.body);
     const Loop& loop = band.loops[depth];
     Changes changes;
     for_each_statement(band.body, [&](const Statement& statement) {
@@ -69,6 +77,15 @@ class Expander {
       changes.after_first = changes.after_first || is_reduction(x_.program, *nest, loop.axis);
     });
     return expand_loop(x_, loop, changes, [&] { return expand(band, none, depth + 1); });
+  }
+
+  Block join(const Statements& nests) {
+    TileJoiner joiner(x_);
+    for (const Statement& statement : nests) {
+      const Nest& nest = std::get<Nest>(statement.node);
+      joiner.add(nest, expand(nest, statement.id));
+    }
+    return std::move(joiner.block);
   }
 
   Block expand(const Repeat& repeat, StatementId /*id*/) {
@@ -108,6 +125,7 @@ class Expander {
 
   Expansion& x_;
   std::map<StatementId, NestPlan> plans_;
+  bool joining_ = false;
 };
 
 // Running a whole interleaved block at a time lets prefetches follow its cache lines.

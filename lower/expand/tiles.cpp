@@ -1,8 +1,51 @@
 #include "lower/expand/tiles.h"
 
+#include "lower/expand/lookahead.h"
 #include "lower/expand/roll.h"
 
 namespace tensir::lower {
+namespace {
+
+// One loop that picks each tile's code by its counter, so that threads share the partial tiles too. `runs`
+// come from expand_tiles(), whose first variable is this loop's counter.
+For one_parallel_loop(std::vector<Block> runs, For all, const std::string& name) {
+  const Var own = all.counter + 1;
+  const Var bound = all.counter + 2;
+  const Var is_within = all.counter + 3;
+  Block* rest = &all.body;
+  for (Block& run : runs) {
+    Block body;
+    auto* counted = std::get_if<For>(&run[0].node);
+    if (counted != nullptr && counted->counter == own) {
+      body.push_back({constant_of(bound, {}, {all.end})});
+      body.push_back({Compute{own, {}, ir::ScalarOp::sub, {all.counter, bound, none}}});
+      all.end += counted->end;
+      run = Block(std::move(counted->body));
+    } else {
+      ++all.end;
+    }
+    // Addresses are shared within a section, but not across a branch.
+    bool has_section = false;
+    for_each_op(run,
+                [&](const Op& op) { has_section = has_section || std::holds_alternative<Section>(op.node); });
+    if (has_section) {
+      append(body, std::move(run));
+    } else {
+      body.push_back({Section{name, std::move(run)}});
+    }
+    if (&run == &runs.back()) {
+      append(*rest, std::move(body));
+      break;
+    }
+    rest->push_back({constant_of(bound, {}, {all.end})});
+    rest->push_back({Compute{is_within, {}, ir::ScalarOp::cmp_lt, {all.counter, bound, none}}});
+    rest->push_back({If{is_within, std::move(body), {}}});
+    rest = &std::get<If>(rest->back().node).else_body;
+  }
+  return all;
+}
+
+}  // namespace
 
 void Changes::add(const Expansion& expansion, const Nest& nest, const NestZeros& zeros, AxisId axis) {
   const Program& program = expansion.program;
@@ -71,6 +114,7 @@ std::vector<Block> expand_tiles(Expansion& expansion, const Loop& loop, const Ch
     if (count > 1 || loop.structural) {
       For counted{first_free + 1, 0,          count, std::move(tile), std::max<std::int64_t>(loop.unroll, 1),
                   loop.parallel,  loop.hoists};
+      if (loop.lookahead > 0) add_lookahead(counted, loop.lookahead);
       tile = {};
       tile.push_back({std::move(counted)});
     }
@@ -84,6 +128,9 @@ std::vector<Block> expand_tiles(Expansion& expansion, const Loop& loop, const Ch
 Block expand_loop(Expansion& expansion, const Loop& loop, const Changes& changes,
                   const std::function<Block()>& body) {
   std::vector<Block> tiles = expand_tiles(expansion, loop, changes, 2, body);
+  constexpr std::size_t most_runs = 3;
+  if (loop.parallel && loop.unroll != 0 && tiles.size() > 1 && tiles.size() <= most_runs)
+    return {{one_parallel_loop(std::move(tiles), empty_loop(expansion, loop), loop.name)}};
   return roll(std::move(tiles), empty_loop(expansion, loop), loop.unroll == 0 ? INT64_MAX : 2);
 }
 

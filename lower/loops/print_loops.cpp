@@ -78,6 +78,7 @@ class Printer {
     if (loop.unroll == 0) text += ", unrolled";
     if (loop.unroll > 1) text += fmt::format(", unrolled by {}", loop.unroll);
     if (loop.hoists) text += ", hoisting";
+    if (loop.lookahead > 0) text += fmt::format(", looking {} ahead", loop.lookahead);
     if (loop.structural) text += ", structural";
     line(text);
     ranges_[loop.axis] = std::min(ranges_[loop.axis], loop.step);

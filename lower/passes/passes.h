@@ -14,6 +14,8 @@ void renumber(Block& block, Var first_free);
 void start_with_products(Block& block);
 // Moves loads that do not change out of the loops that are marked so.
 void hoist_loads(Block& block);
+// Turns gathers and scatters of neighbouring entries into wider moves and transposes in registers.
+void transpose_lanes(Block& block);
 // Puts constants into the pools, and loads them from there. Only zeros and single integers stay.
 void pool_constants(Kernel& kernel);
 // Computes the varying part of addresses once, in the outermost loop where it is known.

@@ -1,12 +1,20 @@
 #pragma once
 
-#include "lower/plan/tiling.h"
+#include "lower/plan/large_product.h"
 
 namespace tensir::lower {
 
-// For a product of two operands that is too large for the caches: the tiling's register tile, inside blocks
-// that fit them, with both operands packed. Nothing for any other nest, which takes steps_for() instead.
-std::vector<Step> blocking_steps(const Tiling& tiling, const Program& program, const Nest& nest,
-                                 const Target& target);
+// One way to block a large product, as changes to the usual one.
+struct Blocking {
+  double depth = 1;  // scales the block of the sum
+  double rows = 1;   // scales the resident block
+  bool packs = true;
+  bool looks_ahead = true;
+};
+
+// The steps that put the register tile inside blocks that fit the caches, pack the factors, and mark the
+// loops that threads may share.
+std::vector<std::string> blocking_steps(const LargeProduct& product, const LargeProduct::Tile& tile,
+                                        const Blocking& blocking, const Target& target);
 
 }  // namespace tensir::lower

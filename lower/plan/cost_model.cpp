@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "lower/analysis/memory.h"
+#include "lower/lane_pieces.h"
 #include "lower/library/gemm_shape.h"
 #include "lower/loops/queries.h"
 #include "lower/vector_walk.h"
@@ -39,7 +40,8 @@ struct Pressure {
 };
 
 double memory_operations(const Lanes& lanes, ValueType type, const Target& target) {
-  if (lanes.kind == Lanes::Kind::scattered) return type.lanes;
+  if (lanes.kind == Lanes::Kind::scattered)
+    return static_cast<double>(type.lanes) / lanes_in_piece(lanes, type);
   return lanes.kind == Lanes::Kind::same || lanes.count == type.lanes || target.has_masks ? 1 : 2;
 }
 

@@ -5,6 +5,8 @@
 #include "lower/expand/expand.h"
 #include "lower/passes/passes.h"
 #include "lower/plan/cost_model.h"
+#include "lower/plan/large_nests.h"
+#include "lower/plan/streaming.h"
 
 namespace tensir::lower {
 namespace {
@@ -13,9 +15,10 @@ constexpr std::size_t most_alternatives = 12;
 
 class Pricer {
  public:
-  Pricer(const Draft& draft, const Target& target)
+  Pricer(const Draft& draft, const Target& target, const Untiled& untiled)
       : program_(draft.program()),
         target_(target),
+        untiled_(untiled),
         zeros_(analyze_zeros(program_)),
         memory_(plan_memory(program_)),
         scratch_(program_) {}
@@ -34,7 +37,12 @@ class Pricer {
         priced.cycles += core(statement);
         return;
       }
-      const std::string build = build_of(program_, *nest);
+      if (std::optional<Family> large =
+              untiled_.contains(nest->name) ? std::nullopt : large_family(program_, *nest, target_)) {
+        priced.cycles += priced.families.emplace_back(std::move(*large)).cycles;
+        return;
+      }
+      const std::string build = build_of(program_, tileable(statement));
       if (!builds.contains(build)) order.push_back(build);
       builds[build].push_back(&statement);
       ++nests;
@@ -77,12 +85,23 @@ class Pricer {
     renumber(block, expansion.next_variable);
     start_with_products(block);
     hoist_loads(block);
+    transpose_lanes(block);
     return runs_.at(statement.id) * core_cycles(block, target_);
+  }
+
+  // The nest as tilings see it: with only those axes in its tile that they may change.
+  [[nodiscard]] Nest tileable(const Statement& statement) const {
+    Nest nest = std::get<Nest>(statement.node);
+    const auto kept = untiled_.find(nest.name);
+    if (kept != untiled_.end())
+      std::erase_if(nest.tile_order,
+                    [&](AxisId axis) { return contains(kept->second, loop_name(nest, axis)); });
+    return nest;
   }
 
   const Statement& tiled(const Statement& statement, const Tiling& tiling) {
     scratch_.body = {statement};
-    for (const Step& step : steps_for(tiling, std::get<Nest>(statement.node)))
+    for (const Step& step : steps_for(tiling, tileable(statement)))
       apply_step(scratch_, step, target_.vector_bytes);
     return scratch_.body[0];
   }
@@ -101,10 +120,19 @@ class Pricer {
   }
 
   Family family_of(const std::vector<const Statement*>& members, std::size_t tiles) {
-    const Nest& nest = std::get<Nest>(members[0]->node);
+    const Nest nest = tileable(*members[0]);
     std::vector<Priced> firsts;  // each tile in its best order
     std::vector<Priced> others;
-    for (const Tiling& tile : register_tiles(program_, nest, target_, tiles)) {
+    std::vector<Tiling> candidates = register_tiles(program_, nest, target_, tiles);
+    const auto is_fused = [&](const Statement* member) {
+      return untiled_.contains(std::get<Nest>(member->node).name);
+    };
+    for (std::size_t m = 0; m < std::min(members.size(), tiles) && std::ranges::none_of(members, is_fused);
+         ++m) {
+      const std::optional<Tiling> tile = transposing_tile(program_, std::get<Nest>(members[m]->node));
+      if (tile && !contains(candidates, *tile)) candidates.push_back(*tile);
+    }
+    for (const Tiling& tile : candidates) {
       const Priced plain = price(members, tile, nullptr);
       std::vector<Priced> orders;
       for (const Tiling& tiling : loop_orders(tile, program_, nest))
@@ -135,7 +163,7 @@ class Pricer {
     for (std::size_t m = 0; m < members.size(); ++m) {
       const Priced& best =
           *std::ranges::min_element(firsts, {}, [&](const Priced& priced) { return priced.total[m]; });
-      family.members.push_back({std::get<Nest>(members[m]->node), best.tiling});
+      family.members.push_back({tileable(*members[m]), best.tiling});
       family.cycles += best.total[m];
     }
     for (const Priced& priced : firsts) {
@@ -149,6 +177,7 @@ class Pricer {
 
   const Program& program_;
   const Target& target_;
+  const Untiled& untiled_;
   Zeros zeros_;
   Memory memory_;
   std::map<StatementId, double> runs_;  // how often each runs for one block
@@ -157,6 +186,8 @@ class Pricer {
 
 }  // namespace
 
-PricedDraft price(const Draft& draft, const Target& target) { return Pricer(draft, target).run(); }
+PricedDraft price(const Draft& draft, const Target& target, const Untiled& untiled) {
+  return Pricer(draft, target, untiled).run();
+}
 
 }  // namespace tensir::lower

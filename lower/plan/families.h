@@ -1,6 +1,8 @@
 // Prices the tilings of every nest of a draft.
 #pragma once
 
+#include <map>
+
 #include "lower/plan/tiling.h"
 
 namespace tensir::lower {
@@ -21,6 +23,9 @@ struct PricedDraft {
   double cycles = 0;  // for one block of items
 };
 
-PricedDraft price(const Draft& draft, const Target& target);
+// For some nests, the loops that fusion needs as they are.
+using Untiled = std::map<std::string, std::vector<std::string>>;
+
+PricedDraft price(const Draft& draft, const Target& target, const Untiled& untiled = {});
 
 }  // namespace tensir::lower

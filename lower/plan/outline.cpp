@@ -4,6 +4,8 @@
 #include <map>
 
 #include "lower/loops/queries.h"
+#include "lower/plan/large_nests.h"
+#include "lower/plan/large_product.h"
 
 namespace tensir::lower {
 namespace {
@@ -55,6 +57,43 @@ double cost_along(const Program& program, const FastModes& fast, const Nest& nes
          static_cast<double>(program.extents[axis]);
 }
 
+// The small dense factors whose entries each serve so many products that a copy costs little beside those.
+std::vector<Access> reused_factors(const Program& program, const Nest& nest) {
+  constexpr double least_uses = 24;
+  constexpr double most_entries = 4096;
+  const auto* sum = std::get_if<SumBody>(&nest.body);
+  if (sum == nullptr || is_large_product(program, nest)) return {};
+  std::vector<Access> factors;
+  std::set<BufferId> seen;  // `copy` takes the first factor of a name
+  for (const Term& term : sum->terms) {
+    for (const Access& input : term.inputs) {
+      double entries = 1;
+      double products = 1;
+      for (const Loop& loop : nest.loops) {
+        const auto extent = static_cast<double>(program.extents[loop.axis]);
+        entries *= uses(program, input, loop.axis) ? extent : 1;
+        products *= uses(program, term, loop.axis) ? extent : 1;
+      }
+      const Buffer& buffer = program.buffers[input.buffer];
+      if (seen.insert(input.buffer).second && !buffer.pattern && !buffer.data && entries <= most_entries &&
+          products >= least_uses * entries)
+        factors.push_back(input);
+    }
+  }
+  return factors;
+}
+
+// Gives the nest a copy of each such factor that lies across its vectors.
+void turn_reused_factors(Draft& draft, const FastModes& fast, const Nest& nest, AxisId axis,
+                         std::int64_t lanes) {
+  for (const Access& factor : reused_factors(draft.program(), nest)) {
+    const Program& program = draft.program();
+    if (!uses(program, factor, axis) || is_adjacent(program, fast, factor, axis)) continue;
+    if (draft.add("copy {} {}", nest.name, program.buffers[factor.buffer].name))
+      draft.add("vectorize {} {} {}", draft.program().buffers.back().name, loop_name(nest, axis), lanes);
+  }
+}
+
 }  // namespace
 
 void accumulate_sums(Draft& draft) {
@@ -63,9 +102,11 @@ void accumulate_sums(Draft& draft) {
   Draft trial = draft;
   for (const Nest& nest : draft.nests()) {
     std::vector<std::string>& run = runs[nest.result.buffer];
-    if (!run.empty() && !trial.add("accumulate {} {}", run.front(), nest.name))
+    // Only a single term can be blocked for the caches.
+    const bool stays_alone = is_large_product(draft.program(), nest);
+    if (!run.empty() && (stays_alone || !trial.add("accumulate {} {}", run.front(), nest.name)))
       finished.push_back(std::exchange(run, {}));
-    run.push_back(nest.name);
+    if (!stays_alone) run.push_back(nest.name);
   }
   // One step for each run reads better than one for each pair, where it does the same.
   for (auto& run : runs) finished.push_back(std::move(run.second));
@@ -90,14 +131,23 @@ void store_full_constants_dense(Draft& draft) {
   }
 }
 
+void convert_reused_factors(Draft& draft) {
+  for (const Nest& nest : draft.nests()) {
+    for (const Access& factor : reused_factors(draft.program(), nest)) {
+      const Buffer& buffer = draft.program().buffers[factor.buffer];
+      if (buffer.scalar != std::get<SumBody>(nest.body).type) draft.add("copy {} {}", nest.name, buffer.name);
+    }
+  }
+}
+
 void vectorize_along_modes(Draft& draft) {
   FastModes fast;
   for (const Nest& nest : draft.nests()) {
     const Program& program = draft.program();
     const std::int64_t widest = draft.vector_bytes() / widest_scalar(program, nest);
-    AxisId best = none;
-    std::int64_t best_lanes = 1;
-    double best_cost = 1;
+    AxisId best = ruled_vector_axis(program, nest, draft.vector_bytes());
+    std::int64_t best_lanes = best == none ? 1 : lanes_along(program, nest, best, draft.vector_bytes());
+    double best_cost = best == none ? 1 : 0;
     // From the result's first mode on, which wins a tie.
     for (auto axis = nest.tile_order.rbegin(); axis != nest.tile_order.rend(); ++axis) {
       const auto lanes = std::min<std::int64_t>(
@@ -116,6 +166,7 @@ void vectorize_along_modes(Draft& draft) {
     });
     draft.add("vectorize {} {} {}", nest.name, loop_name(nest, best),
               best_lanes == widest ? "" : std::to_string(best_lanes));
+    turn_reused_factors(draft, fast, nest, best, best_lanes);
   }
 }
 

@@ -13,6 +13,8 @@ void store_full_constants_dense(Draft& draft);
 enum class Picks : std::uint8_t { all, same_for_all_items };
 // Where the constants that a run-time index picks from differ enough in their zeros.
 void specialize_picks(Draft& draft, Picks which = Picks::all);
+// Where a factor of another type would be converted again for many products.
+void convert_reused_factors(Draft& draft);
 // Gives each nest the vector loop along which its operands lie best.
 void vectorize_along_modes(Draft& draft);
 // Moves producers into the outermost loop of their consumer, wherever that is legal.

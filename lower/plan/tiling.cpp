@@ -164,6 +164,7 @@ std::string build_of(const Program& program, const Nest& nest) {
   for (const Loop& loop : nest.loops) {
     build += fmt::format(" {}:{}{}:", loop.name, program.extents[loop.axis],
                          loop.axis == nest.vector_axis ? "v" : "");
+    build += contains(nest.tile_order, loop.axis) ? 't' : '-';
     for_each_access(nest, [&](const Access& access) {
       const Buffer& buffer = program.buffers[access.buffer];
       build += !uses(program, access, loop.axis) ? '-' : (buffer.pattern ? 'p' : (buffer.data ? 'c' : 'x'));
@@ -234,7 +235,9 @@ std::vector<Tiling> loop_orders(const Tiling& tiling, const Program& program, co
 }
 
 std::vector<Step> steps_for(const Tiling& tiling, const Nest& nest) {
-  std::vector<Step> steps;
+  std::vector<Step> steps(tiling.steps.size());
+  std::ranges::transform(tiling.steps, steps.begin(), Draft::step_from);
+  if (!steps.empty()) return steps;
   const auto add = [&](const char* verb) -> std::vector<std::string>& {
     return steps.emplace_back(Step{{verb, nest.name}, {}}).words;
   };
@@ -242,7 +245,7 @@ std::vector<Step> steps_for(const Tiling& tiling, const Nest& nest) {
     std::vector<std::string>& words = add("registers");
     for (const auto& size : tiling.sizes) words.push_back(fmt::format("{}={}", size.first, size.second));
   }
-  if (tiling.order != result_loops(nest))
+  if (tiling.order.size() > 1 && tiling.order != result_loops(nest))
     std::ranges::copy(tiling.order, std::back_inserter(add("interchange")));
   if (!tiling.clustered.empty()) add("cluster").push_back(tiling.clustered);
   if (!tiling.hoisting.empty()) add("hoist").push_back(tiling.hoisting);

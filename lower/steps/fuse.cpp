@@ -38,8 +38,21 @@ AxisId matching_axis(const Program& program, const Nest& producer, const Stateme
       });
     });
   });
-  if (!candidates) refuse("nothing inside {} uses the result of {}", loop.name, producer.name);
-  return *candidates->begin();
+  if (candidates) return *candidates->begin();
+  // Any order is right, so it is the one in which they read something in step.
+  std::set<AxisId> matches;
+  for_each_nest(body, [&](const Nest& other) {
+    for_each_input(producer, [&](const Access& ours) {
+      for_each_input(other, [&](const Access& theirs) {
+        if (matches.empty() && ours.buffer == theirs.buffer)
+          matches = matching_axes(program, producer, ours, theirs, loop.axis);
+      });
+    });
+  });
+  if (matches.empty())
+    refuse("nothing inside {} uses the result of {}, or reads an input in step with it", loop.name,
+           producer.name);
+  return *matches.begin();
 }
 
 }  // namespace

@@ -27,6 +27,13 @@ void unroll(Request& request) {
   if (loop.unroll > most) refuse("the factor may be at most {}", most);
 }
 
+void lookahead(Request& request) {
+  constexpr std::int64_t most = 64;
+  Loop& loop = named_loop(request);
+  loop.lookahead = request.at_end() ? 1 : request.number();
+  if (loop.lookahead > most) refuse("a loop may look at most {} tiles ahead", most);
+}
+
 void roll(Request& request) {
   Nest& nest = request.nest().nest();
   nest.roll_from = request.number();

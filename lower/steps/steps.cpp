@@ -14,14 +14,16 @@ struct Verb {
   [[nodiscard]] std::string_view name() const { return usage.substr(0, usage.find(' ')); }
 };
 
-constexpr std::array<Verb, 20> verbs{{
+constexpr std::array<Verb, 22> verbs{{
     {"accumulate NEST NEST...", accumulate},
     {"cluster NEST LOOP", cluster},
     {"collapse NEST LOOP LOOP", collapse},
+    {"copy NEST OPERAND", copy},
     {"fuse NEST into NEST at LOOP", fuse},
     {"hoist NEST LOOP", hoist},
     {"interchange NEST LOOP LOOP...", interchange},
     {"library NEST blis|eigen|libxsmm", library},
+    {"lookahead NEST LOOP [TILES]", lookahead},
     {"pack NEST OPERAND [at LOOP]", pack},
     {"parallel NEST LOOP", parallel},
     {"prefetch GROUP... [ahead BLOCKS] [from ITEMS]", prefetch},

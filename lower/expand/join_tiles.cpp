@@ -1,0 +1,76 @@
+#include "lower/expand/join_tiles.h"
+
+namespace tensir::lower {
+
+std::string joined_name(const Expansion& expansion, const Band& band) {
+  const Program& program = expansion.program;
+  std::map<AxisId, std::int64_t> steps;
+  const Band* innermost = nullptr;
+  for (const Band* inner = &band; inner != nullptr;
+       inner = inner->body.size() == 1 ? std::get_if<Band>(&inner->body[0].node) : nullptr) {
+    for (const Loop& loop : inner->loops) steps[loop.axis] = loop.step;
+    innermost = inner;
+  }
+  if (innermost->body.size() < 2 || innermost->loops.empty()) return "";
+  std::string names;
+  for (const Statement& statement : innermost->body) {
+    const auto* nest = std::get_if<Nest>(&statement.node);
+    if (nest == nullptr || nest->call) return "";
+    bool fits = true;
+    for_each_access(*nest, [&](const Access& access) { fits = fits && is_static(access); });
+    for (std::size_t i = 0; i < first_register_loop(program, *nest); ++i) {
+      const Loop& loop = nest->loops[i];
+      const Expansion::Range range = expansion.ranges[loop.axis];
+      const std::int64_t size =
+          std::min(range.end - range.begin, steps.contains(loop.axis) ? steps[loop.axis] : INT64_MAX);
+      fits = fits && size <= loop.step && !loop.structural;
+    }
+    if (!fits) return "";
+    names += (names.empty() ? "" : ", ") + nest->name;
+  }
+  return names;
+}
+
+void TileJoiner::forget(BufferId written, Var pointer) {
+  const Buffer& buffer = x_.program.buffers[written];
+  const Placement& placement = x_.memory.buffers[written];
+  const std::int64_t end = placement.start + placement.scalars * ir::size_of(buffer.scalar);
+  std::erase_if(values_, [&](const auto& value) {
+    const std::int64_t offset = std::get<1>(value.first);
+    return std::get<0>(value.first) == pointer &&
+           (buffer.home != Home::temporary || (offset >= placement.start && offset < end));
+  });
+}
+
+void TileJoiner::add(const Nest& nest, Block sections) {
+  if (sections.empty()) return;
+  const auto place_of = [](const auto& access) {
+    const Address& address = access.address;
+    return Place{address.pointer, address.bytes.offset, address.bytes.terms,
+                 access.type,     access.lanes.kind,    access.lanes.count};
+  };
+  Block& tile = std::get<Section>(sections[0].node).body;
+  for_each_op(tile, [&](const Op& op) {
+    if (const Var* result = defined_by(op)) x_.next_variable = std::max(x_.next_variable, *result + 1);
+  });
+  // What this nest loads is not offered to itself, since its tile was sized without that.
+  std::map<Place, Var> found;
+  bool has_stored = false;
+  for (Op& op : tile) {
+    if (const auto* store = std::get_if<Store>(&op.node)) {
+      if (!std::exchange(has_stored, true)) forget(nest.result.buffer, store->address.pointer);
+      if (store->lanes.kind == Lanes::Kind::adjacent) found[place_of(*store)] = store->value;
+    }
+    const auto* load = std::get_if<Load>(&op.node);
+    if (load == nullptr || load->lanes.kind == Lanes::Kind::scattered) continue;
+    if (const auto known = values_.find(place_of(*load)); known != values_.end()) {
+      op.node = Compute{load->result, load->type, ir::ScalarOp::cast, {known->second, none, none}};
+    } else if (load->stable && first_register_loop(x_.program, nest) == nest.loops.size()) {
+      found[place_of(*load)] = load->result;
+    }
+  }
+  values_.merge(found);
+  append(block, std::move(tile));
+}
+
+}  // namespace tensir::lower

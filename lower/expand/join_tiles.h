@@ -1,0 +1,33 @@
+// Nests that are fused down to their register tiles pass values to each other in registers.
+#pragma once
+
+#include <tuple>
+
+#include "lower/expand/expansion.h"
+
+namespace tensir::lower {
+
+// The names of the band's nests, if there are several, and its loops leave each of them one tile. Otherwise
+// "".
+std::string joined_name(const Expansion& expansion, const Band& band);
+
+class TileJoiner {
+ public:
+  explicit TileJoiner(Expansion& expansion) : x_(expansion) {}
+
+  // Takes the code of the next nest, and keeps its variables from being given out again.
+  void add(const Nest& nest, Block sections);
+
+  Block block;
+
+ private:
+  // The pointer, the offset, the index's terms, the type and the lanes.
+  using Place = std::tuple<Var, std::int64_t, decltype(Index::terms), ValueType, Lanes::Kind, int>;
+
+  void forget(BufferId written, Var pointer);
+
+  Expansion& x_;
+  std::map<Place, Var> values_;
+};
+
+}  // namespace tensir::lower

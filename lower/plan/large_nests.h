@@ -1,0 +1,15 @@
+// Nests whose operands outgrow the first cache. Their speed depends on how they go through memory, which the
+// cost model does not see, so they are planned by rule.
+#pragma once
+
+#include "lower/plan/families.h"
+
+namespace tensir::lower {
+
+// The axis to vectorize along, or `none` if that is not decided here.
+AxisId ruled_vector_axis(const Program& program, const Nest& nest, int vector_bytes);
+
+// A family of this nest alone, if it is large and vectorized.
+std::optional<Family> large_family(const Program& program, const Nest& nest, const Target& target);
+
+}  // namespace tensir::lower
