@@ -18,8 +18,8 @@ constexpr std::string_view blis_definitions = R"(#include <blis.h>
 
 namespace TensirCalls_blis {
 
-static inline auto routine(float) { return bli_sgemm_ex; }
-static inline auto routine(double) { return bli_dgemm_ex; }
+inline auto routine(float) { return bli_sgemm_ex; }
+inline auto routine(double) { return bli_dgemm_ex; }
 
 template <class T>
 static __attribute__((noinline)) void gemm(bool unpacked, dim_t m, dim_t n, dim_t k, T alpha, char* a, inc_t a_row,
@@ -82,8 +82,8 @@ constexpr std::string_view libxsmm_definitions = R"(#include <libxsmm.h>
 
 namespace TensirCalls_libxsmm {
 
-static inline auto dispatcher(float) { return libxsmm_smmdispatch; }
-static inline auto dispatcher(double) { return libxsmm_dmmdispatch; }
+inline auto dispatcher(float) { return libxsmm_smmdispatch; }
+inline auto dispatcher(double) { return libxsmm_dmmdispatch; }
 
 template <class T, int m, int n, int k, int a_column, int b_row, int b_column, int beta, int c_column>
 struct Gemm {

@@ -1,8 +1,11 @@
 // What the step `library` asks of each library, and that the results are right.
 #include <fmt/format.h>
 
+#include <cstdlib>
+
 #include "backends/backend.h"
 #include "conformance/random/kernel_batch.h"
+#include "conformance/report.h"
 #include "ir/testing.h"
 #include "lower/planner.h"
 #include "lower/test_support.h"
@@ -18,6 +21,12 @@ using Texts = std::vector<std::string>;
 
 bool has_part(const std::string& text, const std::string& part) {
   return text.find(part) != std::string::npos;
+}
+
+bool is_installed(const std::string& library) {
+  const std::string missing = error_of([&] { runtime::with_packages({}, {library}); });
+  if (!missing.empty()) WARN("skipped: " << missing);
+  return missing.empty();
 }
 
 Example product_of(const std::string& map, const std::array<std::string, 3>& shapes,
@@ -136,11 +145,7 @@ TEST_CASE("the search has calls only of the libraries that are allowed") {
 
 TEST_CASE("each library gives right results within its operands") {
   const std::string backend = GENERATE("blis", "eigen", "libxsmm");
-  if (const std::string missing = error_of([&] { runtime::with_packages({}, {backend}); });
-      !missing.empty()) {
-    WARN("skipped: " << missing);
-    return;
-  }
+  if (!is_installed(backend)) return;
   const std::vector<Example> examples{
       boxed(),
       // BLIS's kernels for small matrices would read past C in the first, and past B in the second.
@@ -162,6 +167,33 @@ TEST_CASE("each library gives right results within its operands") {
       CHECK(run_trial(worker, batch.binary(n), function, trial).message == "");
     }
   }
+}
+
+TEST_CASE("kernels that call LIBXSMM can be loaded side by side, and dropped") {
+  if (!is_installed("libxsmm")) return;
+  const runtime::Compiler compiler = runtime::with_packages({.flags = {"-O0"}}, {"libxsmm"});
+  {
+    std::vector<runtime::LoadedKernel> kernels;
+    for (const char* alpha : {"1.0", "2.0"}) {
+      const Example example = product_of("ik, kj to ij", {"f64x4x4", "f64x4x4", "f64x4x4"}, alpha);
+      kernels.emplace_back(
+          runtime::build(emitted_on("libxsmm", example, "f").source, example.function(), compiler));
+    }
+  }
+  // This reads every string of the environment, and so faults on one whose library is gone.
+  CHECK(std::getenv("LIBXSMM_NO_SUCH_SETTING") == nullptr);
+}
+
+TEST_CASE("the suite's products pass on each library") {
+  const std::string name = GENERATE("blis", "libxsmm");
+  if (!is_installed(name)) return;
+  std::vector<Case> cases = load_cases({TENSIR_SOURCE_DIR "/conformance/cases"});
+  std::erase_if(cases, [](const Case& one) {
+    return one.kind != CaseKind::returning || !has_part(one.program, "log {");
+  });
+  REQUIRE(cases.size() > 20);
+  const Implementation implementation = backend(backends::find_backend(name), lower::host_target());
+  CHECK(failures(run_cases(cases, implementation, {.flags = {"-O0", "-march=native"}})) == "");
 }
 
 }  // namespace

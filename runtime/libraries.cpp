@@ -12,6 +12,9 @@ namespace {
 
 using LibraryFlags = std::vector<std::string>;
 
+// LIBXSMM leaves a string of its own in the environment, and BLIS frees none of its buffers when unloaded.
+constexpr const char* stays_loaded = "-Wl,-z,nodelete";
+
 // The number of BLIS's best kernels for this CPU, if BLIS would fall back to its generic ones.
 constexpr const char* blis_probe = R"(#include <blis.h>
 extern "C" __attribute__((visibility("default"))) int better_architecture(bool for_large) {
@@ -44,6 +47,7 @@ LibraryFlags find_blis() {
   const std::unique_ptr<void, int (*)(void*)> library(dlopen(probe.c_str(), RTLD_NOW | RTLD_LOCAL), dlclose);
   if (!library) throw ir::Error(fmt::format("cannot load BLIS: {}", dlerror()));
   const auto better = reinterpret_cast<int (*)(bool)>(dlsym(library.get(), "better_architecture"));
+  flags.emplace_back(stays_loaded);  // unlike the probe, after which BLIS must choose anew
   for (const bool for_large : {false, true}) {
     if (const int number = better(for_large); number >= 0)
       flags.push_back(fmt::format(R"(-DTENSIR_BLIS_ARCH_{}="{}")", for_large ? "LARGE" : "SMALL", number));
@@ -69,7 +73,7 @@ LibraryFlags find_eigen() {
 }
 
 LibraryFlags find_libxsmm() {
-  LibraryFlags flags{"-lxsmm", "-lxsmmnoblas", "-pthread", "-ldl"};
+  LibraryFlags flags{"-lxsmm", "-lxsmmnoblas", "-pthread", "-ldl", stays_loaded};
   compile_probe("#include <libxsmm.h>\nauto* dispatch = libxsmm_dmmdispatch;\n", flags, "LIBXSMM 1.17",
                 "libxsmm-dev");
   return flags;
