@@ -5,6 +5,9 @@ tensir_library(backends SOURCES
   compiler_flags.cpp
   cpu.cpp
   device_source.cpp
+  kokkos/header.cpp
+  kokkos/mappings.cpp
+  kokkos/source.cpp
   library_calls.cpp
   task_writer.cpp
   threaded_entry.cpp

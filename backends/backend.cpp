@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "backends/cpu.h"
+#include "backends/kokkos/source.h"
 #include "lower/lower.h"
 #include "lower/planner.h"
 #include "lower/random_schedule.h"
@@ -46,6 +47,7 @@ Backend library_backend(lower::Library library) {
 const std::vector<Backend>& all_backends() {
   static const std::vector<Backend> backends{
       cpu_backend(),
+      kokkos_backend(),
       library_backend(lower::Library::blis),
       library_backend(lower::Library::eigen),
       library_backend(lower::Library::libxsmm),

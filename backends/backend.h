@@ -33,6 +33,9 @@ struct Backend {
       emit;
   // Those that its own schedules and the tuner may call. A given schedule may call any.
   lower::Libraries libraries;
+  // If there are any, the sources make up a Kokkos program in place of a library, with these variants of each
+  // kernel.
+  std::vector<std::string> variants{};
 };
 
 std::vector<std::string> backend_names();

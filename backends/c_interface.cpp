@@ -10,9 +10,7 @@
 #include "backends/threaded_entry.h"
 
 namespace tensir::backends {
-namespace {
 
-// Names like `Q` and `Star0` stay. Any other could be a keyword or a macro, such as the `I` of <complex.h>.
 std::string c_name(const std::string& name) {
   const auto is_lower = [](unsigned char c) { return std::islower(c) != 0; };
   if (std::isdigit(static_cast<unsigned char>(name[0])) != 0) return "_" + name;
@@ -20,8 +18,6 @@ std::string c_name(const std::string& name) {
       !is_lower(name[0]) && (name.size() == 1 ? name != "I" : std::ranges::any_of(name, is_lower));
   return stays ? name : name + "_";
 }
-
-}  // namespace
 
 std::string c_type_of(const lower::Parameter& parameter) {
   const std::string_view scalar = ir::c_name_of(ir::scalar_of(parameter.type));

@@ -7,6 +7,8 @@
 
 namespace tensir::backends {
 
+// Names like `Q` and `Star0` stay. Any other could be a keyword or a macro, such as the `I` of <complex.h>.
+std::string c_name(const std::string& name);
 // "double", "const double*" or "const double* const*"
 std::string c_type_of(const lower::Parameter& parameter);
 // Where an item starts, as a char*. `start` is the group's argument, as a char* too.

@@ -1,6 +1,8 @@
 find_package(benchmark REQUIRED)
 add_executable(tensir-bench
+  ahead_of_time.cpp
   baseline.cpp
+  gemm_chain.cpp
   main.cpp
   measure.cpp
   page.cpp
@@ -10,7 +12,7 @@ add_executable(tensir-bench
   workload.cpp
 )
 target_link_libraries(tensir-bench PRIVATE
-  tensir_backends tensir_interp tensir_runtime tensir_tune benchmark::benchmark CLI11::CLI11 ${CMAKE_DL_LIBS})
+  tensir_backends tensir_conformance tensir_interp tensir_runtime tensir_tune benchmark::benchmark CLI11::CLI11 ${CMAKE_DL_LIBS})
 target_compile_definitions(tensir-bench PRIVATE
   TENSIR_EXAMPLES_DIR="${PROJECT_BINARY_DIR}/examples"
   TENSIR_WORKLOADS_DIR="${CMAKE_CURRENT_SOURCE_DIR}/workloads")
@@ -19,6 +21,12 @@ add_dependencies(tensir-bench tensir_examples)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 if(TENSIR_BUILD_TESTS)
+  add_library(sample_cublas MODULE sample_cublas.cpp)
+  target_link_libraries(sample_cublas PRIVATE tensir_options)
+  target_compile_definitions(kokkos_test PRIVATE
+    TENSIR_BENCH="$<TARGET_FILE:tensir-bench>" TENSIR_SAMPLE_CUBLAS="$<TARGET_FILE:sample_cublas>")
+  add_dependencies(kokkos_test tensir-bench sample_cublas)
+
   # That a kernel is verified and gets a row with a baseline; no figure is compared.
   add_library(sample_baseline MODULE sample_baseline.cpp)
   target_link_libraries(sample_baseline PRIVATE tensir_options)

@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "backends/backend.h"
+#include "bench/ahead_of_time.h"
 #include "bench/run.h"
 #include "runtime/threads.h"
 
@@ -63,6 +64,15 @@ void add_flags(CLI::App& app, Options& options) {
       ->check(CLI::Range(0.001, 3600.0))
       ->capture_default_str();
   app.add_flag("--no-verify", options.skip_verification, "Do not compare the results with the interpreter's");
+  CLI::Option* ahead = app.add_option("--ahead-of-time", options.ahead_of_time,
+                                      "Write Kokkos programs that time device schedules on another machine, "
+                                      "on 100000 items by default")
+                           ->type_name("DIR");
+  app.add_option("--device-schedules", options.device_schedules,
+                 "How many of each mapping those programs time")
+      ->check(CLI::Range(0, 100))
+      ->needs(ahead)
+      ->capture_default_str();
   app.allow_extras();
   app.footer("Google Benchmark's flags work too, such as --benchmark_filter=REGEX and --benchmark_out=FILE.");
 }
@@ -77,6 +87,13 @@ int main(int argc, char** argv) try {
   if (options.files.empty() || options.all) {
     const std::vector<std::string> own = own_workloads();
     options.files.insert(options.files.begin(), own.begin(), own.end());
+  }
+  if (!options.ahead_of_time.empty()) {
+    if (!app.remaining().empty()) return app.exit(CLI::ExtrasError(app.remaining()));
+    if (app.count("--items") == 0) options.items = 100000;
+    options.backends = {"kokkos"};
+    tensir::bench::write_benchmark_programs(options);
+    return 0;
   }
   return tensir::bench::run(options, app.remaining());
 } catch (const std::exception& error) {

@@ -21,6 +21,8 @@ struct Options {
   double seconds = 1;  // for each kernel
   bool skip_verification = false;
   std::string directory;  // -o
+  std::string ahead_of_time;
+  int device_schedules = 2;  // for each mapping
 };
 
 }  // namespace tensir::bench

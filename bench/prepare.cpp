@@ -26,20 +26,6 @@ std::int64_t distinct_items(const Workload& workload) {
   return std::min(workload.items, static_cast<std::int64_t>(std::clamp<double>(fitting, 2, enough)));
 }
 
-std::optional<lower::Schedule> tuned_schedule(const Workload& workload, const Variant& variant,
-                                              const Options& options) {
-  if (options.schedules.empty()) return std::nullopt;
-  std::vector<std::filesystem::path> roots{std::filesystem::path(options.schedules) / variant.backend};
-  if (&variant == &workload.variants.front()) roots.emplace_back(options.schedules);
-  for (const std::filesystem::path& root : roots) {
-    for (const std::filesystem::path& folder : {root / workload.file.stem(), root}) {
-      const std::filesystem::path path = folder / (workload.function->name + ".schedule");
-      if (std::filesystem::exists(path)) return lower::parse_schedule(ir::read_source(path));
-    }
-  }
-  return std::nullopt;
-}
-
 void build(const Workload& workload, Variant& variant, const Options& options) {
   const ir::Module& module = *workload.module;
   const ir::Function& function = *workload.function;
@@ -103,6 +89,20 @@ void verify(Workload& workload) {
 }
 
 }  // namespace
+
+std::optional<lower::Schedule> tuned_schedule(const Workload& workload, const Variant& variant,
+                                              const Options& options) {
+  if (options.schedules.empty()) return std::nullopt;
+  std::vector<std::filesystem::path> roots{std::filesystem::path(options.schedules) / variant.backend};
+  if (&variant == &workload.variants.front()) roots.emplace_back(options.schedules);
+  for (const std::filesystem::path& root : roots) {
+    for (const std::filesystem::path& folder : {root / workload.file.stem(), root}) {
+      const std::filesystem::path path = folder / (workload.function->name + ".schedule");
+      if (std::filesystem::exists(path)) return lower::parse_schedule(ir::read_source(path));
+    }
+  }
+  return std::nullopt;
+}
 
 void prepare(Workload& workload, const Options& options) try {
   if (workload.call) return;

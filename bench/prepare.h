@@ -2,8 +2,13 @@
 #pragma once
 
 #include "bench/workload.h"
+#include "lower/schedule.h"
 
 namespace tensir::bench {
+
+// From the folder of --schedules.
+std::optional<lower::Schedule> tuned_schedule(const Workload& workload, const Variant& variant,
+                                              const Options& options);
 
 // Does nothing if it was tried before. A failure goes to the variant's error.
 void prepare(Workload& workload, const Options& options);

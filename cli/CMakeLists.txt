@@ -7,6 +7,7 @@ add_executable(tensir
   fmt.cpp
   fuzz.cpp
   inject.cpp
+  kokkos.cpp
   lower.cpp
   lowering.cpp
   main.cpp

@@ -34,6 +34,7 @@ struct RunOptions {
   std::uint64_t seed = 1;
   bool first_nan = false;
   int threads = 1;
+  std::vector<std::string> mappings;  // at most one
 };
 int run(const RunOptions& options);
 
@@ -76,10 +77,13 @@ struct TuneOptions {
   std::vector<std::string> arguments;  // --arg NAME=VALUE
   int threads = 1;
   std::string strategy = "guided";
+  std::string part;  // of a Kokkos schedule; empty for the one that its default space runs
   std::uint64_t seed = 1;
   std::string directory;  // -o
 };
 int tune(const TuneOptions& options);
+
+inline constexpr const char* default_compiler_flags = "-O3 -march=native";
 
 struct ConformOptions {
   std::vector<std::string> paths;
@@ -87,6 +91,9 @@ struct ConformOptions {
   std::string target;
   std::string adapter;  // if set, it takes the place of the back end
   std::string junit;
+  std::string flags = default_compiler_flags;
+  std::vector<std::string> mappings;
+  std::string ahead_of_time;
 };
 int conform(const ConformOptions& options);
 
@@ -95,8 +102,6 @@ struct CacheOptions {
 };
 int cache(const CacheOptions& options);
 
-inline constexpr const char* default_compiler_flags = "-O3 -march=native";
-
 struct FuzzOptions {
   std::int64_t count = 100;
   std::uint64_t seed = 1;
@@ -104,6 +109,7 @@ struct FuzzOptions {
   std::vector<std::string> targets;
   bool random_schedules = false;
   bool large = false;
+  std::vector<std::string> mappings;
   std::string flags = default_compiler_flags;
   std::string directory;  // -o
 };

@@ -1,8 +1,11 @@
 #include <fmt/format.h>
 
 #include "cli/commands.h"
+#include "cli/kokkos.h"
+#include "conformance/random/kernel_batch.h"
 #include "conformance/report.h"
 #include "ir/files.h"
+#include "runtime/kokkos/program.h"
 
 namespace tensir::cli {
 namespace {
@@ -11,7 +14,7 @@ conformance::Implementation implementation_of(const ConformOptions& options) {
   if (!options.adapter.empty()) return conformance::adapter(options.adapter);
   if (options.backend == "interp") return conformance::interpreter();
   return conformance::backend(
-      backends::find_backend(options.backend),
+      backend_to_run(options.backend, options.mappings, {"host", "thread", "team"}),
       options.target.empty() ? lower::host_target() : lower::find_target(options.target));
 }
 
@@ -20,12 +23,23 @@ conformance::Implementation implementation_of(const ConformOptions& options) {
 int conform(const ConformOptions& options) {
   const std::vector<conformance::Case> cases =
       conformance::load_cases({options.paths.begin(), options.paths.end()});
+  runtime::Compiler compiler;
+  if (options.flags != default_compiler_flags) {
+    compiler = conformance::compiler_with(options.flags);
+  } else if (!options.ahead_of_time.empty()) {
+    compiler = runtime::portable(compiler);
+  }
   const std::vector<conformance::CaseResult> results =
-      conformance::run_cases(cases, implementation_of(options));
+      conformance::run_cases(cases, implementation_of(options), compiler, options.ahead_of_time);
   const std::string name = options.adapter.empty() ? options.backend : options.adapter;
   const std::string failures = conformance::failures(results);
-  fmt::print("{}\n{}{}: {}\n", conformance::table_by_rule(results), failures, name,
-             conformance::summary(results));
+  if (options.ahead_of_time.empty()) {
+    fmt::print("{}\n{}{}: {}\n", conformance::table_by_rule(results), failures, name,
+               conformance::summary(results));
+  } else {
+    fmt::print("{0}Wrote {1}. Carry the folder to where it is to run, and start {1}/run.\n", failures,
+               options.ahead_of_time);
+  }
   if (!options.junit.empty()) ir::write_files({{options.junit, conformance::junit_xml(results, name)}});
   return failures.empty() ? 0 : 1;
 }

@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "cli/commands.h"
+#include "cli/kokkos.h"
 #include "conformance/random/kernel_batch.h"
 #include "conformance/random/shrink.h"
 #include "ir/files.h"
@@ -15,8 +16,6 @@ namespace {
 
 using conformance::Comparison;
 using conformance::Subject;
-
-constexpr std::int64_t programs_in_a_batch = 25;
 
 std::vector<const lower::Target*> targets_of(const FuzzOptions& options) {
   std::vector<const lower::Target*> targets;
@@ -50,7 +49,12 @@ void save(const conformance::Failure& failure, const std::filesystem::path& fold
 int fuzz(const FuzzOptions& options) {
   if (options.count < 1) throw ir::Error("--count must be at least 1");
   const std::vector<const lower::Target*> targets = targets_of(options);
-  const backends::Backend& backend = backends::find_backend(options.backend);
+  const backends::Backend backend =
+      backend_to_run(options.backend, options.mappings,
+                     options.random_schedules ? std::vector<std::string>{"host", "device"}
+                                              : std::vector<std::string>{"host", "thread", "team"});
+  // Kokkos's headers take as long to compile as dozens of kernels.
+  const std::int64_t programs_in_a_batch = backend.variants.empty() ? 25 : 100;
   const runtime::Compiler compiler = conformance::compiler_with(options.flags);
   const auto compare = [&](std::span<const Subject> subjects) {
     return conformance::compare(subjects, compiler);

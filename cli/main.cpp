@@ -9,6 +9,7 @@
 #include <new>
 
 #include "backends/backend.h"
+#include "backends/kokkos/mappings.h"
 #include "cli/commands.h"
 #include "ir/diagnostic.h"
 #include "runtime/threads.h"
@@ -82,6 +83,29 @@ void add_threads(CLI::App& app, int& threads, const char* description) {
       ->capture_default_str();
 }
 
+void add_compiler_flags(CLI::App& app, std::string& flags) {
+  app.add_option("--flags", flags, "For the C++ compiler, as in --flags='-O1 -fsanitize=undefined'")
+      ->type_name("FLAGS")
+      ->capture_default_str();
+}
+
+// After --backend.
+CLI::Option* for_kokkos(CLI::App& app, CLI::Option* option) {
+  return option->check([backend = app.get_option("--backend")](const std::string&) {
+    return !backend->empty() && backend->results().back() == "kokkos" ? "" : "it needs --backend kokkos";
+  });
+}
+
+CLI::Option* add_mappings(CLI::App& app, std::vector<std::string>& mappings) {
+  return for_kokkos(app,
+                    app.add_option("--mapping", mappings,
+                                   "For kokkos: the schedule's host or device part, or the default device "
+                                   "part with a thread or a team for each item"))
+      ->check(CLI::IsMember(backends::mapping_names))
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+}
+
 void add_check(CLI::App& app, int& status) {
   auto [command, options] = add_command(app, status, check, "check", "Verify a program");
   add_file(command, options.file);
@@ -112,6 +136,7 @@ void add_run(CLI::App& app, int& status) {
       ->type_name("N")
       ->capture_default_str();
   add_threads(command, options.threads, "The threads to run on; the result does not depend on them");
+  add_mappings(command, options.mappings)->expected(1);
   command.add_flag("--first-nan", options.first_nan, "Name the instruction that makes the first NaN");
   command.footer("Without --out, prints the first entries of each argument that the function writes.");
 }
@@ -178,6 +203,11 @@ void add_tune(CLI::App& app, int& status) {
       ->capture_default_str();
   add_arguments(command, options.arguments);
   add_threads(command, options.threads, "The threads that each call runs on");
+  for_kokkos(command,
+             command.add_option("--part", options.part,
+                                "For kokkos: the part to tune; by default the device's, if Kokkos has one"))
+      ->check(CLI::IsMember({"host", "device"}))
+      ->type_name("NAME");
   command.add_option("--strategy", options.strategy, "How to search: guided, random or exhaustive")
       ->type_name("NAME")
       ->capture_default_str();
@@ -199,6 +229,11 @@ void add_conform(CLI::App& app, int& status) {
       ->type_name("PROGRAM")
       ->excludes("--backend", "--target");
   command.add_option("--junit", options.junit, "Write the results as JUnit XML")->type_name("FILE");
+  add_compiler_flags(command, options.flags);
+  add_mappings(command, options.mappings)->delimiter(',');
+  for_kokkos(command, command.add_option("--ahead-of-time", options.ahead_of_time,
+                                         "For kokkos: write programs that run the cases on another machine"))
+      ->type_name("DIR");
 }
 
 void add_cache(CLI::App& app, int& status) {
@@ -206,12 +241,6 @@ void add_cache(CLI::App& app, int& status) {
       add_command(app, status, cache, "cache", "Show or clear the cache of compiled kernels");
   command.add_flag("--clear", options.clear, "Remove every kernel from it");
   command.footer("TENSIR_CACHE_DIR moves the cache, and TENSIR_CACHE_MAX_MB limits its size.");
-}
-
-void add_compiler_flags(CLI::App& app, std::string& flags) {
-  app.add_option("--flags", flags, "For the C++ compiler, as in --flags='-O1 -fsanitize=undefined'")
-      ->type_name("FLAGS")
-      ->capture_default_str();
 }
 
 void add_fuzz(CLI::App& app, int& status) {
@@ -229,6 +258,7 @@ void add_fuzz(CLI::App& app, int& status) {
       ->delimiter(',');
   command.add_flag("--random-schedules", options.random_schedules, "In place of the default schedule");
   command.add_flag("--large", options.large, "Tensors of up to 300,000 entries, and no groups");
+  add_mappings(command, options.mappings)->delimiter(',');
   add_compiler_flags(command, options.flags);
   command
       .add_option("-o,--output", options.directory, "Shrink each failing program and save it in this folder")

@@ -6,6 +6,7 @@
 
 #include "cli/arguments.h"
 #include "cli/commands.h"
+#include "cli/kokkos.h"
 #include "cli/lowering.h"
 #include "interp/interpret.h"
 #include "interp/usage.h"
@@ -13,6 +14,7 @@
 #include "ir/npy.h"
 #include "ir/parser.h"
 #include "lower/planner.h"
+#include "runtime/kokkos/installation.h"
 #include "runtime/packages.h"
 #include "runtime/worker.h"
 
@@ -91,7 +93,9 @@ void run_interpreted(const ir::Module& module, const ir::Function& function, con
 void run_compiled(const ir::Module& module, const ir::Function& function, const RunOptions& options,
                   ir::Call& call) {
   if (options.first_nan) throw ir::Error("--first-nan needs --backend interp");
-  const backends::Backend& backend = backends::find_backend(options.backend);
+  const bool has_device = options.backend == "kokkos" && runtime::find_kokkos().has_device;
+  const backends::Backend backend =
+      backend_to_run(options.backend, options.mappings, {has_device ? "device" : "host"});
   const lower::Target& target = target_named(options.target);
   const lower::Schedule schedule =
       schedule_from(options.schedule, backend, module, function, target, lower::default_items);

@@ -8,6 +8,7 @@
 #include "backends/compiler_flags.h"
 #include "cli/arguments.h"
 #include "cli/commands.h"
+#include "cli/kokkos.h"
 #include "cli/lowering.h"
 #include "ir/files.h"
 #include "ir/parser.h"
@@ -92,10 +93,11 @@ void print_summary(const tuning::Result& result, const std::string& stem) {
 bool tune_function(const ir::Module& module, const ir::Function& function, const TuneOptions& options,
                    interp::Given given) {
   const std::string stem = (std::filesystem::path(options.directory) / function.name).string();
+  const std::optional<lower::Schedule> earlier = earlier_schedule(stem + ".schedule", module, function);
   std::optional<tuning::Result> result;
   {
     tuning::ProgressLine line(function.name, options.budget, ir::has_group(function));
-    const tuning::Settings settings{
+    tuning::Settings settings{
         .log = stem + ".jsonl",
         .budget = options.budget,
         .items = options.items,
@@ -108,9 +110,11 @@ bool tune_function(const ir::Module& module, const ir::Function& function, const
         .compiler = {.flags = backends::flags_to_run_here(target_named(options.target))},
         .interrupted = [] { return interrupted.load(); },
         .on_progress = [&](const tuning::Progress& progress) { line.update(progress); }};
+    choose_part(settings, options, module, function, earlier);
     result = tuning::tune(module, function, settings);
   }
   if (!result) return false;
+  complete_winner(*result, options, module, function, earlier);
   if (!options.target.empty()) backends::name_flags_of(target_named(options.target), result->emitted.source);
   ir::write_files({{stem + ".schedule", result->winner.schedule},
                    {stem + ".h", result->emitted.header},

@@ -6,6 +6,7 @@ tensir_library(conformance
     case_call.cpp
     case_values.cpp
     implementation.cpp
+    recording.cpp
     report.cpp
     runner.cpp
     shims.cpp
@@ -23,3 +24,10 @@ if(TENSIR_BUILD_TESTS)
   add_subdirectory(neon)
 endif()
 tensir_test(threads USES tensir_backends tensir_interp tensir_runtime SOURCES threads_test.cpp)
+
+tensir_test(kokkos SOURCES kokkos_test.cpp USES tensir_conformance)
+if(TENSIR_BUILD_TESTS)
+  target_compile_definitions(kokkos_test PRIVATE TENSIR_PROGRAM="$<TARGET_FILE:tensir>")
+  add_dependencies(kokkos_test tensir)
+  set_tests_properties(kokkos_test PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: ")
+endif()

@@ -30,7 +30,7 @@ Implementation backend(const backends::Backend& chosen, const lower::Target& tar
         chosen.default_schedule(*program.module, *program.function, target, lower::default_items);
     return callable_source(chosen.emit(*program.module, *program.function, schedule, target, name));
   };
-  return {.source = source, .packages = chosen.packages};
+  return {.source = source, .packages = chosen.packages, .variants = chosen.variants};
 }
 
 Implementation adapter(const std::string& command) {

@@ -31,6 +31,8 @@ struct Implementation {
   std::function<std::string(const Program& program, const std::string& name)> source;
   // What those sources need.
   std::vector<std::string> packages;
+  // As in backends::Backend.
+  std::vector<std::string> variants;
 };
 
 inline Implementation interpreter() { return {}; }

@@ -10,12 +10,14 @@
 #include <thread>
 
 #include "conformance/case_call.h"
+#include "conformance/recording.h"
 #include "conformance/scratch_folder.h"
 #include "conformance/shims.h"
 #include "interp/judge.h"
 #include "ir/files.h"
 #include "ir/parser.h"
 #include "ir/printer.h"
+#include "runtime/kokkos/program.h"
 #include "runtime/packages.h"
 #include "runtime/process.h"
 #include "runtime/worker.h"
@@ -25,6 +27,7 @@ namespace {
 
 // Starting the compiler costs more than a small kernel does, so several share a source file.
 constexpr std::size_t cases_per_library = 16;
+constexpr std::size_t cases_per_program = 64;
 
 constexpr std::array<std::pair<runtime::Placement, std::string_view>, 3> placements{{
     {runtime::Placement::ends_at_guard, "ending at an unmapped page"},
@@ -100,18 +103,23 @@ interp::Trials trials_of(const Case& one, const Job& job) {
 std::string source_of(const Job& job, const Implementation& implementation,
                       const std::filesystem::path& path) {
   const ir::Function& function = *job.function;
-  std::string source = implementation.source({path, &job.module, &function}, job.name) +
-                       runtime::trampoline(function, job.name);
+  const bool is_program = !implementation.variants.empty();
+  const auto entry = [&](const std::string& name) {
+    return is_program ? "" : runtime::trampoline(function, name);
+  };
+  std::string source = implementation.source({path, &job.module, &function}, job.name) + entry(job.name);
   if (const std::int64_t skip = job.result.of->skip; skip > 0) {
-    source += skipping_shim(function, job.name + "_far", job.name, skip);
-    source += runtime::trampoline(function, job.name + "_far");
+    // The shim is made in any case, since it checks `skip`.
+    const std::string shim = skipping_shim(function, job.name + "_far", job.name, skip);
+    source += is_program ? runtime::skipping_entry(job.name + "_far", job.name, skip)
+                         : shim + entry(job.name + "_far");
   }
   if (const auto& module = job.trials.integer_module) {
     const Program exact{path.parent_path() / "exact.tir", module.get(),
                         &ir::find_function(*module, function.name)};
     ir::write_files({{exact.path, ir::print_module(*module)}});
     source += implementation.source(exact, job.name + "_exact");
-    source += runtime::trampoline(function, job.name + "_exact");
+    source += entry(job.name + "_exact");
   }
   return source;
 }
@@ -154,36 +162,75 @@ void prepare(Job& job, const Implementation& implementation, const std::filesyst
 void compile_together(std::span<Job* const> jobs, const runtime::Compiler& compiler) {
   std::string source;
   for (const Job* job : jobs) source += job->source;
+  if (jobs.size() == 1)
+    return attempt(*jobs[0], [&] { jobs[0]->library = runtime::compile(source, compiler); });
   try {
     const std::filesystem::path library = runtime::compile(source, compiler);
     for (Job* job : jobs) job->library = library;
   } catch (const std::exception&) {
-    for (Job* job : jobs) attempt(*job, [&] { job->library = runtime::compile(job->source, compiler); });
+    compile_together(jobs.first(jobs.size() / 2), compiler);
+    compile_together(jobs.subspan(jobs.size() / 2), compiler);
   }
 }
 
-void run_kernel(const Job& job, runtime::Worker& worker) {
-  const auto run = [&](const interp::Trial& trial, const std::string& suffix) {
+// With the name of its kernel.
+void for_each_trial(const Job& job,
+                    const std::function<void(const interp::Trial&, const std::string&)>& visit) {
+  visit(job.own, job.name + (job.result.of->skip > 0 ? "_far" : ""));
+  for (const interp::Trial& trial : job.trials.trials)
+    visit(trial, job.name + (trial.on_integer_module ? "_exact" : ""));
+}
+
+void run_kernel(const Job& job, runtime::Worker& worker, std::optional<int> variant,
+                const std::string& context) {
+  for_each_trial(job, [&](const interp::Trial& trial, const std::string& kernel) {
     for (const auto& [placement, where] : placements) {
       ir::Call call = trial.call;
       const runtime::Outcome outcome =
-          worker.run({job.library, job.name + suffix}, *job.function, call, placement);
+          worker.run({job.library, kernel, 1, variant}, *job.function, call, placement);
       std::string offence = ok(outcome) ? interp::judge(*job.function, trial.expectation, call).message
                                         : fmt::format("{}: {}", name_of(outcome.kind), outcome.message);
       if (offence.empty() && &trial == &job.own) {
         offence = first_difference(*job.result.of, *job.function, trial.expectation, call);
       }
-      if (!offence.empty()) throw ir::Error(fmt::format("on {}, {}: {}", trial.name, where, offence));
+      if (!offence.empty())
+        throw ir::Error(fmt::format("{}on {}, {}: {}", context, trial.name, where, offence));
     }
-  };
-  run(job.own, job.result.of->skip > 0 ? "_far" : "");
-  for (const interp::Trial& trial : job.trials.trials) run(trial, trial.on_integer_module ? "_exact" : "");
+  });
+}
+
+void run_variants(const Job& job, runtime::Worker& worker, const std::vector<std::string>& variants) {
+  if (variants.empty()) run_kernel(job, worker, {}, "");
+  for (int n = 0; n < std::ssize(variants); ++n)
+    run_kernel(job, worker, n, "in the mapping " + variants[n] + ", ");
+}
+
+// As replay() in runtime/kokkos/driver_main.inc reads them.
+void write_programs(const std::vector<Job>& jobs, const std::vector<std::string>& variants,
+                    const std::filesystem::path& folder) {
+  runtime::Record head;
+  head.integer(std::ssize(variants));
+  for (const std::string& variant : variants) head.text(variant);
+  std::vector<runtime::CarriedProgram> programs;
+  for (const Job& job : jobs) {
+    if (job.library.empty()) continue;
+    if (programs.empty() || programs.back().program != job.library)
+      programs.push_back({fmt::format("cases{}", programs.size()), job.library, head.bytes()});
+    runtime::Record record;
+    record.text(job.result.of->name).integer(1 + std::ssize(job.trials.trials));
+    for_each_trial(job, [&](const interp::Trial& trial, const std::string& kernel) {
+      record_trial(record, kernel, *job.function, trial);
+    });
+    programs.back().recording += record.bytes();
+  }
+  runtime::write_carried_folder(folder, programs);
 }
 
 }  // namespace
 
 std::vector<CaseResult> run_cases(const std::vector<Case>& cases, const Implementation& implementation,
-                                  const runtime::Compiler& compiler) {
+                                  const runtime::Compiler& compiler,
+                                  const std::filesystem::path& ahead_of_time) {
   const runtime::Compiler equipped = runtime::with_packages(compiler, implementation.packages);
   const ScratchFolder scratch;
   std::vector<Job> jobs(cases.size());
@@ -197,15 +244,22 @@ std::vector<CaseResult> run_cases(const std::vector<Case>& cases, const Implemen
   for (Job& job : jobs) {
     if (!job.source.empty()) compiled.push_back(&job);
   }
-  in_parallel((compiled.size() + cases_per_library - 1) / cases_per_library, [&](std::size_t library) {
-    const std::span<Job* const> rest = std::span(compiled).subspan(library * cases_per_library);
-    compile_together(rest.first(std::min(rest.size(), cases_per_library)), equipped);
+  const std::size_t together = implementation.variants.empty() ? cases_per_library : cases_per_program;
+  in_parallel((compiled.size() + together - 1) / together, [&](std::size_t library) {
+    const std::span<Job* const> rest = std::span(compiled).subspan(library * together);
+    compile_together(rest.first(std::min(rest.size(), together)), equipped);
   });
+  if (!ahead_of_time.empty()) write_programs(jobs, implementation.variants, ahead_of_time);
 
   runtime::Worker worker;
   std::vector<CaseResult> results;
   for (Job& job : jobs) {
-    if (!job.library.empty()) attempt(job, [&] { run_kernel(job, worker); });
+    if (!job.library.empty()) {
+      attempt(job, [&] {
+        if (!ahead_of_time.empty()) throw Unsupported("it is built, and has yet to run");
+        run_variants(job, worker, implementation.variants);
+      });
+    }
     results.push_back(job.result);
   }
   return results;

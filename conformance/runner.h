@@ -18,8 +18,9 @@ struct CaseResult {
   std::string reason;  // why it failed or was skipped
 };
 
-// One result for each case.
+// One result for each case. With a folder, the Kokkos programs are written there, and not run.
 std::vector<CaseResult> run_cases(const std::vector<Case>& cases, const Implementation& implementation,
-                                  const runtime::Compiler& compiler = {});
+                                  const runtime::Compiler& compiler = {},
+                                  const std::filesystem::path& ahead_of_time = {});
 
 }  // namespace tensir::conformance

@@ -9,6 +9,10 @@ tensir_library(runtime
     host.cpp
     identity.cpp
     kernel.cpp
+    kokkos/installation.cpp
+    kokkos/limits.cpp
+    kokkos/program.cpp
+    kokkos/record.cpp
     libraries.cpp
     packages.cpp
     probes.cpp
@@ -21,6 +25,13 @@ tensir_library(runtime
   USES tensir_ir Threads::Threads ${CMAKE_DL_LIBS})
 find_package(TBB REQUIRED)
 target_link_libraries(tensir_runtime PRIVATE TBB::tbb)
+# The program holds the CMake scripts by which it finds Kokkos, so that it needs no file of its own.
+set(finder "${PROJECT_SOURCE_DIR}/cmake/tensirKokkos.cmake")
+file(READ "${finder}" kokkos_finder_script)
+file(READ kokkos/probe.cmake kokkos_probe_script)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${finder}" kokkos/probe.cmake)
+configure_file(kokkos/scripts.h.in kokkos_scripts.h @ONLY)
+set_source_files_properties(kokkos/installation.cpp PROPERTIES INCLUDE_DIRECTORIES "${CMAKE_CURRENT_BINARY_DIR}")
 # A probe measures the machine, whatever the build type.
 set_source_files_properties(probes.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-sanitize=all")
 

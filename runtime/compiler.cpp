@@ -69,9 +69,11 @@ std::vector<std::string> compiler_command(const std::string& setting) {
   return words.empty() ? std::vector<std::string>{"c++"} : words;
 }
 
-fs::path compile(const std::string& source, const Compiler& compiler) {
+fs::path compile(const std::string& text, const Compiler& compiler) {
+  const std::string source = compiler.program_prologue + text;
   // With default visibility the loader would merge the inline variables of different kernels.
-  const std::vector<std::string> library_flags = {"-fPIC", "-shared", "-fvisibility=hidden"};
+  std::vector<std::string> library_flags = {"-fPIC", "-shared", "-fvisibility=hidden"};
+  if (!compiler.program_prologue.empty()) library_flags.clear();
   const std::string key =
       fmt::format("{}\n\n{}\n\n{}\n\n{}\n\n{}\n\n{}", fmt::join(compiler.command, "\n"), version_of(compiler),
                   fmt::join(compiler.flags, "\n"), fmt::join(library_flags, "\n"), cpu_features(), source);

@@ -20,6 +20,7 @@ struct Compiler {
   std::vector<std::string> flags = {"-O3", "-march=native"};  // those for a shared library are added
   double time_limit = 300;                                    // seconds
   std::function<bool()> cancelled;                            // true acts like the time limit
+  std::string program_prologue{};  // if set, it comes before the source, and the result is a program
 };
 
 // The compiler ran, and failed or took too long. what() quotes its output.
@@ -34,7 +35,7 @@ class CompileError : public ir::Error {
 
 // The library's path in the cache. It exports only what the source gives default visibility. Throws a
 // CompileError, or a plain ir::Error for a missing compiler or an unusable cache. Thread-safe.
-std::filesystem::path compile(const std::string& source, const Compiler& compiler = {});
+std::filesystem::path compile(const std::string& text, const Compiler& compiler = {});
 
 // The command, the flags and the first line of --version.
 std::string describe(const Compiler& compiler);

@@ -49,6 +49,7 @@ int threaded_{0}(const TensirThreads* threads, int64_t first, int64_t count, voi
 }
 
 Binary build(const std::string& source, const ir::Function& function, const Compiler& compiler) {
+  if (!compiler.program_prologue.empty()) return {compile(source, compiler), function.name, 1, 0};
   return {compile(source + trampoline(function, function.name), compiler), function.name};
 }
 

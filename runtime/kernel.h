@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -17,7 +18,8 @@ namespace tensir::runtime {
 struct Binary {
   std::filesystem::path library;
   std::string name;
-  int threads = 1;  // to run it on, if it has an entry for threads
+  int threads = 1;               // to run it on, if it has an entry for threads
+  std::optional<int> variant{};  // set if `library` is a program, as in kokkos/program.h
 };
 
 // The trampoline's symbol. No kernel's own starts like this.

@@ -8,6 +8,8 @@
 #include <functional>
 #include <string_view>
 
+#include "runtime/kokkos/installation.h"
+
 namespace tensir::runtime {
 namespace {
 
@@ -19,8 +21,8 @@ struct Package {
 // In the order in which they are added, so one that replaces the command or the flags comes first.
 const std::vector<Package>& all_packages() {
   static const std::vector<Package> packages{
-      {"blis", add_blis},
-      {"eigen", add_eigen},
+      {"kokkos", add_kokkos},   {"kokkos-program", add_kokkos_program},
+      {"blis", add_blis},       {"eigen", add_eigen},
       {"libxsmm", add_libxsmm},
   };
   return packages;

@@ -10,6 +10,7 @@
 #include "runtime/batch.h"
 #include "runtime/channel.h"
 #include "runtime/child.h"
+#include "runtime/kokkos/program.h"
 #include "runtime/stopwatch.h"
 #include "runtime/worker_process.h"
 
@@ -57,6 +58,7 @@ struct Worker::State {
   std::optional<Channel> channel;
   std::optional<BatchData> batch;
   bool child_has_batch = false;
+  ProgramProcess program{[this] { return cancelled && cancelled(); }};
 
   void start() {
     std::array<int, 2> ends{};
@@ -103,6 +105,7 @@ Worker::~Worker() = default;
 
 Outcome Worker::run(const Binary& binary, const ir::Function& function, ir::Call& call, Placement placement,
                     double time_limit) {
+  if (binary.variant) return state_->program.run(binary, function, call, placement, time_limit);
   const Signature signature = signature_of(function);
   const auto receive_results = [&] {
     for (std::size_t index = 0; index < signature.size(); ++index) {
@@ -124,6 +127,8 @@ Timings Worker::time(const std::vector<Binary>& binaries, const TimingOptions& o
                      std::optional<ir::ScalarType> peak) {
   Timings timings;
   const State::BatchData& batch = state_->batch.value();
+  if (!binaries.empty() && binaries[0].variant)
+    return state_->program.time(binaries, batch.signature, batch.call, batch.items, options.seconds);
   if (!state_->child || !state_->child_has_batch) {
     timings.outcome =
         state_->ask(setup_patience, {}, Request::set_batch, batch.signature, batch.call, batch.items);

@@ -41,7 +41,7 @@ std::string figures(const Result& result) {
     add(quantity_text(rate, "FLOP/s"), "of useful work");
     add(fmt::format("{:.0f}%", 100 * rate / result.peak_flops),
         fmt::format("of the {} FMA peak of {}", ir::name_of(result.peak_type),
-                    counted(result.cores, "core")));
+                    result.space.empty() ? counted(result.cores, "core") : result.space));
   } else {
     add(quantity_text(result.compulsory_bytes / result.seconds, "B/s"), "of arguments read and written");
   }
@@ -111,8 +111,10 @@ std::string facts(const Result& result, const std::string& program) {
   if (timed.window < timed.items) data += fmt::format(", {} at a time", timed.window);
   add("timed on", data);
   add("timing",
-      (result.context.threads == 1 ? "one pinned core" : counted(result.context.threads, "thread")) +
-          "; the minimum of rounds in turn with the other finalists and the peak probe");
+      !result.space.empty()
+          ? "the device part, on Kokkos's " + result.space + "; the minimum of many calls"
+          : (result.context.threads == 1 ? "one pinned core" : counted(result.context.threads, "thread")) +
+                "; the minimum of rounds in turn with the other finalists and the peak probe");
   return table(rows);
 }
 

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <set>
 
+#include "lower/device/device_planner.h"
 #include "runtime/process.h"
 #include "runtime/stopwatch.h"
 
@@ -22,13 +23,12 @@ constexpr std::size_t builds_per_thread = 4;
 
 class RoundBuilder {
  public:
-  RoundBuilder(const Builder& builder, lower::Planner& planner, const Ledger& ledger,
+  RoundBuilder(const Builder& builder, const Plans& plans, const Ledger& ledger,
                std::vector<Contender> required, const RoundRules& rules)
       : builder_(builder),
-        planner_(planner),
+        plans_(plans),
         rules_(rules),
-        space_{planner.outlines(), [&planner](int outline) { return planner.knobs(outline); }},
-        history_(history_of(ledger, space_)),
+        history_(history_of(ledger, plans.space)),
         required_(std::move(required)) {
     for (const Candidate& candidate : ledger.candidates) note(candidate);
     for (const Contender& contender : required_) {
@@ -61,13 +61,13 @@ class RoundBuilder {
     std::unique_lock lock(mutex_);
     while (may_start()) {
       const std::optional<lower::Plan> plan =
-          find_strategy(settings.strategy)(space_, history_, settings.seed);
+          find_strategy(settings.strategy)(plans_.space, history_, settings.seed);
       if (!plan) {
         round_.exhausted = true;
         break;
       }
       history_.push_back({*plan});
-      const lower::Schedule schedule = planner_.schedule(*plan);
+      const lower::Schedule schedule = plans_.schedule(*plan);
       const std::string text = lower::to_text(schedule);
       if (!id_of_schedule_.contains(text)) {
         lock.unlock();
@@ -118,10 +118,9 @@ class RoundBuilder {
   }
 
   const Builder& builder_;
-  lower::Planner& planner_;
+  const Plans& plans_;
   const RoundRules& rules_;
   const runtime::Stopwatch watch_;
-  const Space space_;
   std::mutex mutex_;  // for the planner and the four members that follow
   History history_;
   std::map<std::string, std::string> id_of_schedule_;
@@ -133,11 +132,24 @@ class RoundBuilder {
   std::atomic<bool> failed_ = false;
 };
 
+template <class Planner>
+Plans plans_of(const std::shared_ptr<Planner>& planner) {
+  return {{planner->outlines(), [planner](int outline) { return planner->knobs(outline); }},
+          [planner](const lower::Plan& plan) { return planner->schedule(plan); }};
+}
+
 }  // namespace
 
-Round build_round(const Builder& builder, lower::Planner& planner, const Ledger& ledger,
+Plans plans_for(const Builder& builder, std::int64_t items) {
+  if (const std::optional<lower::Schedule>& host = builder.settings.kept_host_part)
+    return plans_of(std::make_shared<lower::DevicePlanner>(builder.module, builder.function, *host));
+  return plans_of(std::make_shared<lower::Planner>(builder.module, builder.function, builder.settings.target,
+                                                   items, builder.settings.backend.libraries));
+}
+
+Round build_round(const Builder& builder, const Plans& plans, const Ledger& ledger,
                   std::vector<Contender> required, const RoundRules& rules) {
-  return RoundBuilder(builder, planner, ledger, std::move(required), rules).run();
+  return RoundBuilder(builder, plans, ledger, std::move(required), rules).run();
 }
 
 }  // namespace tensir::tune

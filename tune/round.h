@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "tune/builder.h"
+#include "tune/strategy.h"
 
 namespace tensir::tune {
 
@@ -16,6 +17,13 @@ struct RoundRules {
   std::function<bool()> aborted;
 };
 
+// What the search needs of the host's planner, or of the device's.
+struct Plans {
+  Space space;
+  std::function<lower::Schedule(const lower::Plan&)> schedule;
+};
+Plans plans_for(const Builder& builder, std::int64_t items);
+
 struct Round {
   std::vector<Contender> built;  // the required ones first; with those that failed to build
   std::vector<Duplicate> duplicates;
@@ -23,7 +31,7 @@ struct Round {
 };
 
 // Compiles the required contenders however long they take, and new ones as the time allows.
-Round build_round(const Builder& builder, lower::Planner& planner, const Ledger& ledger,
+Round build_round(const Builder& builder, const Plans& plans, const Ledger& ledger,
                   std::vector<Contender> required, const RoundRules& rules);
 
 }  // namespace tensir::tune

@@ -9,6 +9,7 @@
 #include "lower/lower.h"
 #include "runtime/cache.h"
 #include "runtime/host.h"
+#include "runtime/kokkos/limits.h"
 #include "runtime/packages.h"
 #include "runtime/process.h"
 #include "runtime/stopwatch.h"
@@ -116,6 +117,7 @@ class Tuner {
     result_.has_group = ir::has_group(function);
     const std::int64_t items = result_.has_group ? settings_.items : 1;
     result_.timed = timed_shape(function, items, settings_.threads);
+    if (settings_.kept_host_part) result_.timed.window = result_.timed.items;
     const std::int64_t distinct_items =
         std::max(trial_options.count > 0 ? trial_options.count : lower::default_items,
                  interp::given_items(function, settings_.given).value_or(0));
@@ -130,8 +132,8 @@ class Tuner {
       }
     });
 
-    planner_.emplace(module, function, settings_.target, items, settings_.backend.libraries);
-    Contender first = builder_.generate({}, planner_->schedule({}));
+    plans_ = plans_for(builder_, items);
+    Contender first = builder_.generate({}, plans_.schedule({}));
     if (is_rejected(first.candidate)) throw ir::Error(first.candidate.rejection.detail);
     result_.default_id = first.candidate.id;
     result_.context = context_of(builder_, first.candidate, items);
@@ -145,9 +147,22 @@ class Tuner {
     arena_.emplace(builder_, *log_, Verifier(function, trials.get(), settings_.threads), result_.default_id,
                    std::move(call), result_.timed);
     if (is_rejected(round.built[0].candidate)) throw ir::Error(round.built[0].candidate.rejection.detail);
-    result_.bandwidth = measure_bandwidth(result_.timed.bytes, settings_.budget, result_.cores);
+    measure_limits();
     assess(std::move(round));
     return true;
+  }
+
+  // The host's peak comes from the play-off.
+  void measure_limits() {
+    if (!settings_.kept_host_part) {
+      result_.bandwidth = measure_bandwidth(result_.timed.bytes, settings_.budget, result_.cores);
+      return;
+    }
+    const runtime::SpaceLimits space = runtime::measure_space(settings_.compiler);
+    result_.space = space.name;
+    result_.bandwidth = {space.bytes_per_second, space.bytes_per_second};
+    result_.peak_flops =
+        peak_type_of(builder_.function) == ir::ScalarType::f32 ? space.f32_flops : space.f64_flops;
   }
 
   // For the winner's second build and its trials, and for the outputs.
@@ -178,7 +193,7 @@ class Tuner {
                                         assessing_seconds_ * static_cast<double>(candidates);
                                },
                            .aborted = [&] { return program_faults_ || settings_.interrupted(); }};
-    return build_round(builder_, *planner_, ledger(), std::move(required), rules);
+    return build_round(builder_, plans_, ledger(), std::move(required), rules);
   }
 
   void assess(Round round) {
@@ -214,7 +229,7 @@ class Tuner {
     const double seconds = arena_->finalists().size() > 1 ? std::clamp(spare, 0.1, longest) : 0.1;
     result_.peak_type = peak_type_of(builder_.function);
     const PlayOff play_off = arena_->play_off(seconds, result_.peak_type);
-    result_.peak_flops = play_off.peak_flops * result_.cores;
+    if (result_.space.empty()) result_.peak_flops = play_off.peak_flops * result_.cores;
     report("verifying");
     const auto winner = std::find_if(
         play_off.standings.begin(), play_off.standings.end(),
@@ -254,7 +269,7 @@ class Tuner {
   const runtime::Stopwatch watch_;
   const Settings& settings_;
   const Builder builder_;
-  std::optional<lower::Planner> planner_;
+  Plans plans_;
   std::optional<Log> log_;
   std::optional<Arena> arena_;
   std::atomic<bool> program_faults_ = false;

@@ -29,6 +29,7 @@ struct Result {
   double default_seconds = 0;  // 0 if the default schedule was rejected
   std::string default_id;
 
+  std::string space;  // of Kokkos, where the device part was tuned
   bool has_group = false;
   TimedShape timed;
   double useful_flops = 0;

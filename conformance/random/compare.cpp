@@ -19,7 +19,7 @@ std::size_t add_kernel(KernelBatch& batch, const ir::Module& module, lower::Sche
   const ir::Function& function = module.functions.front();
   schedule.fingerprint = lower::fingerprint_of(module, function);
   return batch.add(subject.backend->emit(module, function, schedule, *subject.target, batch.next_symbol()),
-                   function);
+                   function, !subject.backend->variants.empty());
 }
 
 void prepare(const Subject& subject, KernelBatch& batch, Prepared& prepared, Comparison& comparison) {
@@ -41,16 +41,29 @@ void prepare(const Subject& subject, KernelBatch& batch, Prepared& prepared, Com
 }
 
 void run_trials(const Prepared& prepared, const KernelBatch& batch, runtime::Worker& worker,
-                Comparison& comparison) {
+                std::optional<int> variant, Comparison& comparison) {
   for (const interp::Trial& trial : prepared.trials.trials) {
-    const runtime::Binary& binary =
+    runtime::Binary binary =
         batch.binary(trial.on_integer_module ? prepared.integer_kernel : prepared.kernel);
+    binary.variant = variant;
     const interp::Verdict verdict = run_trial(worker, binary, prepared.module.functions.front(), trial);
     for (const auto& written : trial.expectation.written) comparison.entries += std::ssize(written);
     comparison.undecided += verdict.undecided;
     if (verdict.passed()) continue;
     comparison.kind = Comparison::Kind::differs;
     comparison.message = verdict.message + (trial.on_integer_module ? ", with the constants replaced" : "");
+    return;
+  }
+}
+
+void run_variants(const Subject& subject, const Prepared& prepared, const KernelBatch& batch,
+                  runtime::Worker& worker, Comparison& comparison) {
+  const std::vector<std::string>& variants = subject.backend->variants;
+  if (variants.empty()) run_trials(prepared, batch, worker, {}, comparison);
+  for (int n = 0; n < std::ssize(variants); ++n) {
+    run_trials(prepared, batch, worker, n, comparison);
+    if (comparison.kind == Comparison::Kind::agrees) continue;
+    comparison.message.insert(0, "in the mapping " + variants[n] + ", ");
     return;
   }
 }
@@ -66,6 +79,7 @@ lower::Schedule schedule_for(const Subject& subject, const ir::Module& module) {
     return subject.backend->random_schedule(module, function, target, subject.seed);
   }
   lower::Schedule schedule{function.name, lower::fingerprint_of(module, function), target.vector_bytes};
+  schedule.device_steps = subject.device_steps;
   for (const lower::Step& step : subject.steps) {
     schedule.steps.push_back(step);
     try {
@@ -87,7 +101,7 @@ std::vector<Comparison> compare(std::span<const Subject> subjects, const runtime
   for (std::size_t n = 0; n < subjects.size(); ++n) {
     try {
       if (comparisons[n].kind == Comparison::Kind::agrees)
-        run_trials(prepared[n], batch, worker, comparisons[n]);
+        run_variants(subjects[n], prepared[n], batch, worker, comparisons[n]);
     } catch (const runtime::CompileError& error) {
       comparisons[n].kind = Comparison::Kind::not_compiled;
       comparisons[n].message = error.what();

@@ -31,10 +31,12 @@ KernelBatch::~KernelBatch() {
   for (const Entry& entry : entries_) std::filesystem::remove(entry.binary.library, ignored);
 }
 
-std::size_t KernelBatch::add(const backends::Emitted& emitted, const ir::Function& function) {
+std::size_t KernelBatch::add(const backends::Emitted& emitted, const ir::Function& function,
+                             bool is_program) {
   const std::string symbol = next_symbol();
   packages_.insert(packages_.end(), emitted.packages.begin(), emitted.packages.end());
-  entries_.push_back({callable_source(emitted) + runtime::trampoline(function, symbol), {{}, symbol}});
+  entries_.push_back(
+      {callable_source(emitted) + (is_program ? "" : runtime::trampoline(function, symbol)), {{}, symbol}});
   return entries_.size() - 1;
 }
 

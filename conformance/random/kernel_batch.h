@@ -22,7 +22,7 @@ class KernelBatch {
   // The symbol that the next kernel must be emitted with.
   [[nodiscard]] std::string next_symbol() const { return "k" + std::to_string(entries_.size()); }
   // Both return the kernel's number.
-  std::size_t add(const backends::Emitted& emitted, const ir::Function& function);
+  std::size_t add(const backends::Emitted& emitted, const ir::Function& function, bool is_program = false);
   std::size_t add(lower::Kernel kernel, const ir::Function& function);
   void compile();
   // Throws the runtime::CompileError of a kernel that does not compile.

@@ -192,6 +192,7 @@ Failure shrink(Failure failure, const Comparer& compare) {
     if (!failure.comparison.schedule.function.empty()) {
       failure.subject.scheduling = Subject::Scheduling::by_steps;
       failure.subject.steps = failure.comparison.schedule.steps;
+      failure.subject.device_steps = failure.comparison.schedule.device_steps;
     }
   } while (advance(failure, smaller_subjects(failure.subject), compare));
   return failure;

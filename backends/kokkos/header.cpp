@@ -1,0 +1,173 @@
+#include "backends/kokkos/header.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "backends/c_interface.h"
+#include "backends/threaded_entry.h"
+
+namespace tensir::backends {
+namespace {
+
+constexpr std::string_view description_text =
+#include "backends/kokkos/description.inc"
+    ;
+constexpr std::string_view launch_text =
+#include "backends/kokkos/launch.inc"
+    ;
+constexpr std::string_view views_text =
+#include "backends/kokkos/views.inc"
+    ;
+
+bool takes_current_item(const ir::Region& region, ir::ValueId group) {
+  return std::ranges::any_of(region.instructions, [&](const ir::Instruction& instruction) {
+    const ir::Operation& operation = instruction.operation;
+    if (const auto* loop = std::get_if<ir::For>(&operation)) return takes_current_item(loop->body, group);
+    if (const auto* apply = std::get_if<ir::ApplyAlongAxis>(&operation))
+      return takes_current_item(apply->body, group);
+    if (const auto* choice = std::get_if<ir::If>(&operation)) {
+      return takes_current_item(choice->then_region, group) ||
+             (choice->else_region && takes_current_item(*choice->else_region, group));
+    }
+    const auto* get = std::get_if<ir::GetWorkItem>(&operation);
+    return get != nullptr && !get->item && std::get<ir::ValueId>(get->group.source) == group;
+  });
+}
+
+bool is_scalar(const lower::Parameter& parameter) {
+  return std::holds_alternative<ir::ScalarType>(parameter.type);
+}
+
+std::string argument_type(const ir::Type& type) {
+  constexpr std::array layouts{"pointers", "distance", "interleaved"};
+  const auto* group = std::get_if<ir::GroupType>(&type);
+  ir::MemrefType tensor = group != nullptr ? group->item : std::get<ir::MemrefType>(type);
+  if (tensor.pattern) tensor = {tensor.scalar, {ir::span(tensor)}, {1}};
+  const std::int64_t span = ir::span(group != nullptr ? group->item : std::get<ir::MemrefType>(type));
+  // So that equal types of the language are equal in C++.
+  for (std::size_t mode = 0; mode < tensor.extents.size(); ++mode) {
+    if (tensor.extents[mode] == 1) tensor.strides[mode] = 1;
+  }
+  return fmt::format("{0}Argument<{1}, {0}Layout::{2}, {3}, {4}, {0}List<{5}>, {0}List<{6}>>",
+                     "::TensirKokkos1::", ir::c_name_of(tensor.scalar),
+                     group != nullptr ? layouts.at(static_cast<std::size_t>(group->layout)) : "memref",
+                     group != nullptr ? group->parameter : 0, span, fmt::join(tensor.extents, ", "),
+                     fmt::join(tensor.strides, ", "));
+}
+
+// An unmanaged View of the shape that `make` gives.
+std::string view_of_argument(const lower::Parameter& parameter, std::size_t position) {
+  const std::string_view scalar = ir::c_name_of(ir::scalar_of(parameter.type));
+  if (is_scalar(parameter)) return fmt::format("*static_cast<{}*>(arguments[{}])", scalar, position);
+  const auto view = [&](std::string_view value, std::string_view modes, const std::string& extents) {
+    return fmt::format(
+        "Kokkos::View<{0}{1}, Kokkos::LayoutLeft, typename Space::memory_space>(static_cast<{0}*>"
+        "(arguments[{2}]), {3})",
+        value, modes, position, extents);
+  };
+  const auto* group = std::get_if<ir::GroupType>(&parameter.type);
+  if (group == nullptr)
+    return view(scalar, "*", fmt::format("size_t({})", ir::span(std::get<ir::MemrefType>(parameter.type))));
+  const std::string items = fmt::format("size_t(items[{}])", position);
+  switch (group->layout) {
+    case ir::GroupLayout::pointers:
+      return view(fmt::format("TensirKokkos1::Pointer<{}>", scalar), "*", items);
+    case ir::GroupLayout::distance:
+      return view(scalar, "**", fmt::format("size_t({}), {}", group->parameter, items));
+    case ir::GroupLayout::interleaved:
+      break;
+  }
+  return view(scalar, "***",
+              fmt::format("size_t({0}), size_t({1}), ({2} + {0} - 1) / {0}", group->parameter,
+                          ir::span(group->item), items));
+}
+
+}  // namespace
+
+std::string kokkos_description() { return fmt::format("{}\n{}", threads_type, description_text); }
+
+std::string kokkos_support() {
+  return fmt::format("{}\n{}\n{}", kokkos_description(), launch_text, views_text);
+}
+
+// Our own names in it are in lower case and end in a letter or a digit, as no c_name() does.
+std::string kokkos_interface(const ir::Function& function, const lower::Kernel& kernel) {
+  const bool has_group = ir::has_group(function);
+  std::string types;
+  std::string comments;
+  std::string template_parameters;
+  std::string parameters = has_group ? ", int64_t first, int64_t count" : "";
+  std::string arguments;
+  for (std::size_t n = 0; n < kernel.parameters.size(); ++n) {
+    const lower::Parameter& parameter = kernel.parameters[n];
+    const std::string name = c_name(parameter.name);
+    comments += fmt::format("//   {}: {}{}\n", name, ir::to_string(parameter.type),
+                            parameter.written ? ", written" : "");
+    if (is_scalar(parameter)) {
+      parameters += fmt::format(", {} {}", c_type_of(parameter), name);
+      arguments += fmt::format("      &{},\n", name);
+      continue;
+    }
+    types += fmt::format("  using {} = {};\n", name, argument_type(parameter.type));
+    template_parameters += fmt::format(", class view{}", n);
+    parameters += fmt::format(", const view{}& {}", n, name);
+    arguments += fmt::format(
+        "      tensir_{0}_args::{1}::checked<execution, {2}>(\"tensir_{0}, argument %{3}\", {1}, {4}),\n",
+        kernel.name, name, parameter.written, parameter.name,
+        takes_current_item(function.body, function.body.parameters[n]) ? "end" : "0");
+  }
+  return fmt::format(
+      R"(extern "C" const TensirKokkos1::Kernel* tensir_{0}__kernel();
+
+// A type for each tensor, whose members make and read its Views: make, at, from_plain, to_plain, point_to.
+struct tensir_{0}_args {{
+{1}}};
+
+// Runs {2}on the space, and does not fence. Throws a std::invalid_argument for a wrong extent.
+{3}template <class execution{4}>
+void tensir_{0}(const execution& space{5}) {{
+  static const std::string name = "tensir_{0}";
+{6}  void* const arguments[] = {{
+{7}      nullptr}};
+  TensirKokkos1::launch(space, name, *tensir_{0}__kernel(), {8}, arguments);
+}}
+)",
+      kernel.name, types, has_group ? "the items first to first + count - 1 " : "", comments,
+      template_parameters, parameters,
+      has_group ? "  [[maybe_unused]] const int64_t end = TensirKokkos1::end_of_range(name, first, count);\n"
+                : "",
+      arguments, has_group ? "first, count" : "0, 1");
+}
+
+std::string kokkos_header(const ir::Function& function, const lower::Kernel& kernel) {
+  return fmt::format(R"(// Generated by tensir from @{0}. Its own part is at the end.
+#ifndef TENSIR_KOKKOS_KERNEL_{0}_H
+#define TENSIR_KOKKOS_KERNEL_{0}_H
+
+{1}
+{2}
+#endif
+)",
+                     kernel.name, kokkos_support(), kokkos_interface(function, kernel));
+}
+
+std::string kokkos_caller(const ir::Function& function, const lower::Kernel& kernel) {
+  std::string arguments = ir::has_group(function) ? ", first, count" : "";
+  for (std::size_t n = 0; n < kernel.parameters.size(); ++n)
+    arguments += ",\n      " + view_of_argument(kernel.parameters[n], n);
+  return fmt::format(R"(
+namespace Tensir_{0}_caller {{
+{1}
+template <class Space>
+void call(const Space& space, int64_t first, int64_t count, void* const* arguments, const int64_t* items) {{
+  (void)first, (void)count, (void)arguments, (void)items;
+  tensir_{0}(space{2});
+}}
+}}  // namespace Tensir_{0}_caller
+)",
+                     kernel.name, kokkos_interface(function, kernel), arguments);
+}
+
+}  // namespace tensir::backends

@@ -1,0 +1,24 @@
+// The Kokkos interface of an emitted kernel. docs/kokkos.md describes it.
+#pragma once
+
+#include <string>
+
+#include "lower/vector_form.h"
+
+namespace tensir::backends {
+
+// The struct through which a header reaches its source. Needs no Kokkos.
+std::string kokkos_description();
+// All that the headers share: the description, the launch on host spaces, and the Views.
+std::string kokkos_support();
+
+// Only the name and the parameters of the kernel matter to these.
+// Needs kokkos_support() before it.
+std::string kokkos_interface(const ir::Function& function, const lower::Kernel& kernel);
+std::string kokkos_header(const ir::Function& function, const lower::Kernel& kernel);
+// The interface, in the namespace Tensir_N_caller, and a function there that calls it on raw memory:
+//   template <class Space>
+//   void call(const Space&, int64_t first, int64_t count, void* const* arguments, const int64_t* items);
+std::string kokkos_caller(const ir::Function& function, const lower::Kernel& kernel);
+
+}  // namespace tensir::backends

@@ -1,0 +1,21 @@
+// What the default execution space of Kokkos can do at best.
+#pragma once
+
+#include <string>
+
+#include "runtime/compiler.h"
+
+namespace tensir::runtime {
+
+// Source for a Kokkos program: TensirProgram::peak_flops<T>() and bytes_per_second().
+std::string_view space_probes();
+
+struct SpaceLimits {
+  std::string name;  // "Cuda", "OpenMP", ...
+  double f32_flops = 0;
+  double f64_flops = 0;
+  double bytes_per_second = 0;
+};
+SpaceLimits measure_space(const Compiler& compiler);
+
+}  // namespace tensir::runtime
