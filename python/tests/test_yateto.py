@@ -106,11 +106,11 @@ class TrapsTest(YatetoTest):
 
 
 class ExamplesTest(YatetoTest):
-    def check(self, size, *scripts, options=()):
+    def check(self, size, *scripts):
         for script in scripts:
             with self.subTest(script):
                 path = YATETO / script
-                arguments = ("--strict", *options, SCRIPTS / "examples.py", path, self.folder, size)
+                arguments = ("--strict", SCRIPTS / "examples.py", path, self.folder, size)
                 self.generate(*arguments, cwd=path.parent)
                 self.passes()
 
@@ -121,7 +121,8 @@ class ExamplesTest(YatetoTest):
         self.check("full", "tests/code-gen/indices.py", "tests/code-gen/regress.py")
 
     def test_large_examples_with_smaller_extents(self):
-        self.check("shrunk", *(f"examples/{name}.py" for name in ("hosvd", "tce", "springer", "stock")))
+        names = ("hosvd", "tce", "springer", "stock", "optimal_ind")
+        self.check("shrunk", *(f"examples/{name}.py" for name in names))
 
 
 @unittest.skipUnless(
