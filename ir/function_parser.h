@@ -44,8 +44,8 @@ class FunctionParser {
   template <class Application>
   Application application();
   Tiling tiling();
-  Pack pack();
-  Unpack unpack();
+  template <class Packing>
+  Packing packing(Operand Packing::*source, Operand Packing::*result);
   If branch();
   GetWorkItem get_work_item(const Token& name);
   Load load(const Token& name);

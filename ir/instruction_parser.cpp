@@ -76,31 +76,23 @@ Tiling FunctionParser::tiling() {
   return result;
 }
 
-Pack FunctionParser::pack() {
-  Pack op{tiling()};
-  if (lexer_.accept("pad")) {
-    lexer_.expect("<");
-    const Span span = lexer_.peek().span;
-    op.pad = Operand{lexer_.literal(), span};
-    lexer_.expect(">");
+template <class Packing>
+Packing FunctionParser::packing(Operand Packing::*source, Operand Packing::*result) {
+  Packing op{tiling()};
+  if constexpr (std::is_same_v<Packing, Pack>) {
+    if (lexer_.accept("pad")) {
+      lexer_.expect("<");
+      const Span span = lexer_.peek().span;
+      op.pad = Operand{lexer_.literal(), span};
+      lexer_.expect(">");
+    }
   }
   lexer_.accept(",");
   std::vector<Operand> input{operand()};
   lexer_.expect(",");
-  op.tiled = operand();
-  state_types(input, op.tiled);
-  op.plain = take_last(input);
-  return op;
-}
-
-Unpack FunctionParser::unpack() {
-  Unpack op{tiling()};
-  lexer_.accept(",");
-  std::vector<Operand> input{operand()};
-  lexer_.expect(",");
-  op.plain = operand();
-  state_types(input, op.plain);
-  op.tiled = take_last(input);
+  op.*result = operand();
+  state_types(input, op.*result);
+  op.*source = take_last(input);
   return op;
 }
 
@@ -122,8 +114,8 @@ Operation FunctionParser::statement() {
   if (text == "axpby") return Axpby{update(word, 1)};
   if (text == "apply") return application<Apply>();
   if (text == "apply_along_axis") return application<ApplyAlongAxis>();
-  if (text == "pack") return pack();
-  if (text == "unpack") return unpack();
+  if (text == "pack") return packing(&Pack::plain, &Pack::tiled);
+  if (text == "unpack") return packing(&Unpack::tiled, &Unpack::plain);
   if (text == "for") return loop();
   if (text == "if") return branch();
   if (text == "barrier") return Barrier{};
