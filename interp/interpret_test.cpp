@@ -5,6 +5,7 @@
 
 #include "interp/random.h"
 #include "interp/test_support.h"
+#include "ir/test_support.h"
 #include "ir/testing.h"
 
 using namespace tensir;
@@ -28,12 +29,7 @@ Run run_scalar(const std::string& body, double x, double y) {
 const std::string near_one = "%p = mul %x, %y : f64\n";
 
 std::string error_of(const std::string& text, const interp::Given& given, std::int64_t items) {
-  try {
-    const Run run(text, given, items);
-  } catch (const ir::Error& error) {
-    return error.what();
-  }
-  return "no error";
+  return ir::testing::error_of([&] { const Run run(text, given, items); });
 }
 
 }  // namespace

@@ -13,6 +13,7 @@
 #include "ir/overlap.h"
 #include "ir/parser.h"
 #include "ir/printer.h"
+#include "ir/test_support.h"
 #include "ir/testing.h"
 #include "ir/verifier.h"
 
@@ -27,11 +28,8 @@ Module load(std::string text) {
   return module;
 }
 
-std::string error_of(std::string text) try {
-  load(std::move(text));
-  return "";
-} catch (const Error& error) {
-  return error.what();
+std::string error_of(const std::string& text) {
+  return testing::error_of([&] { load(text); });
 }
 
 std::string replaced(std::string text, std::string_view from, std::string_view to) {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "ir/parser.h"
+#include "ir/test_support.h"
 #include "ir/verifier.h"
 #include "lower/lower.h"
 
@@ -31,15 +32,6 @@ class Example {
   ir::Module module;
 };
 
-// What the call throws; empty if nothing.
-template <class Call>
-std::string error_of(Call&& call) {
-  try {
-    call();
-  } catch (const ir::Error& error) {
-    return error.what();
-  }
-  return "";
-}
+using ir::testing::error_of;
 
 }  // namespace tensir::lower::testing

@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "ir/diagnostic.h"
+#include "ir/test_support.h"
 #include "ir/testing.h"
 
 namespace tensir::runtime::testing {
@@ -66,14 +66,6 @@ inline bool contains(const std::string& text, const std::string& part) {
   return found;
 }
 
-template <class Action>
-std::string error_of(const Action& action) {
-  try {
-    action();
-  } catch (const ir::Error& error) {
-    return error.what();
-  }
-  return "(no error)";
-}
+using ir::testing::error_of;
 
 }  // namespace tensir::runtime::testing
