@@ -24,6 +24,7 @@ tensir_library(ir SOURCES
   type_rules.cpp
   verifier.cpp
   verify_memory.cpp
+  verify_pack.cpp
   verify_scalar.cpp
   verify_tensor.cpp
 )
