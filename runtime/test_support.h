@@ -7,25 +7,16 @@
 #include <optional>
 #include <string>
 
+#include "conformance/scratch_folder.h"
 #include "ir/test_support.h"
 #include "ir/testing.h"
 
 namespace tensir::runtime::testing {
 
-// A fresh folder with a space in its name.
+// A fresh private folder with a space in its name.
 class Folder {
  public:
-  Folder() {
-    std::string name = std::filesystem::temp_directory_path() / "tensir test-XXXXXX";
-    REQUIRE(mkdtemp(name.data()) != nullptr);
-    path_ = name;
-  }
-  ~Folder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-  Folder(const Folder&) = delete;
-  Folder& operator=(const Folder&) = delete;
+  Folder() { std::filesystem::create_directory(path_, scratch_.path()); }
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
@@ -41,7 +32,8 @@ class Folder {
   }
 
  private:
-  std::filesystem::path path_;
+  conformance::ScratchFolder scratch_;
+  std::filesystem::path path_ = scratch_.path() / "a folder";
 };
 
 // An environment variable, for one scope.
