@@ -14,6 +14,7 @@ function(tensir_find_kokkos)
   # Debian's Kokkos 3.4 is found by its files, since its CMake package names a folder that does not exist.
   if(NOT TARGET Kokkos::kokkos)
     find_package(Kokkos 4 QUIET CONFIG ${where})
+    set(Kokkos_DEVICES "${Kokkos_DEVICES}" PARENT_SCOPE)
   endif()
   if(NOT TARGET Kokkos::kokkos)
     find_path(TENSIR_KOKKOS_INCLUDE_DIR Kokkos_Core.hpp ${where} PATH_SUFFIXES trilinos include/trilinos)
