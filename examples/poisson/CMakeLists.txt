@@ -5,6 +5,7 @@ set(POISSON_ORDERS "2;3;4;5;6;7;8" CACHE STRING "The polynomial orders to build 
 set(TENSIR_GIT_URL "" CACHE STRING "Fetch and build tensir from this URL, in place of an installed one")
 set(TENSIR_GIT_TAG main CACHE STRING "The branch, tag or commit to fetch")
 
+set(CMAKE_CXX_EXTENSIONS OFF)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()

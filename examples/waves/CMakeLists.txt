@@ -7,6 +7,7 @@ option(WAVES_LIBXSMM "Also build the kernels with LIBXSMM, for --compare" OFF)
 set(TENSIR_GIT_URL "" CACHE STRING "Fetch and build tensir from this URL, in place of an installed one")
 set(TENSIR_GIT_TAG main CACHE STRING "The branch, tag or commit to fetch")
 
+set(CMAKE_CXX_EXTENSIONS OFF)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
