@@ -23,10 +23,10 @@ class Heat {
     cases_.push_back(probe.timed);
     keepers_.emplace_back([work = probe.work, &best](double taken) { best = std::max(best, work / taken); });
   }
-  void run(double seconds) const {
+  void run(double seconds, int threads) const {
     // Only calls far longer than it takes to fill the caches may go without a first, untimed one.
-    const std::vector<runtime::Timing> timings =
-        runtime::time_in_turn(cases_, {.seconds = seconds, .warms_up_below = 0.02});
+    const std::vector<runtime::Timing> timings = runtime::time_in_turn(
+        cases_, {.seconds = seconds, .warms_up_below = 0.02, .wakes_threads = threads > 1});
     for (std::size_t i = 0; i < timings.size(); ++i) keepers_[i](timings[i].seconds);
   }
 
@@ -65,7 +65,7 @@ void time_in_cache(Workload& workload, double seconds) {
     heat.add_time(batch.timed_case(launcher(workload, variant, Threads::all)), items,
                   variant.in_cache_seconds);
   }
-  heat.run(seconds);
+  heat.run(seconds, workload.threads);
 }
 
 }  // namespace
@@ -84,7 +84,7 @@ std::vector<double> visit(Workload& workload, Limits& limits, double seconds) {
   }
   if (only_moves_data(workload) && workload.bytes > 0)
     heat.add_time(memcpy_of(workload, shape), shape.window, workload.memcpy_seconds);
-  heat.add_rate(runtime::fma_probe(workload.precision),
+  heat.add_rate(runtime::fma_probe(workload.precision, limits.cores),
                 workload.precision == ir::ScalarType::f32 ? limits.f32_flops : limits.f64_flops);
   if (workload.exceeds_cache) heat.add_rate(memory_probe(limits.cores), limits.bytes_per_second);
 
@@ -99,7 +99,7 @@ std::vector<double> visit(Workload& workload, Limits& limits, double seconds) {
     if (workload.threads > 1) heat.add_time(on(Threads::one), shape.window, variant.one_thread_seconds);
     heat.add_time(on(Threads::all), shape.window, taken[i]);
   }
-  heat.run(seconds);
+  heat.run(seconds, workload.threads);
 
   if (workload.baseline) workload.baseline->shrink();
   for (std::size_t i = 0; i < taken.size(); ++i)

@@ -146,10 +146,8 @@ std::string heading(const Limits& limits, int threads) {
       fmt::format("{} of {}.", limits.cores == 1 ? "One core" : fmt::format("{} cores", limits.cores),
                   runtime::cpu_name());
   if (threads != limits.cores) text += fmt::format(" {} threads.", threads);
-  if (limits.f64_flops > 0)
-    text += fmt::format(" f64 peak {:.1f} GFLOP/s.", limits.cores * limits.f64_flops / 1e9);
-  if (limits.f32_flops > 0)
-    text += fmt::format(" f32 peak {:.1f} GFLOP/s.", limits.cores * limits.f32_flops / 1e9);
+  if (limits.f64_flops > 0) text += fmt::format(" f64 peak {:.1f} GFLOP/s.", limits.f64_flops / 1e9);
+  if (limits.f32_flops > 0) text += fmt::format(" f32 peak {:.1f} GFLOP/s.", limits.f32_flops / 1e9);
   if (limits.bytes_per_second > 0) text += fmt::format(" Memory {:.1f} GB/s.", limits.bytes_per_second / 1e9);
   return text;
 }

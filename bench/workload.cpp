@@ -31,7 +31,7 @@ std::string name_of(const Workload& workload) {
 }
 
 double peak_flops(const Workload& workload, const Limits& limits) {
-  return limits.cores * (workload.precision == ir::ScalarType::f32 ? limits.f32_flops : limits.f64_flops);
+  return workload.precision == ir::ScalarType::f32 ? limits.f32_flops : limits.f64_flops;
 }
 
 std::vector<Workload> load_workloads(const Options& options) {

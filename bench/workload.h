@@ -56,7 +56,7 @@ struct Workload {
 // The best rates that the probes reached anywhere in the run, on so many cores.
 struct Limits {
   int cores = 1;
-  double f32_flops = 0;  // these two are for each core
+  double f32_flops = 0;
   double f64_flops = 0;
   double bytes_per_second = 0;
 };

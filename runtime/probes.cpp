@@ -91,6 +91,11 @@ void add_scaled(const double* __restrict x, double* __restrict y, std::size_t co
   for (std::size_t index = 0; index < count; ++index) y[index] += 0.5 * x[index];
 }
 
+// Before a timing pins this one.
+void start_threads(int threads) {
+  on_threads(threads, [](int) {});
+}
+
 // `streams` counts the arrays that are read and those that are written.
 Probe streaming_probe(void (*step)(const double* x, double* y, std::size_t count), int streams,
                       std::int64_t bytes, std::int64_t window, int threads) {
@@ -111,14 +116,19 @@ Probe streaming_probe(void (*step)(const double* x, double* y, std::size_t count
       });
     }
   };
-  on_threads(threads, [](int) {});  // they must start before a timing pins this one
+  start_threads(threads);
   return {{run}, static_cast<double>(streams * share * threads * sizeof(double))};
 }
 
 }  // namespace
 
-Probe fma_probe(ir::ScalarType scalar) {
-  return scalar == ir::ScalarType::f32 ? fma_probe_in<float>() : fma_probe_in<double>();
+Probe fma_probe(ir::ScalarType scalar, int threads) {
+  const Probe one = scalar == ir::ScalarType::f32 ? fma_probe_in<float>() : fma_probe_in<double>();
+  const auto run = [alone = one.timed.run, threads](std::int64_t repeats) {
+    on_threads(threads, [&](int) { alone(repeats); });
+  };
+  start_threads(threads);
+  return {{run}, one.work * threads};
 }
 
 Probe bandwidth_probe(std::int64_t bytes, std::int64_t window, int threads) {

@@ -12,8 +12,8 @@ struct Probe {
   double work = 0;  // of one repeat
 };
 
-// Flops of independent FMAs on this CPU's widest vectors, on one core, in f32 or f64.
-Probe fma_probe(ir::ScalarType scalar);
+// Flops of independent FMAs on this CPU's widest vectors, in f32 or f64, on all the threads together.
+Probe fma_probe(ir::ScalarType scalar, int threads = 1);
 
 // Bytes read plus bytes written by y += a * x, on arrays that take `bytes` together. A repeat takes the next
 // `window` bytes of them on each thread, round and round.

@@ -9,6 +9,8 @@
 namespace tensir::runtime {
 namespace {
 
+constexpr double waking_seconds = 1e-3;
+
 // Keeps the thread on the core where it is, which the system has chosen as a free one.
 class Pin {
  public:
@@ -35,9 +37,13 @@ void add_sample(const TimedCase& timed, const TimingOptions& options, Timing& ti
   std::int64_t repeats = 1;
   const bool is_first = timing.samples.empty();
   if (!is_first && timing.seconds < options.warms_up_below) {
-    const double fitting = options.sample_seconds / std::max(timing.seconds, 1e-9);
-    repeats = std::clamp<std::int64_t>(static_cast<std::int64_t>(fitting), 1, timed.max_repeats);
-    timed.run(1);  // the other cases have pushed this one's code out of the caches
+    const auto fitting = [&](double seconds) {
+      const double count = seconds / std::max(timing.seconds, 1e-9);
+      return std::clamp<std::int64_t>(static_cast<std::int64_t>(count), 1, timed.max_repeats);
+    };
+    repeats = fitting(options.sample_seconds);
+    // The other cases have pushed this one's code out of the caches.
+    timed.run(options.wakes_threads ? fitting(waking_seconds) : 1);
   }
   if (timed.prepare) timed.prepare();
   const Stopwatch watch;

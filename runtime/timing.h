@@ -18,6 +18,7 @@ struct TimingOptions {
   int min_rounds = 3;
   double sample_seconds = 200e-6;  // a sample repeats its case for about this long
   double warms_up_below = 2e-3;    // a repeat that is this long warms the caches itself
+  bool wakes_threads = false;      // warms up for long enough that threads which slept meanwhile are at work
 };
 
 struct Timing {

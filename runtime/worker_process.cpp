@@ -120,7 +120,8 @@ void answer_time(Channel& channel, std::optional<Batch>& batch) {
   std::vector<TimedCase> cases;
   for (const Binary& binary : binaries)
     cases.push_back(batch->timed_window(kernels.emplace_back(binary).launcher(), window));
-  const Probe probe = fma_probe(peak.value_or(ir::ScalarType::f64));
+  const Probe probe =
+      fma_probe(peak.value_or(ir::ScalarType::f64), binaries.empty() ? 1 : binaries[0].threads);
   if (peak) cases.push_back(probe.timed);
   std::vector<Timing> timings = time_in_turn(cases, options);
   const double peak_flops = peak ? probe.work / timings.back().seconds : 0;

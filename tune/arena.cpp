@@ -95,7 +95,10 @@ runtime::Timings Arena::time(const std::vector<const Contender*>& entrants, doub
   const auto attempt = [&](std::vector<runtime::Binary> binaries, double length) {
     for (runtime::Binary& binary : binaries) binary.threads = builder_.settings.threads;
     const double time_limit = best_seconds_ == 0 ? 300 : 5 + 2 * length + 30 * shortest_heat(binaries.size());
-    runtime::Timings timings = worker_.time(binaries, {length, min_rounds()}, time_limit, peak);
+    runtime::Timings timings = worker_.time(
+        binaries,
+        {.seconds = length, .min_rounds = min_rounds(), .wakes_threads = builder_.settings.threads > 1},
+        time_limit, peak);
     if (!ok(timings.outcome) && is_cancelled()) throw Cancelled{};
     return timings;
   };

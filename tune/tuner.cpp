@@ -229,7 +229,7 @@ class Tuner {
     const double seconds = arena_->finalists().size() > 1 ? std::clamp(spare, 0.1, longest) : 0.1;
     result_.peak_type = peak_type_of(builder_.function);
     const PlayOff play_off = arena_->play_off(seconds, result_.peak_type);
-    if (result_.space.empty()) result_.peak_flops = play_off.peak_flops * result_.cores;
+    if (result_.space.empty()) result_.peak_flops = play_off.peak_flops;
     report("verifying");
     const auto winner = std::find_if(
         play_off.standings.begin(), play_off.standings.end(),
