@@ -1,4 +1,5 @@
-// What all device sources share. Its name changes with its text, since sources of several releases may be joined.
+// What all device sources share. Its name changes with its text, since sources of several releases may be
+// joined.
 #pragma once
 
 #include <string_view>
@@ -15,6 +16,7 @@ constexpr std::string_view device_prelude = R"prelude(#ifndef TENSIR_DEVICE_1
 #include <type_traits>
 
 #define TENSIR_PRAGMA(text) _Pragma(#text)
+#define TENSIR_OUTLINED __attribute__((noinline)) KOKKOS_FUNCTION
 #define TENSIR_AT(type, address) (*(type##_at*)(address))
 #ifdef __CUDA_ARCH__
 #define TENSIR_READ(type, address) __ldg((const type##_at*)(address))
@@ -57,6 +59,15 @@ using Team = typename Kokkos::TeamPolicy<Space>::member_type;
 template <class Count>
 KOKKOS_INLINE_FUNCTION Count first_task(Count rank, Count size, Count first) {
   return rank >= first % size ? rank - first % size : rank + size - first % size;
+}
+
+// On CUDA, Kokkos gives each team a block, and still loops over the teams of a block. Out of that loop ptxas would
+// hoist constants until registers spill, so the thread ends here. Only scratch of level 1 would need a release.
+KOKKOS_INLINE_FUNCTION void finish([[maybe_unused]] int league_size) {
+#ifdef __CUDA_ARCH__
+  if ((int)gridDim.x < league_size) __trap();
+  asm volatile("exit;" ::: "memory");
+#endif
 }
 
 // Teams that have a part of the workspace each: about as many as run at once, in 1 GiB at most.

@@ -46,6 +46,7 @@ struct LowerOptions {
   std::string target;
   bool steps = false;
   bool vector = false;
+  bool device = false;
   bool print_schedule = false;
   std::int64_t items = 64;
 };

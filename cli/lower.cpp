@@ -6,9 +6,34 @@
 #include "cli/commands.h"
 #include "cli/lowering.h"
 #include "ir/parser.h"
+#include "lower/device/device_planner.h"
+#include "lower/device/find_race.h"
+#include "lower/device/lower_for_device.h"
+#include "lower/device/print_device_form.h"
 #include "lower/print_vector_form.h"
 
 namespace tensir::cli {
+namespace {
+
+int lower_device_part(const LowerOptions& options, const ir::Module& module, const ir::Function& function,
+                      lower::Schedule schedule) {
+  if (schedule.device_steps.empty()) schedule.device_steps = lower::default_device_steps(module, function);
+  if (options.print_schedule) {
+    fmt::print("{}", lower::to_text(schedule));
+    return 0;
+  }
+  for (std::size_t done = 0; options.steps && done < schedule.device_steps.size(); ++done) {
+    fmt::print("{}\n; after {}\n", lower::device_loops_text(module, function, schedule, done),
+               fmt::join(schedule.device_steps[done].words, " "));
+  }
+  const lower::DeviceKernel kernel = lower::lower_for_device(module, function, schedule);
+  const std::optional<std::string> race = lower::find_race(kernel);
+  fmt::print("{}\n{}; {}\n", lower::device_loops_text(module, function, schedule),
+             lower::print_device_form(kernel), race.value_or("the race checker finds nothing"));
+  return race ? 1 : 0;
+}
+
+}  // namespace
 
 int lower(const LowerOptions& options) {
   const ir::Module module = ir::load_module(options.file);
@@ -17,6 +42,7 @@ int lower(const LowerOptions& options) {
   const lower::Target& target = target_named(options.target);
   const lower::Schedule schedule =
       schedule_from(options.schedule, backend, module, function, target, options.items);
+  if (options.device) return lower_device_part(options, module, function, schedule);
   if (options.print_schedule) {
     fmt::print("{}", lower::to_text(schedule));
     return 0;

@@ -151,6 +151,10 @@ void add_lower(CLI::App& app, int& status) {
   add_planned_items(command, options.items);
   command.add_flag("--steps", options.steps, "Print the loops after each step of the schedule");
   command.add_flag("--vector", options.vector, "Print the vector form");
+  command
+      .add_flag("--device", options.device,
+                "Take the schedule's device part, and print launches and barriers")
+      ->excludes("--vector");
   command.add_flag("--print-schedule", options.print_schedule,
                    "Print the schedule itself, to start editing from");
 }

@@ -5,6 +5,8 @@
 #include "conformance/random/kernel_batch.h"
 #include "ir/files.h"
 #include "ir/testing.h"
+#include "lower/device/lower_for_device.h"
+#include "lower/device/print_device_form.h"
 #include "lower/test_support.h"
 #include "runtime/packages.h"
 
@@ -82,6 +84,20 @@ TEST_CASE("the manual's schedules do what it shows") {
       CHECK(run_trial(worker, batch.binary(i), example.function(), trial).message == "");
     }
   }
+}
+
+TEST_CASE("the manual's device parts give the launches that it shows") {
+  const std::vector<FencedBlock> blocks = fenced_blocks("schedules.md");
+  const lower::testing::Example example(blocks.at(0).text);
+  int shown = 0;
+  for (std::size_t i = 1; i < blocks.size(); ++i) {
+    if (blocks[i].language != "launches") continue;
+    ++shown;
+    const lower::Schedule schedule = example.schedule(blocks[i - 1].text);
+    CHECK(lower::print_device_form(lower::lower_for_device(example.module, example.function(), schedule)) ==
+          blocks[i].text);
+  }
+  CHECK(shown >= 4);
 }
 
 }  // namespace

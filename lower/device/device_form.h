@@ -2,6 +2,8 @@
 // it.
 #pragma once
 
+#include <optional>
+
 #include "lower/vector_form.h"
 
 namespace tensir::lower {
@@ -28,6 +30,7 @@ struct Tasks {
   bool is_serial = false;  // one task for each item
   bool spread = false;     // over several teams
   Block body;
+  std::optional<std::vector<Var>> captures{};  // set if it is a function of its own; as in Launch
 };
 
 struct Barrier {};

@@ -36,8 +36,9 @@ DeviceKernel lower_for_device(const ir::Module& module, const ir::Function& func
   DeviceKernel kernel = expand_phases(loops, plan);
   kernel.resident_teams = static_cast<int>(resident_teams(loops, kernel.scratch_bytes));
   assign_threads(kernel);
-  // Last, since the number of teams follows from the threads, and the captures from the finished bodies.
+  // Only now, since the number of teams follows from the threads, and the captures from the finished bodies.
   outline_launches(kernel);
+  outline_tasks(kernel);
   return kernel;
 }
 

@@ -2,7 +2,6 @@
 
 #include "lower/device/expand_phases.h"
 #include "lower/loops/queries.h"
-#include "lower/vector_walk.h"
 
 namespace tensir::lower {
 namespace {
@@ -55,18 +54,8 @@ class LaunchOutliner {
   [[nodiscard]] DeviceOp launch(DeviceOps body, std::int64_t teams) const {
     std::set<Var> used;
     for_each_device_op(body, [&](const DeviceOp& device_op) {
-      const auto* tasks = std::get_if<Tasks>(&device_op.node);
-      if (tasks == nullptr) return;
-      for_each_op(tasks->body, [&](const Op& op) {
-        for_each_use(op, [&](Var variable) { used.insert(variable); });
-        if (const auto* item = std::get_if<ItemPointer>(&op.node))
-          used.insert(given::argument(item->argument));
-      });
+      if (const auto* tasks = std::get_if<Tasks>(&device_op.node)) used.merge(captures_of(kernel_, *tasks));
     });
-    for (const DeviceArray& array : kernel_.arrays) {
-      if (array.space == DeviceArray::Space::workspace && used.contains(array.pointer))
-        used.insert(given::workspace);
-    }
     std::erase_if(used, [&](Var variable) { return !on_host_.contains(variable); });
     return {Launch{teams, {used.begin(), used.end()}, std::move(body)}};
   }
