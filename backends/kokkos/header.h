@@ -12,7 +12,6 @@ std::string kokkos_description();
 // All that the headers share: the description, the launch on host spaces, and the Views.
 std::string kokkos_support();
 
-// Only the name and the parameters of the kernel matter to these.
 // Needs kokkos_support() before it.
 std::string kokkos_interface(const ir::Function& function, const lower::Kernel& kernel);
 std::string kokkos_header(const ir::Function& function, const lower::Kernel& kernel);
