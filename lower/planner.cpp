@@ -40,6 +40,7 @@ struct Planner::State {
     Draft draft;
     std::optional<PricedDraft> priced{};
     Fusion fusion{};
+    double missed_cycles = 0;  // in the first cache, that slices would save
   };
 
   Schedule empty;
@@ -50,9 +51,10 @@ struct Planner::State {
   std::optional<Draft> unexplored{};  // until the outlines beyond a library's default are asked for
   std::vector<Library> other_libraries{};
 
-  // How many items it takes for a call to come mostly from beyond the second cache.
+  // How many items it takes for a call to come from memory. From the third cache, prefetches cost more than
+  // they save.
   [[nodiscard]] std::int64_t streaming_items() const {
-    return ceil_div(std::int64_t{4} * target.l2_bytes, std::max<std::int64_t>(item_bytes, 1));
+    return ceil_div(std::int64_t{12} * target.l2_bytes, std::max<std::int64_t>(item_bytes, 1));
   }
 
   // Every choice prefetches in long calls, since a kernel that is tuned on a few items is later run on
@@ -76,7 +78,7 @@ struct Planner::State {
 
   // A block that the call does not fill costs as much as a full one.
   double cycles_of_call(Outline& outline) const {
-    return (priced(outline).cycles - outline.fusion.saved_cycles) *
+    return (priced(outline).cycles - outline.fusion.saved_cycles + outline.missed_cycles) *
            static_cast<double>(ceil_div(items, block_items(outline.draft.program())));
   }
 
@@ -105,12 +107,13 @@ struct Planner::State {
 
   void add_fused_ways(std::vector<Outline>& ways) const {
     for (std::size_t i = 0, count = ways.size(); i < count; ++i) {
-      for (const bool in_slices : {false, true}) {
-        Outline way{ways[i].draft};
-        way.fusion = plan_fusion(way.draft, target, in_slices);
-        if (!way.fusion.steps.empty() && (!in_slices || way.fusion.steps != ways.back().fusion.steps))
-          ways.push_back(std::move(way));
-      }
+      Outline joined{ways[i].draft};
+      Outline sliced{ways[i].draft};
+      joined.fusion = plan_fusion(joined.draft, target, false);
+      sliced.fusion = plan_fusion(sliced.draft, target, true);
+      ways[i].missed_cycles = joined.missed_cycles = sliced.fusion.missed_cycles;
+      if (!joined.fusion.steps.empty()) ways.push_back(std::move(joined));
+      if (sliced.fusion.missed_cycles > 0) ways.push_back(std::move(sliced));
     }
   }
 
@@ -196,7 +199,7 @@ int Planner::outlines() {
 std::vector<Knob> Planner::knobs(int outline) {
   const PricedDraft& priced = state_->priced(state_->outline_at(outline));
   std::vector<Knob> knobs{{"prefetch", 3, state_->items >= state_->streaming_items() ? 0.9 : 0.2},
-                          {"fuse", 2, 0.2}};
+                          {"fuse", 3, 0.2}};
   for (const Family& family : priced.families) {
     knobs.push_back({family.members[0].nest.name, 1 + static_cast<int>(family.alternatives.size()),
                      family.cycles / std::max(priced.cycles, 1.0)});
@@ -218,6 +221,7 @@ Schedule Planner::schedule(const Plan& plan) {
   }
   for (const std::string& step : outline.fusion.steps) draft.add("{}", step);
   if (choice(fuse_knob) == 1) fuse_producers(draft);
+  if (choice(fuse_knob) == 2) fuse_epilogues(draft);
   state_->prefetch(draft, choice(prefetch_knob));
   Schedule schedule = state_->empty;
   schedule.steps = draft.steps();

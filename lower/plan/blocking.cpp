@@ -106,7 +106,8 @@ class Blocker {
 
   // The points of the sum for which a tile stays in registers.
   [[nodiscard]] double depth_room() const {
-    constexpr double most_streams = 16;
+    // With more columns, fewer steps would not pay for the visit to the result.
+    const double most_streams = p_.points[columns] < 4 ? 8 : 16;
     constexpr double short_row_bytes = 512;
     // Partial sums cannot go through a narrower result.
     if (p_.result.scalar_bytes < p_.scalar_bytes) return p_.points[summed];
@@ -146,6 +147,17 @@ class Blocker {
     fill(columns, (used_once ? l2 / 2 : passing_block_bytes) / (bytes() * batches * depth));
   }
 
+  [[nodiscard]] bool pays_to_share(Role role) const {
+    constexpr double least_columns = 192;
+    if (!packs_resident_ || role == batch) return true;
+    // Each block of columns packs the resident factor again, and the loop over rows is entered for each
+    // block.
+    if (role == columns) return p_.points[columns] >= least_columns;
+    return p_.points[rows] * block_points(p_.axes[columns]) * block_points(p_.axes[summed]) *
+               block_points(p_.axes[batch]) >=
+           least_shared_products;
+  }
+
   AxisId choose_shared_axis() {
     constexpr double enough_rows = 256;
     const double products = p_.points[rows] * p_.points[columns] * p_.points[summed] * p_.points[batch];
@@ -153,6 +165,7 @@ class Blocker {
     const bool by_rows = p_.points[rows] >= std::min(enough_rows, p_.points[columns]);
     for (const double least_share : {0.9, 0.6}) {
       for (const Role role : {batch, by_rows ? rows : columns, by_rows ? columns : rows}) {
+        if (!pays_to_share(role)) continue;
         const AxisId axis = loops_.balance(p_.axes.at(role), granules_, least_share);
         if (axis != none) return axis;
       }

@@ -76,6 +76,7 @@ struct Group {
   std::vector<Nest> members;  // the consumer first
   Fusion fusion{};
   std::string interchange{};
+  [[nodiscard]] double gain() const { return fusion.saved_cycles + fusion.missed_cycles; }
 };
 
 class Fuser {
@@ -113,8 +114,9 @@ class Fuser {
     finish_run(group, run);
     if (sliced != nullptr) {
       // A line that has left the first cache was written back, and is fetched again.
-      constexpr double cycles_per_line = 2;
-      group.fusion.saved_cycles += cycles_per_line * repeated_bytes(program_, group.members) / cache_line;
+      constexpr double cycles_per_missed_line = 2;
+      group.fusion.missed_cycles =
+          cycles_per_missed_line * repeated_bytes(program_, group.members) / cache_line;
     }
     const auto entrywise = [&](const Nest& nest) { return is_entrywise(program_, nest); };
     if (group.members.size() < 2 || std::ranges::none_of(group.members, entrywise) ||
@@ -127,7 +129,7 @@ class Fuser {
     std::optional<Group> best;
     const auto consider = [&](std::size_t last, const Loop* sliced) {
       std::optional<Group> group = gather(last, sliced);
-      if (group && (!best || group->fusion.saved_cycles > best->fusion.saved_cycles)) best = std::move(group);
+      if (group && (!best || group->gain() > best->gain())) best = std::move(group);
     };
     for (std::size_t last = 1; last < nests_.size(); ++last) {
       if (!available.contains(nests_[last].name) || !available.contains(nests_[last - 1].name)) continue;
@@ -226,10 +228,51 @@ Fusion plan_fusion(Draft& draft, const Target& target, bool in_slices) {
     fusion.untiled.merge(group->fusion.untiled);
     std::ranges::move(group->fusion.steps, std::back_inserter(fusion.steps));
     fusion.saved_cycles += group->fusion.saved_cycles;
+    fusion.missed_cycles += group->fusion.missed_cycles;
     if (!group->interchange.empty()) interchanges.push_back(group->interchange);
   }
   for (const std::string& step : interchanges) draft.add("{}", step);
   return fusion;
+}
+
+void fuse_epilogues(Draft& draft) {
+  const std::vector<Nest> nests = draft.nests();
+  for (std::size_t i = 1; i < nests.size(); ++i) {
+    const Nest& product = nests[i - 1];
+    const Nest& epilogue = nests[i];
+    const Program& program = draft.program();
+    if (is_entrywise(program, product) || !is_entrywise(program, epilogue)) continue;
+    // The epilogue's loop for each axis of the product's result.
+    std::map<AxisId, std::string> names;
+    for_each_input(epilogue, [&](const Access& input) {
+      const std::vector<AxisId> ours = axes_of(input);
+      const std::vector<AxisId> theirs = axes_of(product.result);
+      if (input.buffer != product.result.buffer || ours.size() != theirs.size()) return;
+      for (const Loop& loop : epilogue.loops) {
+        const auto mode = std::ranges::find(ours, loop.axis);
+        if (mode != ours.end()) names[theirs[mode - ours.begin()]] = loop.name;
+        if (loop.axis == program.item_axis) names[loop.axis] = loop.name;
+      }
+    });
+    const auto is_named = [&](AxisId axis) { return names.contains(axis); };
+    std::vector<std::string> order;
+    std::map<AxisId, std::int64_t> steps;
+    for (const Loop& loop : product.loops) {
+      if (!is_named(loop.axis)) continue;
+      order.push_back(names[loop.axis]);
+      steps[loop.axis] = loop.step;
+    }
+    if (order.empty() || !std::ranges::all_of(product.tile_order, is_named) ||
+        order.size() != epilogue.loops.size())
+      continue;
+    std::string sizes;
+    for (const AxisId axis : product.tile_order) sizes += fmt::format(" {}={}", names[axis], steps[axis]);
+    Draft trial = draft;
+    trial.add("interchange {} {}", epilogue.name, fmt::join(order, " "));
+    if (trial.add("registers {}{}", epilogue.name, sizes) &&
+        trial.add("fuse {} into {} at {}", product.name, epilogue.name, order.back()))
+      draft = std::move(trial);
+  }
 }
 
 }  // namespace tensir::lower

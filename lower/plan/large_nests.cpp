@@ -59,6 +59,20 @@ Family stream_family(const Program& program, const Nest& nest) {
 
 }  // namespace
 
+void split_partial_vectors(Draft& draft) {
+  for (const Nest& nest : draft.nests()) {
+    if (!is_large_product(draft.program(), nest)) continue;
+    const AxisId axis = product_vector_axis(draft.program(), nest, draft.vector_bytes());
+    const int lanes = lanes_along(draft.program(), nest, axis, draft.vector_bytes());
+    if (!wastes_lanes(draft.program(), nest, axis, lanes)) continue;
+    const std::string& loop = loop_name(nest, axis);
+    draft.add("registers {} {}={}", nest.name, loop, lanes);
+    draft.add("split {} {}", nest.name, loop);
+    draft.add("registers {} {}=1", nest.name, loop);
+    draft.add("registers {0}/{1} {1}=1", nest.name, loop);
+  }
+}
+
 AxisId ruled_vector_axis(const Program& program, const Nest& nest, int vector_bytes) {
   if (is_large_product(program, nest)) return product_vector_axis(program, nest, vector_bytes);
   if (is_large_stream(program, nest) || is_transposing_copy(program, nest))

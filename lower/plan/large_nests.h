@@ -6,6 +6,9 @@
 
 namespace tensir::lower {
 
+// Splits the partial vectors off each large product in which they would leave many lanes idle.
+void split_partial_vectors(Draft& draft);
+
 // The axis to vectorize along, or `none` if that is not decided here.
 AxisId ruled_vector_axis(const Program& program, const Nest& nest, int vector_bytes);
 

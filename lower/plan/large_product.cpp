@@ -87,7 +87,9 @@ AxisId product_vector_axis(const Program& program, const Nest& nest, int vector_
   std::vector<std::pair<double, AxisId>> costs;
   for (const AxisId axis : result.axes) {
     const int lanes = lanes_along(program, nest, axis, vector_bytes);
-    double cost = 1 + 4 * moves_per_vector(program, result, axis, lanes) / std::min(depth, usual_depth);
+    // Scattered lanes also use only a part of each cache line.
+    const double visit = (result.is_adjacent(axis) ? 4 : 8) * moves_per_vector(program, result, axis, lanes);
+    double cost = 1 + visit / std::min(depth, usual_depth);
     for (const Access& input : std::get<SumBody>(nest.body).terms[0].inputs) {
       const Strides factor(program, input);
       const double reuse = products / entries_of(program, input);
@@ -96,12 +98,29 @@ AxisId product_vector_axis(const Program& program, const Nest& nest, int vector_
     }
     if (std::ranges::all_of(std::get<SumBody>(nest.body).terms[0].inputs,
                             [&](const Access& input) { return uses(program, input, axis); }))
-      cost *= 1.2;
+      cost *= 1.15;
     const std::int64_t extent = program.extents[axis];
     costs.emplace_back(cost * static_cast<double>(ceil_div(extent, lanes)) / static_cast<double>(extent),
                        axis);
   }
   return std::ranges::min(costs, {}, &std::pair<double, AxisId>::first).second;
+}
+
+bool wastes_lanes(const Program& program, const Nest& nest, AxisId axis, int lanes) {
+  // Packing the other factor a second time costs about as much as this many vectors of rows.
+  constexpr double vectors_for_a_copy = 12;
+  constexpr double least_gain = 0.03;
+  Nest vectorized = nest;
+  vectorized.vector_axis = axis;
+  const LargeProduct product(program, vectorized);
+  const std::int64_t extent = program.extents[axis];
+  if (extent < lanes || extent % lanes == 0 || !contains(product.axes[LargeProduct::rows], axis) ||
+      !product.is_worth_packing() || product.points[LargeProduct::summed] < usual_depth / 2)
+    return false;
+  const double others = product.points[LargeProduct::rows] / static_cast<double>(extent);
+  const double saved =
+      others * (lanes - 1.3 * static_cast<double>(extent % lanes)) - vectors_for_a_copy * lanes;
+  return saved > least_gain * product.points[LargeProduct::rows];
 }
 
 LargeProduct::LargeProduct(const Program& loops, const Nest& product)

@@ -12,6 +12,8 @@ namespace tensir::lower {
 bool is_large_product(const Program& program, const Nest& nest);
 // The axis of the result along which vectors waste the least.
 AxisId product_vector_axis(const Program& program, const Nest& nest, int vector_bytes);
+// Whether the partial vectors along the axis are better split off, and vectorized along another one.
+bool wastes_lanes(const Program& program, const Nest& nest, AxisId axis, int lanes);
 
 struct LargeProduct {
   // Axes of the resident factor alone, of the passing one alone, of the sum, and of all three.

@@ -141,6 +141,7 @@ void convert_reused_factors(Draft& draft) {
 }
 
 void vectorize_along_modes(Draft& draft) {
+  split_partial_vectors(draft);
   FastModes fast;
   for (const Nest& nest : draft.nests()) {
     const Program& program = draft.program();

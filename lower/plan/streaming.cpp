@@ -1,6 +1,7 @@
 #include "lower/plan/streaming.h"
 
 #include <array>
+#include <tuple>
 
 #include "lower/analysis/memory.h"
 #include "lower/lane_pieces.h"
@@ -78,7 +79,8 @@ StreamBox box_along(const Program& program, const std::vector<Strides>& operands
   }
 }
 
-// The better one first: longer runs, then the smaller box, then the one that follows an input.
+// The better one first: longer runs, then the smaller box, then streams that lie closer, then the one that
+// follows an input.
 std::array<StreamBox, 2> boxes_of(const Program& program, const std::vector<Strides>& operands,
                                   std::int64_t most_streams) {
   const auto whole = [&](const Strides& operand) { return operand.axes.size() == operands[0].axes.size(); };
@@ -87,8 +89,12 @@ std::array<StreamBox, 2> boxes_of(const Program& program, const std::vector<Stri
       box_along(program, operands, operands[0], most_streams)};
   std::ranges::stable_sort(boxes, {}, [](const StreamBox& box) {
     std::int64_t entries = 1;
-    for (const auto& size : box.sizes) entries *= size.second;
-    return std::pair(-box.run_bytes, entries);
+    std::int64_t span = 0;
+    for (const auto& size : box.sizes) {
+      entries *= size.second;
+      span += (size.second - 1) * box.followed->scalars.at(size.first);
+    }
+    return std::tuple(-box.run_bytes, entries, span);
   });
   return boxes;
 }
@@ -125,6 +131,19 @@ StreamTile tile_of(const Program& program, const Nest& nest, const std::vector<S
     }
   }
   return tile;
+}
+
+// A run seldom ends with a cache line. So the loop that continues it moves inward, to where it finds that
+// line in a cache.
+void continue_runs_soon(BlockedLoops::List& loops, const Strides& operand, double box_bytes) {
+  constexpr double bytes_between = 32 << 10;
+  if (loops.empty()) return;
+  const auto continuing =
+      std::ranges::min_element(loops, {}, [&](const auto& loop) { return operand.scalars.at(loop.axis); });
+  auto place = loops.end();
+  for (double bytes = box_bytes; place != continuing + 1 && bytes < bytes_between;)
+    bytes *= static_cast<double>((--place)->trips);
+  std::rotate(continuing, continuing + 1, place);
 }
 
 }  // namespace
@@ -195,9 +214,6 @@ std::vector<std::string> streaming_steps(const Program& program, const Nest& nes
       loops.blocks[size.first] = round_up(size.second, size_along(tile.sizes, size.first));
   }
   auto [outer, inner] = loops.cut(followed.axes);
-  const auto shared = std::ranges::find_if(outer, [](const auto& loop) { return loop.trips > 7; });
-  if (shared != outer.end() && followed.bytes >= least_shared_bytes)
-    loops.add("parallel {} {}", nest.name, shared->name);
   std::ranges::stable_sort(inner, std::greater<>(),
                            [&](const auto& loop) { return other->scalars.at(loop.axis); });
 
@@ -205,6 +221,10 @@ std::vector<std::string> streaming_steps(const Program& program, const Nest& nes
   for (const auto& size : tile.sizes)
     box_bytes *= static_cast<double>(std::min(size.second, program.extents[size.first]));
   for (const auto& loop : inner) box_bytes *= static_cast<double>(loop.trips);
+  if (other != &followed) continue_runs_soon(outer, *other, box_bytes);
+  const auto shared = std::ranges::find_if(outer, [](const auto& loop) { return loop.trips > 7; });
+  if (shared != outer.end() && followed.bytes >= least_shared_bytes)
+    loops.add("parallel {} {}", nest.name, shared->name);
   if (streaming.bytes_ahead > 0 && other != &followed && followed.bytes >= least_prefetched_bytes)
     loops.look_ahead(outer, box_bytes, streaming.bytes_ahead);
   outer.insert(outer.end(), inner.begin(), inner.end());
