@@ -4,9 +4,7 @@ project(tensir VERSION 0.1.0 DESCRIPTION "Compiler and autotuner for tensor kern
 option(TENSIR_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TENSIR_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(TENSIR_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
-if(NOT CMAKE_BUILD_TYPE STREQUAL "Dev")
-  option(TENSIR_BUILD_LIBRARY "Build libtensir" ON)
-endif()
+option(TENSIR_BUILD_LIBRARY "Build libtensir" ON)
 option(TENSIR_WERROR "Treat warnings as errors" OFF)
 option(TENSIR_UNITY "Compile several sources at once, which makes a whole build much faster" ON)
 

@@ -19,7 +19,7 @@ function(tensir_library name)
   cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
   add_library(tensir_${name} STATIC ${ARG_SOURCES})
   target_link_libraries(tensir_${name} PUBLIC tensir_options ${ARG_USES})
-  if(TENSIR_BUILD_LIBRARY AND NOT CMAKE_BUILD_TYPE STREQUAL "Dev")
+  if(TENSIR_BUILD_LIBRARY)
     # They go into libtensir.so, which exports none of their functions.
     set_target_properties(tensir_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
     target_compile_options(tensir_${name} PRIVATE -fno-semantic-interposition)

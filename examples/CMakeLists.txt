@@ -22,3 +22,12 @@ foreach(order 4 6)
   list(APPEND programs ${of_order})
 endforeach()
 add_custom_target(tensir_examples ALL DEPENDS ${programs})
+
+# The solvers are projects of their own.
+if(TENSIR_BUILD_TESTS)
+  foreach(solver poisson waves)
+    add_test(NAME ${solver} COMMAND "${PROJECT_SOURCE_DIR}/scripts/check-solver" "${PROJECT_BINARY_DIR}" ${solver})
+    set_tests_properties(${solver} PROPERTIES SKIP_RETURN_CODE 77
+      ENVIRONMENT "CXXFLAGS=-Wall -Wextra -Wshadow $<$<BOOL:${TENSIR_WERROR}>:-Werror>")
+  endforeach()
+endif()
