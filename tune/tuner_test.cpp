@@ -11,7 +11,9 @@
 #include "lower/lower.h"
 #include "runtime/cache.h"
 #include "runtime/test_support.h"
+#include "tune/builder.h"
 #include "tune/interpreter_work.h"
+#include "tune/verifier.h"
 
 namespace tensir::tune {
 namespace {
@@ -174,6 +176,23 @@ TEST_CASE("a function whose data is too large for the budget is refused") {
   const ir::Module module = parsed(R"(!m = memref<f64x32768x32768>
 define @gemm(%A: !m, %B: !m, %C: !m) { log {ik, kj to ij}, 1.0, %A, %B, 1.0, %C : !m, !m to !m })");
   CHECK(contains(error_of([&] { tune(module, module.functions[0], {}); }), "@gemm is too large to tune"));
+}
+
+TEST_CASE("sampled trials run a range of several items in every placement") {
+  const ir::Function& function = program().functions[0];
+  Run run;
+  run.settings.backend = spelled_by([](const lower::Kernel& kernel) {
+    return wrapped(kernel, call_inner + "if (count > 1 && (unsigned long)Y % 8) Y[24 * first] += 1");
+  });
+  const Builder builder{program(), function, run.settings};
+  Contender contender =
+      builder.generate({}, lower::default_schedule(program(), function, run.settings.target));
+  builder.compile(contender, run.settings.compiler.time_limit);
+  REQUIRE(contender.candidate.rejection.detail == "");
+  const interp::TrialOptions sampled{.replace_constants = false, .sampling = interp::SampleEffort{}};
+  Verifier verifier(function, interp::make_trials(program(), function, {}, sampled), 1);
+  runtime::Worker worker;
+  CHECK(verifier.check(worker, contender.binary).reason == "wrong result");
 }
 
 TEST_CASE("a large first kernel that is wrong outside the sample is found out by a later one") {

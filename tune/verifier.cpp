@@ -44,16 +44,25 @@ Rejection Verifier::check(runtime::Worker& worker, runtime::Binary binary, bool 
   // The source has entries for one thread and for many, whichever it is tuned for.
   const std::array<std::pair<runtime::Placement, int>, 3> ways{
       {{ends_at_guard, 1}, {starts_at_guard, threads_}, {off_by_one_scalar, std::max(threads_, 2)}}};
-  std::vector<const interp::Trial*> trials;
+  std::vector<std::pair<const interp::Trial*, std::size_t>> runs;  // with the way
+  std::vector<const interp::Trial*> long_trials;
   for (const interp::Trial& trial : trials_.trials) {
-    if (trial.on_integer_module == on_integer_module) trials.push_back(&trial);
+    if (trial.on_integer_module != on_integer_module) continue;
+    if (samples() && trial.call.count == trials_.trials.front().call.count) {
+      long_trials.push_back(&trial);
+    } else {
+      for (std::size_t way = 0; way < ways.size(); ++way) runs.emplace_back(&trial, way);
+    }
   }
   // Long calls take the trials and the ways side by side, and not each with each.
-  const std::size_t runs = samples() ? std::max(trials.size(), ways.size()) : trials.size() * ways.size();
-  for (std::size_t n = 0; n < runs && !trials.empty(); ++n) {
-    const auto& way = ways.at(samples() ? n % ways.size() : n / trials.size());
-    binary.threads = way.second;
-    Rejection rejection = run(worker, binary, *trials[n % trials.size()], way.first);
+  for (std::size_t n = 0; !long_trials.empty() && n < std::max(long_trials.size(), ways.size()); ++n)
+    runs.emplace_back(long_trials[n % long_trials.size()], n % ways.size());
+  // In the order of the trials: the first is long, so the time limit that it sets is fair to all.
+  std::ranges::sort(runs);
+
+  for (const auto& [trial, way] : runs) {
+    binary.threads = ways.at(way).second;
+    Rejection rejection = run(worker, binary, *trial, ways.at(way).first);
     if (!rejection.reason.empty()) return rejection;
   }
   return {};
