@@ -31,8 +31,8 @@ Json header_of(const Context& context) {
       {"tensir", TENSIR_VERSION},     {"function", context.function}, {"program", context.program},
       {"target", context.target},     {"cpu", context.cpu},           {"cpu_features", context.cpu_features},
       {"compiler", context.compiler}, {"items", context.items}};
-  // Logs of one thread that lack the field keep their context.
   if (context.threads > 1) header["threads"] = context.threads;
+  if (!context.libraries.empty()) header["libraries"] = context.libraries;
   return header;
 }
 

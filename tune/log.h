@@ -20,6 +20,7 @@ struct Context {
   std::string compiler;
   std::int64_t items = 0;
   int threads = 1;
+  std::vector<std::string> libraries{};  // that the search may call
 };
 
 // How one run searches; recorded for the reader.

@@ -70,10 +70,12 @@ TEST_CASE("a log serves only its own context, and keeps the others") {
   const Folder folder;
   const fs::path path = folder.path() / "f.jsonl";
   write_run(path);
-  std::vector<Context> others(7, context());
+  std::vector<Context> others(9, context());
   others[0].function = others[1].program = others[2].target = others[3].cpu = "other";
   others[4].cpu_features = others[5].compiler = "other";
   others[6].items = 1;
+  others[7].threads = 2;
+  others[8].libraries = {"eigen"};
   for (const Context& other : others) {
     Log log(path, other, {});
     CHECK(log.ledger().candidates.empty());

@@ -41,6 +41,9 @@ Context context_of(const Builder& builder, const Candidate& first, std::int64_t 
     program +=
         name + runtime::digest({reinterpret_cast<const char*>(tensor.bytes.data()), tensor.bytes.size()});
   }
+  std::vector<std::string> libraries;
+  for (const lower::Library library : settings.backend.libraries.allowed)
+    libraries.emplace_back(lower::traits_of(library).name);
   return {.function = builder.function.name,
           .program = runtime::digest(program),
           .target = std::string(settings.target.name),
@@ -48,7 +51,8 @@ Context context_of(const Builder& builder, const Candidate& first, std::int64_t 
           .cpu_features = runtime::digest(runtime::cpu_features()),
           .compiler = runtime::describe(runtime::with_packages(settings.compiler, settings.backend.packages)),
           .items = items,
-          .threads = settings.threads};
+          .threads = settings.threads,
+          .libraries = std::move(libraries)};
 }
 
 // The median, without the few milliseconds of those that came from the cache; 0 if there is none.
