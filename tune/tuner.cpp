@@ -105,7 +105,10 @@ class Tuner {
     const Candidate* logged = find_candidate(ledger(), first.candidate.id);
     const Candidate* best = best_candidate(ledger());
     if (logged != nullptr && !is_rejected(*logged)) first.candidate = *logged;
-    required.push_back(std::move(first));
+    // A wrong result, as from a race, need not show again. Other rejections may have been the machine's
+    // fault.
+    if (logged == nullptr || logged->rejection.reason != reason::wrong_result)
+      required.push_back(std::move(first));
     if (best != nullptr && best != logged) required.push_back(builder_.regenerate(*best));
     return required;
   }
@@ -150,7 +153,10 @@ class Tuner {
     report("interpreting");
     arena_.emplace(builder_, *log_, Verifier(function, trials.get(), settings_.threads), result_.default_id,
                    std::move(call), result_.timed);
-    if (is_rejected(round.built[0].candidate)) throw ir::Error(round.built[0].candidate.rejection.detail);
+    for (const Contender& contender : round.built) {
+      const Candidate& built = contender.candidate;
+      if (built.id == result_.default_id && is_rejected(built)) throw ir::Error(built.rejection.detail);
+    }
     measure_limits();
     assess(std::move(round));
     return true;

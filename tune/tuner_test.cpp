@@ -140,6 +140,14 @@ TEST_CASE("a faster candidate wins, and a later run resumes from the log") {
   CHECK(second.resumed == std::ssize(first.ledger.candidates));
   CHECK(second.ledger.candidates.size() > first.ledger.candidates.size());
   CHECK(second.winner.id != second.default_id);
+
+  // A default that was once wrong gets no second chance.
+  Log(run.settings.log, second.context, {})
+      .add(Candidate{.id = second.default_id, .rejection = {"wrong result", ""}});
+  run.enough = static_cast<int>(second.ledger.candidates.size()) + 1;
+  const Result third = run.tune();
+  CHECK(is_rejected(*find_candidate(third.ledger, third.default_id)));
+  CHECK(third.default_seconds == 0);
 }
 
 TEST_CASE("a winner that fails the exact trial gives way to the next best") {
