@@ -30,7 +30,7 @@ std::string table(std::string_view rows) {
 std::string figures(const Result& result) {
   std::string text = R"(<div class="figures">)";
   const auto add = [&](const std::string& value, const std::string& meaning) {
-    text += fmt::format(R"(<div class="figure"><b>{}</b><span>{}</span></div>)", value, meaning);
+    text += fmt::format(R"(<div class="figure"><b>{}</b><span>{}</span></div>)", value, escaped(meaning));
   };
   add(duration_text(result.seconds), fmt::format("for each {}", unit_of_work(result)));
   if (result.default_seconds > 0) {
@@ -105,6 +105,8 @@ std::string facts(const Result& result, const std::string& program) {
   add("compiler", result.context.compiler);
   add("search", fmt::format("{}, seed {}, a budget of {:g} s", result.facts.strategy, result.facts.seed,
                             result.facts.budget));
+  add("verified",
+      result.is_sampled ? "on a sample of each result, and against the other candidates" : "on every entry");
   const TimedShape& timed = result.timed;
   std::string data = quantity_text(timed.bytes, "B");
   if (result.has_group) data += " in " + counted(static_cast<double>(timed.items), "item");

@@ -120,6 +120,7 @@ class Tuner {
     find_strategy(settings_.strategy);
     interp::TrialOptions trial_options = affordable_trials(module, function, settings_.budget);
     trial_options.seed = settings_.seed;
+    result_.is_sampled = trial_options.sampling.has_value();
     result_.cores = std::min(settings_.threads, runtime::available_cores());
     result_.has_group = ir::has_group(function);
     const std::int64_t items = result_.has_group ? settings_.items : 1;

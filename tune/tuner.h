@@ -29,7 +29,8 @@ struct Result {
   double default_seconds = 0;  // 0 if the default schedule was rejected
   std::string default_id;
 
-  std::string space;  // of Kokkos, where the device part was tuned
+  std::string space;        // of Kokkos, where the device part was tuned
+  bool is_sampled = false;  // the interpreter computed only some entries of each result
   bool has_group = false;
   TimedShape timed;
   double useful_flops = 0;
