@@ -4,15 +4,14 @@
 
 #include <algorithm>
 #include <atomic>
-#include <thread>
 
 #include "backends/backend.h"
+#include "conformance/in_parallel.h"
 #include "interp/trials.h"
 #include "ir/files.h"
 #include "lower/lower.h"
 #include "runtime/batch.h"
 #include "runtime/packages.h"
-#include "runtime/process.h"
 #include "tune/interpreter_work.h"
 
 namespace tensir::bench {
@@ -117,19 +116,13 @@ void prepare(Workload& workload, const Options& options) try {
 
 void prepare_all(std::vector<Workload>& workloads, const Options& options) {
   constexpr std::size_t reports = 10;
-  std::atomic<std::size_t> next = 0;
   std::atomic<std::size_t> done = 0;
-  std::vector<std::jthread> threads(runtime::available_cores());
-  for (std::jthread& thread : threads) {
-    thread = std::jthread([&] {
-      for (std::size_t i = next++; i < workloads.size(); i = next++) {
-        prepare(workloads[i], options);
-        const std::size_t count = ++done;
-        if (workloads.size() > reports && count % (workloads.size() / reports) == 0)
-          fmt::print(stderr, "  {} of {} functions\n", count, workloads.size());
-      }
-    });
-  }
+  conformance::in_parallel(workloads.size(), [&](std::size_t i) {
+    prepare(workloads[i], options);
+    const std::size_t count = ++done;
+    if (workloads.size() > reports && count % (workloads.size() / reports) == 0)
+      fmt::print(stderr, "  {} of {} functions\n", count, workloads.size());
+  });
 }
 
 runtime::Launch launcher(const Workload& workload, const Variant& variant, Threads threads) {

@@ -6,19 +6,12 @@
 
 #include "ir/parser.h"
 #include "runtime/batch.h"
+#include "tune/timed_shape.h"
 
 namespace tensir::bench {
 namespace {
 
 constexpr double cache_bytes = 32 << 20;
-
-ir::ScalarType precision_of(const ir::Function& function) {
-  const bool has_f64 = std::ranges::any_of(function.values, [](const ir::Value& value) {
-    return !std::holds_alternative<ir::ScalarType>(value.type) &&
-           ir::scalar_of(value.type) == ir::ScalarType::f64;
-  });
-  return has_f64 ? ir::ScalarType::f64 : ir::ScalarType::f32;
-}
 
 bool is_wanted(const ir::Function& function, const Options& options) {
   return options.functions.empty() || std::ranges::count(options.functions, function.name) > 0;
@@ -53,7 +46,7 @@ std::vector<Workload> load_workloads(const Options& options) {
           options.items_per_call == 0 ? workload.items : std::min(options.items_per_call, workload.items);
       workload.exceeds_cache =
           runtime::batch_bytes(runtime::signature_of(function), workload.items) > cache_bytes;
-      workload.precision = precision_of(function);
+      workload.precision = tune::peak_type_of(function);
       workloads.push_back(workload);
     }
   }

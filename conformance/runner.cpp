@@ -5,11 +5,10 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <span>
-#include <thread>
 
 #include "conformance/case_call.h"
+#include "conformance/in_parallel.h"
 #include "conformance/recording.h"
 #include "conformance/scratch_folder.h"
 #include "conformance/shims.h"
@@ -19,7 +18,6 @@
 #include "ir/printer.h"
 #include "runtime/kokkos/program.h"
 #include "runtime/packages.h"
-#include "runtime/process.h"
 #include "runtime/worker.h"
 
 namespace tensir::conformance {
@@ -53,16 +51,6 @@ void attempt(Job& job, const Step& step) try {
   job.result = {job.result.of, CaseResult::Status::skipped, reason.what()};
 } catch (const std::exception& error) {
   job.result = {job.result.of, CaseResult::Status::failed, error.what()};
-}
-
-void in_parallel(std::size_t count, const std::function<void(std::size_t)>& work) {
-  std::atomic<std::size_t> next = 0;
-  std::vector<std::jthread> threads(runtime::available_cores());
-  for (std::jthread& thread : threads) {
-    thread = std::jthread([&] {
-      for (std::size_t i = next++; i < count; i = next++) work(i);
-    });
-  }
 }
 
 void expect_error(const Case& one, const std::filesystem::path& program, const std::function<void()>& step) {

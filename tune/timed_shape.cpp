@@ -38,4 +38,14 @@ TimedShape timed_shape(const ir::Function& function, std::int64_t items, int thr
   return shape;
 }
 
+ir::ScalarType peak_type_of(const ir::Function& function) {
+  bool has_f32 = false;
+  for (const ir::Value& value : function.values) {
+    if (std::holds_alternative<ir::ScalarType>(value.type)) continue;
+    if (ir::scalar_of(value.type) == ir::ScalarType::f64) return ir::ScalarType::f64;
+    has_f32 = has_f32 || ir::scalar_of(value.type) == ir::ScalarType::f32;
+  }
+  return has_f32 ? ir::ScalarType::f32 : ir::ScalarType::f64;
+}
+
 }  // namespace tensir::tune

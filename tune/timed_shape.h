@@ -20,4 +20,7 @@ struct TimedShape {
 
 TimedShape timed_shape(const ir::Function& function, std::int64_t items, int threads = 1);
 
+// The type whose FMA peak the function is compared with.
+ir::ScalarType peak_type_of(const ir::Function& function);
+
 }  // namespace tensir::tune

@@ -23,16 +23,6 @@ namespace {
 // When so many in a row are rejected and none accepted, the fault is not in the schedules.
 constexpr std::size_t hopeless_rejections = 6;
 
-ir::ScalarType peak_type_of(const ir::Function& function) {
-  bool has_f32 = false;
-  for (const ir::Value& value : function.values) {
-    if (std::holds_alternative<ir::ScalarType>(value.type)) continue;
-    if (ir::scalar_of(value.type) == ir::ScalarType::f64) return ir::ScalarType::f64;
-    has_f32 = has_f32 || ir::scalar_of(value.type) == ir::ScalarType::f32;
-  }
-  return has_f32 ? ir::ScalarType::f32 : ir::ScalarType::f64;
-}
-
 // The default kernel's source reflects the constants and the lowering, which the fingerprint does not.
 Context context_of(const Builder& builder, const Candidate& first, std::int64_t items) {
   const Settings& settings = builder.settings;
