@@ -140,7 +140,10 @@ class Parser {
       if (head.size() != 2 || head[1].text.find('/') != std::string::npos || head[1].text[0] == '.') {
         fail(head[0], "expected `file NAME`, with a name that has no folder");
       }
-      to.files[head[1].text] = section.body;
+      if (head[1].text == program_file || head[1].text == exact_program_file)
+        fail(head[1], "the runner writes the program under this name");
+      if (!to.files.emplace(head[1].text, section.body).second)
+        fail(head[1], "the case has this file already");
       return;
     }
     const std::vector<Word> words =
@@ -183,7 +186,12 @@ class Parser {
       to.first = number(words[1], 0, most_items);
       to.count = number(words[2], 0, most_items);
     } else if (verb == "given") {
-      to.given.push_back(read_values(words));
+      Values values = read_values(words);
+      const auto is_same = [&](const Values& earlier) {
+        return earlier.argument.text == values.argument.text && earlier.is_memory == values.is_memory;
+      };
+      if (std::ranges::any_of(to.given, is_same)) fail(values.argument, "this argument is given already");
+      to.given.push_back(std::move(values));
     } else if (verb == "alias") {
       to.aliases.push_back(read_values(words));
     } else {

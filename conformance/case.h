@@ -29,6 +29,10 @@ struct Values {
   std::vector<Word> words;
 };
 
+// What the runner writes beside a case's own files.
+inline constexpr std::string_view program_file = "program.tir";
+inline constexpr std::string_view exact_program_file = "exact.tir";
+
 struct Case {
   std::shared_ptr<const ir::Source> file;
   ir::Span span;  // of the name

@@ -75,6 +75,10 @@ TEST_CASE("a mistake in a case file is named with its place") {
   CHECK(contains(parse_error(version + returning + "--- line 2\n"), "no directive of a returning case"));
   CHECK(contains(parse_error(version + returning + "--- items -1\n"), "expected an integer"));
   CHECK(contains(parse_error(version + returning + "--- file ../K.mtx\n"), "no folder"));
+  CHECK(contains(parse_error(version + returning + "--- file program.tir\n"), "under this name"));
+  CHECK(contains(parse_error(version + returning + "--- file K\n--- file K\n"),
+                 "a.cases:8:10: error: the case has"));
+  CHECK(contains(parse_error(version + returning + "--- given x = 2 2\n"), "given already"));
   CHECK(contains(failure_of(returning + "--- expect z = 2"), "no argument %z"));
   CHECK(contains(failure_of(returning + "--- expect y = 2"), "2 values are needed"));
   CHECK(contains(failure_of(returning + "--- expect y = 2 six"), "a.cases:7:18: error: this is no value"));

@@ -103,7 +103,7 @@ std::string source_of(const Job& job, const Implementation& implementation,
                          : shim + entry(job.name + "_far");
   }
   if (const auto& module = job.trials.integer_module) {
-    const Program exact{path.parent_path() / "exact.tir", module.get(),
+    const Program exact{path.parent_path() / exact_program_file, module.get(),
                         &ir::find_function(*module, function.name)};
     ir::write_files({{exact.path, ir::print_module(*module)}});
     source += implementation.source(exact, job.name + "_exact");
@@ -114,7 +114,7 @@ std::string source_of(const Job& job, const Implementation& implementation,
 
 void prepare(Job& job, const Implementation& implementation, const std::filesystem::path& folder) {
   const Case& one = *job.result.of;
-  const std::filesystem::path program = folder / "program.tir";
+  const std::filesystem::path program = folder / program_file;
   std::vector<ir::OutputFile> files{{program, one.program}};
   for (const auto& [name, contents] : one.files) files.push_back({folder / name, contents});
   ir::write_files(files);
