@@ -27,7 +27,8 @@ struct Section {
 bool starts_section(std::string_view text) { return text.starts_with("===") || text.starts_with("---"); }
 
 std::string_view take_line(std::string_view& text) {
-  const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
+  const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
+  const std::string_view line = text.substr(0, end + (text.substr(end).starts_with("\r\n") ? 2 : 1));
   text.remove_prefix(line.size());
   return line;
 }

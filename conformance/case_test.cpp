@@ -85,12 +85,14 @@ TEST_CASE("a mistake in a case file is named with its place") {
   CHECK(contains(failure_of(returning + "--- expect y = 99999999999*2"), "a list holds"));
 }
 
-TEST_CASE("a case file with CRLF reads like a clean one") {
+TEST_CASE("a case file with CRLF or CR reads like a clean one") {
+  const std::string line_end = GENERATE("\r\n", "\r");
   std::string text;
   for (const char c : returning + "--- expect y=2 ; the first\n -6\n=== invalid d: name.1" + undefined_name +
                           "--- line 2\n--- says %b \n") {
-    text += c == '\n' ? "\r\n" : std::string(1, c);
+    text += c == '\n' ? line_end : std::string(1, c);
   }
+  CHECK(parse_cases({"a.cases", version + text}).size() == 2);
   CHECK(failure_of(text).empty());
 }
 
