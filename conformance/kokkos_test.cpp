@@ -89,8 +89,9 @@ TEST_CASE("a conformance program runs after a move, and notices a wrong result")
   if (lacks_kokkos()) return;
   const ScratchFolder scratch;
   const std::filesystem::path folder = scratch.path() / "moved here";
-  output_of({TENSIR_PROGRAM, "conform", TENSIR_SOURCE_DIR "/examples/adapter/sample.cases", "--backend",
-             "kokkos", "--flags=-O0", "--ahead-of-time", scratch.path() / "made"});
+  const std::string cases = TENSIR_SOURCE_DIR "/examples/adapter/sample.cases";
+  output_of({TENSIR_PROGRAM, "conform", cases, "--backend", "kokkos", "--flags=-O0", "--ahead-of-time",
+             scratch.path() / "made"});
   std::filesystem::rename(scratch.path() / "made", folder);
   check_says(output_of({folder / "run"}), "All passed.");
 
