@@ -98,6 +98,23 @@ TEST_CASE("hoisting moves loads out of the loop") {
   CHECK(loads_in_innermost_loop("hoist %t i") == 6);
 }
 
+TEST_CASE("a scattered store stays before a fused nest that uses the same entries") {
+  const std::string second = GENERATE("axpby {ij to ij}, 3.0, %y, 0.0, %z : !rows to !columns",
+                                      "axpby {j to j}, 3.0, %v, 0.0, %top : memref<f64x4> to memref<f64x4>");
+  const Example example(R"(
+!rows = memref<f64x4x4,strided<4,1>>
+!columns = memref<f64x4x4>
+define @f(%x: !columns, %y: !rows, %z: !columns, %v: memref<f64x4>) {
+  %top = subview %y[0, :] : !rows to memref<f64x4>
+  axpby {ij to ij}, 2.0, %x, 0.0, %y : !columns to !rows
+  second: )" + second + "}");
+  const Kernel kernel =
+      example.kernel("vectorize %y i\nfuse %y into second at j\nregisters %y i=4\nunroll second j\n" +
+                     std::string(second.ends_with("!columns") ? "vectorize second i" : ""));
+  // Turning two columns in registers would store the first only after the second nest has had its turn.
+  CHECK(count_of<Shuffle>(kernel) == 0);
+}
+
 TEST_CASE("the default schedule is deterministic, vectorizes, and prefetches") {
   const Example example(sparse_chain);
   for (const Target& target : all_targets()) {

@@ -42,6 +42,16 @@ void TileJoiner::forget(BufferId written, Var pointer) {
   });
 }
 
+// transpose_lanes() delays scattered stores to join them with those of later tiles, but never past a section.
+void TileJoiner::order_after_scattered_stores(const Nest& nest) {
+  bool depends = false;
+  for_each_access(nest,
+                  [&](const Access& access) { depends = depends || scattered_.contains(access.buffer); });
+  if (!depends) return;
+  block.push_back({Section{nest.name, {}}});
+  scattered_.clear();
+}
+
 void TileJoiner::add(const Nest& nest, Block sections) {
   if (sections.empty()) return;
   const auto place_of = [](const auto& access) {
@@ -53,6 +63,7 @@ void TileJoiner::add(const Nest& nest, Block sections) {
   for_each_op(tile, [&](const Op& op) {
     if (const Var* result = defined_by(op)) x_.next_variable = std::max(x_.next_variable, *result + 1);
   });
+  order_after_scattered_stores(nest);
   // What this nest loads is not offered to itself, since its tile was sized without that.
   std::map<Place, Var> found;
   bool has_stored = false;
@@ -60,6 +71,7 @@ void TileJoiner::add(const Nest& nest, Block sections) {
     if (const auto* store = std::get_if<Store>(&op.node)) {
       if (!std::exchange(has_stored, true)) forget(nest.result.buffer, store->address.pointer);
       if (store->lanes.kind == Lanes::Kind::adjacent) found[place_of(*store)] = store->value;
+      if (store->lanes.kind == Lanes::Kind::scattered) scattered_.insert(nest.result.buffer);
     }
     const auto* load = std::get_if<Load>(&op.node);
     if (load == nullptr || load->lanes.kind == Lanes::Kind::scattered) continue;

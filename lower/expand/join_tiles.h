@@ -25,9 +25,11 @@ class TileJoiner {
   using Place = std::tuple<Var, std::int64_t, decltype(Index::terms), ValueType, Lanes::Kind, int>;
 
   void forget(BufferId written, Var pointer);
+  void order_after_scattered_stores(const Nest& nest);
 
   Expansion& x_;
   std::map<Place, Var> values_;
+  std::set<BufferId> scattered_;  // results whose stores may still be delayed
 };
 
 }  // namespace tensir::lower

@@ -26,8 +26,10 @@ For one_parallel_loop(std::vector<Block> runs, For all, const std::string& name)
     }
     // Addresses are shared within a section, but not across a branch.
     bool has_section = false;
-    for_each_op(run,
-                [&](const Op& op) { has_section = has_section || std::holds_alternative<Section>(op.node); });
+    for_each_op(run, [&](const Op& op) {
+      const auto* section = std::get_if<Section>(&op.node);
+      has_section = has_section || (section != nullptr && !section->body.empty());
+    });
     if (has_section) {
       append(body, std::move(run));
     } else {
