@@ -15,6 +15,12 @@ DeviceKernel on_device(const Example& example, const std::string& steps) {
   return lower_for_device(example.module, example.function(), example.schedule("device\n" + steps));
 }
 
+std::string form_of(const Example& example, const std::string& steps) {
+  return print_device_form(on_device(example, steps));
+}
+
+bool has(const std::string& text, const std::string& part) { return text.find(part) != std::string::npos; }
+
 template <class Node>
 int count_on_device(const DeviceKernel& kernel) {
   int count = 0;
@@ -191,6 +197,25 @@ define @f(%X: group<!x,pointers>, %Y: group<!x,pointers>, %Side: group<memref<i3
   const std::string mapping = GENERATE("map team\n", "map thread\n");
   CHECK(products_of(on_device(example, mapping + "registers %y i=2")) == 3);
   CHECK(products_of(on_device(example, mapping + "registers %y i=2\nspecialize %y")) == 2 + 2);
+}
+
+TEST_CASE("a pointer is followed only by the items that use it") {
+  const Example example(R"(constant @K : memref<f64x3x3> = [1.0, 0.0, 2.0, 0.0, 3.0, 0.0, 4.0, 0.0, 5.0]
+!x = memref<f64x3x6>
+define @f(%X: group<!x,pointers>, %Y: group<!x,pointers>, %On: group<memref<i32>,distance<1>>) {
+  %flag = get_work_item %On : group<memref<i32>,distance<1>>
+  %on = load %flag[] : memref<i32>
+  %is_on = cmp ne %on, 0 : i32
+  %y = get_work_item %Y : group<!x,pointers>
+  axpby {ij to ij}, 2.0, %y, 0.0, %y : !x to !x
+  if %is_on {
+    %x = get_work_item %X : group<!x,pointers>
+    log {ik, kj to ij}, 1.0, @K, %x, 1.0, %y : memref<f64x3x3>, !x to !x
+  }
+})");
+  CHECK(has(form_of(example, "stage %Y"), "%Y/in"));
+  CHECK(has(testing::error_of([&] { on_device(example, "stage %X"); }), "an item may not use %X"));
+  CHECK(!has(form_of(example, ""), "%X/in"));
 }
 
 TEST_CASE("every plan for a device is legal and has no race") {

@@ -70,6 +70,10 @@ void stage_argument(Program& program, BufferId id) {
     if (first_use == none && (last_write != none || effects.reads.contains(id))) first_use = i;
   }
   if (first_use == none) refuse("nothing uses the current {}", original.name);
+  const ir::GroupType* group = group_of(program, original);
+  if (group != nullptr && group->layout == ir::GroupLayout::pointers &&
+      !always_uses(program, program.body, id))
+    refuse("an item may not use {}, and its pointer may then be anything", original.name);
 
   const Bounds written = written_bounds(program, id);
   Buffer staged{original.name + "/staged", original.scalar, Home::temporary, original.extents};

@@ -164,6 +164,26 @@ BufferId conflict(const Effects& a, const Effects& b) {
   return none;
 }
 
+bool may_use(const Statement& statement, BufferId id) {
+  bool found = false;
+  walk(statement, [&](const Statement& inner) {
+    if (const auto* nest = std::get_if<Nest>(&inner.node))
+      for_each_access(*nest, [&](const Access& access) { found = found || access.buffer == id; });
+  });
+  return found;
+}
+
+bool always_uses(const Program& program, const Statements& statements, BufferId id) {
+  return std::ranges::any_of(statements, [&](const Statement& statement) {
+    if (const auto* branch = std::get_if<Branch>(&statement.node))
+      return always_uses(program, branch->then_body, id) && always_uses(program, branch->else_body, id);
+    const auto* repeat = std::get_if<Repeat>(&statement.node);
+    if (repeat == nullptr) return may_use(statement, id);
+    return repeat->begin < repeat->end && always_uses(program, repeat->body, id) &&
+           !effects_of(program, statement).writes.contains(program.buffers[id].item);
+  });
+}
+
 void replace_axis(Nest& nest, AxisId from, AxisId to) {
   const auto replace = [&](AxisId& axis) { axis = axis == from ? to : axis; };
   for_each_access(nest, [&](Access& access) {

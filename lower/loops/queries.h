@@ -123,6 +123,10 @@ Effects own_effects(const Program& program, const Statement& statement);
 Effects effects_of(const Program& program, const Statement& statement);
 // A buffer that one writes and the other touches; `none` if they may run in either order.
 BufferId conflict(const Effects& a, const Effects& b);
+// Whether a nest in the statement has the buffer for an operand.
+bool may_use(const Statement& statement, BufferId id);
+// Whether nests use the same item of the buffer on every way through.
+bool always_uses(const Program& program, const Statements& statements, BufferId id);
 
 void replace_axis(Nest& nest, AxisId from, AxisId to);
 // Gives the buffer one mode, in which a coordinate is an offset in memory.

@@ -24,13 +24,13 @@ class Stager {
 
   void stage(Statements& statements, int region) {
     const auto users =
-        std::ranges::count_if(statements, [&](const Statement& each) { return may_use(each); });
+        std::ranges::count_if(statements, [&](const Statement& each) { return may_use(each, group_); });
     if (users == 0) return;
     // A pointer, or the number of another item, need be valid only for the items that use it.
     const Buffer& buffer = program_.buffers[group_];
     const bool is_valid =
         buffer.item == none && group_of(program_, buffer)->layout != ir::GroupLayout::pointers;
-    if (always_uses(statements) || (is_valid && users > 1)) {
+    if (always_uses(program_, statements, group_) || (is_valid && users > 1)) {
       stage_here(statements, region);
       return;
     }
@@ -39,27 +39,6 @@ class Stager {
   }
 
  private:
-  [[nodiscard]] bool may_use(const Statement& statement) const {
-    bool found = false;
-    walk(statement, [&](const Statement& inner) {
-      if (const auto* nest = std::get_if<Nest>(&inner.node))
-        for_each_access(*nest, [&](const Access& access) { found = found || access.buffer == group_; });
-    });
-    return found;
-  }
-
-  // The same item, on every way through.
-  [[nodiscard]] bool always_uses(const Statements& statements) const {
-    return std::ranges::any_of(statements, [&](const Statement& statement) {
-      if (const auto* branch = std::get_if<Branch>(&statement.node))
-        return always_uses(branch->then_body) && always_uses(branch->else_body);
-      const auto* repeat = std::get_if<Repeat>(&statement.node);
-      if (repeat == nullptr) return may_use(statement);
-      return repeat->begin < repeat->end && always_uses(repeat->body) &&
-             !effects_of(program_, statement).writes.contains(program_.buffers[group_].item);
-    });
-  }
-
   // Then the copy can start from zero and be added on the way out, which saves transposing the group in.
   [[nodiscard]] bool is_only_added_to() const {
     return std::ranges::all_of(program_.body, [&](const Statement& statement) {
@@ -74,7 +53,7 @@ class Stager {
 
   void stage_here(Statements& statements, int region) {
     std::ptrdiff_t first_use = 0;
-    while (!may_use(statements[first_use])) ++first_use;
+    while (!may_use(statements[first_use], group_)) ++first_use;
     std::ptrdiff_t end_of_writes = std::ssize(statements);
     while (end_of_writes > 0 && !effects_of(program_, statements[end_of_writes - 1]).writes.contains(group_))
       --end_of_writes;
