@@ -124,6 +124,24 @@ TEST_CASE("the race checker sees items and temporaries that share memory") {
   CHECK(find_race(kernel).has_value());
 }
 
+TEST_CASE("two slices that the caller picks do not race within a nest, but from one iteration to the next") {
+  const DeviceKernel kernel = on_device(Example(R"(!m = memref<f64x4x4>
+!t = memref<f64x4x4x3>
+define @f(%x: !t, %i: i32, %j: i32) {
+  for i32 %n = 0 to 2 {
+    %from = add %i, %n : i32
+    %to = add %j, %n : i32
+    %a = subview %x[:, :, i32 %from] : !t to !m
+    %b = subview %x[:, :, i32 %to] : !t to !m
+    axpby {ij to ji}, 2.0, %a, 0.0, %b : !m to !m
+  }
+})"),
+                                        "map team");
+  CHECK(find_race(kernel).value_or("") == "");
+  REQUIRE(count_on_device<Barrier>(kernel) == 2);
+  CHECK(has(find_race(without_barrier(without_barrier(kernel, 1), 0)).value_or(""), "no barrier between"));
+}
+
 TEST_CASE("a thread for each item needs no barrier and no scratch memory") {
   const DeviceKernel kernel = on_device(Example(GENERATE(transposing_chain, loop_and_branch)), "map thread");
   CHECK(count_on_device<Launch>(kernel) == 1);

@@ -36,6 +36,8 @@ class RaceFinder {
   struct Visit {
     std::int64_t thread = none;
     const Tasks* tasks = nullptr;
+    std::int64_t round = 0;  // tells the runs of one nest apart
+    bool is_guessed = false;
   };
   // Since the last barrier. Of two readers, any writer differs from one.
   struct Cell {
@@ -45,6 +47,10 @@ class RaceFinder {
 
   void check(const Visit& other, bool other_writes, const SharedAccess& access) {
     if (race_ || other.thread == none || other.thread == current_.thread) return;
+    // A program may not pick indices at which a nest's result overlaps its inputs, but the guesses may.
+    if ((other.is_guessed || access.is_guessed) && other_writes != access.writes &&
+        other.round == current_.round && other.tasks->name == current_.tasks->name)
+      return;
     const auto verb = [](bool writes) { return writes ? "writes" : "reads"; };
     race_ = fmt::format(
         "in @{} with teams of {}, thread {} {} {} in {} where thread {} {} in {}, with no barrier between",
@@ -54,6 +60,7 @@ class RaceFinder {
 
   // Temporaries of different types take turns in one memory, so a cell is as small as the smallest.
   void observe(const SharedAccess& access) {
+    current_.is_guessed = access.is_guessed;
     for (int byte = 0; byte < access.bytes; byte += grain_) {
       Cell& cell = cells_[access.address + byte];
       check(cell.writer, true, access);
@@ -78,7 +85,7 @@ class RaceFinder {
                         runner_.set(given::item, first_item_ + rest % dimension.count);
                       rest /= dimension.count;
                     }
-                    current_ = {(tasks.first_thread + task) % (teams_ * team_size_), &tasks};
+                    current_ = {(tasks.first_thread + task) % (teams_ * team_size_), &tasks, round_};
                     runner_.run(tasks.body);
                   });
   }
@@ -90,6 +97,7 @@ class RaceFinder {
     run(launch.body);
     if (kernel_.block_items == 0 || kernel_.workspace_bytes == 0) return;
     first_item_ = kernel_.block_items;
+    ++round_;
     run(launch.body);
   }
 
@@ -97,6 +105,7 @@ class RaceFinder {
     for_both_ends(loop.begin, loop.end, runner_.steps < steps_for_each_size ? most_checked_trips : 2,
                   [&](std::int64_t value) {
                     runner_.set(loop.counter, value);
+                    ++round_;
                     run(loop.body);
                   });
   }
@@ -118,6 +127,7 @@ class RaceFinder {
   int grain_ = 8;
   std::int64_t teams_ = 1;
   std::int64_t first_item_ = 0;
+  std::int64_t round_ = 0;
   Visit current_;
   std::unordered_map<std::int64_t, Cell> cells_;
   std::optional<std::string> race_;

@@ -1,5 +1,6 @@
 #include "lower/device/task_runner.h"
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "lower/vector_walk.h"
@@ -57,7 +58,8 @@ TaskRunner::TaskRunner(const DeviceKernel& kernel, std::function<void(const Shar
   std::int64_t next = 3 * space_room;
   for (int position = 0; position < std::ssize(kernel.parameters); ++position) {
     const Parameter& parameter = kernel.parameters[position];
-    if (parameter.written) at(given::argument(position)) = {next += space_room, parameter.name};
+    if (parameter.written)
+      at(given::argument(position)) = {next += space_room, names_.emplace_back("%" + parameter.name)};
   }
   for (const DeviceArray& array : kernel.arrays) {
     const std::int64_t space = static_cast<std::int64_t>(array.space) * space_room;
@@ -79,17 +81,25 @@ std::int64_t TaskRunner::evaluate(const Index& index) {
   return sum;
 }
 
+std::int64_t TaskRunner::access(const Address& address, ir::ScalarType type, bool writes) {
+  const Value pointer = at(address.pointer);
+  const std::int64_t place = wrapping_multiply_add(pointer.number.value_or(0), 1, evaluate(address.bytes));
+  const auto is_unknown = [&](const auto& term) { return !at(term.first).number; };
+  if (!pointer.name.empty())
+    observe_({place, ir::size_of(type), writes, pointer.name,
+              std::ranges::any_of(address.bytes.terms, is_unknown)});
+  return place;
+}
+
 void TaskRunner::run(const Load& load) {
   const ir::ScalarType type = load.type.scalar;
-  const Value pointer = at(load.address.pointer);
   MaybeInteger value;
   if (load.address.pointer == given::pool(type) && !ir::is_float(type)) {
     const std::vector<ir::Number>& pool = kernel_.pools.at(type);
     const std::int64_t position = evaluate(load.address.bytes) / ir::size_of(type);
     if (position >= 0 && position < std::ssize(pool)) value = std::get<std::int64_t>(pool[position]);
-  } else if (pointer.number) {
-    const std::int64_t address = wrapping_multiply_add(*pointer.number, 1, evaluate(load.address.bytes));
-    if (!pointer.name.empty()) observe_({address, ir::size_of(type), false, pointer.name});
+  } else if (at(load.address.pointer).number) {
+    const std::int64_t address = access(load.address, type, false);
     const auto known = ir::is_float(type) ? integers_.end() : integers_.find(address);
     if (known != integers_.end()) value = known->second;
   }
@@ -97,10 +107,7 @@ void TaskRunner::run(const Load& load) {
 }
 
 void TaskRunner::run(const Store& store) {
-  const Value pointer = at(store.address.pointer);
-  const std::int64_t address =
-      wrapping_multiply_add(pointer.number.value_or(0), 1, evaluate(store.address.bytes));
-  if (!pointer.name.empty()) observe_({address, ir::size_of(store.type.scalar), true, pointer.name});
+  const std::int64_t address = access(store.address, store.type.scalar, true);
   if (ir::is_float(store.type.scalar)) return;
   if (const MaybeInteger value = at(store.value).number; value && unknown_conditions_ == 0) {
     integers_[address] = *value;

@@ -2,6 +2,7 @@
 // from the caller's data is unknown. An unknown index counts as 0, and an unknown condition takes both ways.
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <optional>
 #include <unordered_map>
@@ -15,7 +16,8 @@ struct SharedAccess {
   std::int64_t address = 0;  // no two of those have the same
   int bytes = 0;
   bool writes = false;
-  std::string_view name;  // of the argument or temporary
+  std::string_view name;    // of the argument or temporary
+  bool is_guessed = false;  // an unknown index went into the address
 };
 
 // The values from `begin` to `end`, or if there are more than `most`, the first and the last of them.
@@ -46,6 +48,8 @@ class TaskRunner {
 
   Value& at(Var variable);
   std::int64_t evaluate(const Index& index);
+  // Reports the access if threads share that memory, and gives its address.
+  std::int64_t access(const Address& address, ir::ScalarType type, bool writes);
   void run(const Load& load);
   void run(const Store& store);
   void run(const Compute& compute);
@@ -53,6 +57,7 @@ class TaskRunner {
 
   const DeviceKernel& kernel_;
   std::function<void(const SharedAccess&)> observe_;
+  std::deque<std::string> names_;  // of the arguments
   std::vector<Value> values_;
   std::unordered_map<std::int64_t, std::int64_t> integers_;  // by address
   int unknown_conditions_ = 0;
