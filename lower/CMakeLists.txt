@@ -65,7 +65,7 @@ tensir_library(lower SOURCES
   passes/outline_sections.cpp
   passes/pool_constants.cpp
   passes/prefetch_other_items.cpp
-    passes/renumber.cpp
+  passes/renumber.cpp
   passes/share_addresses.cpp
   passes/start_with_products.cpp
   passes/transpose_lanes.cpp

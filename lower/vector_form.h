@@ -102,11 +102,8 @@ struct Pointer {
 
 // Where an item of a group starts.
 struct ItemPointer {
-  enum class Outside : std::uint8_t {
-    allowed,
-    nearest,
-    spare
-  };  // what an item outside the call's range gets
+  // What an item outside the call's range gets.
+  enum class Outside : std::uint8_t { allowed, nearest, spare };
   Var result = none;
   int argument = none;
   Index item;

@@ -5,12 +5,6 @@
 
 namespace tensir::lower {
 
-bool has_items(const Program& program) {
-  return std::ranges::any_of(program.parameters, [](const Parameter& parameter) {
-    return std::holds_alternative<ir::GroupType>(parameter.type);
-  });
-}
-
 std::int64_t slot_count(const DeviceLoops& loops) {
   if (!has_items(loops.program)) return 1;
   return loops.mapping == Mapping::thread ? loops.threads : loops.items;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lower/device/device_form.h"
+#include "lower/loops/queries.h"
 #include "lower/schedule.h"
 
 namespace tensir::lower {
@@ -15,8 +16,8 @@ constexpr std::int64_t registers = 65536;  // of a multiprocessor, of 4 bytes
 
 constexpr std::int64_t scratch_bytes = 227 << 10;  // of a multiprocessor
 constexpr std::int64_t team_scratch_bytes = 48 << 10;
-constexpr std::int64_t local_bytes = 4
-                                     << 10;  // a device sets so much aside for every thread that it can hold
+// A device sets so much aside for every thread that it can hold.
+constexpr std::int64_t local_bytes = 4 << 10;
 constexpr int most_threads = 1024;
 constexpr int default_threads = 128;
 }  // namespace gpu
@@ -32,7 +33,6 @@ struct DeviceLoops {
   std::int64_t spread_from = INT64_MAX;
 };
 
-bool has_items(const Program& program);
 // The items that a team runs side by side; 1 without a group.
 std::int64_t slot_count(const DeviceLoops& loops);
 // Whether neighbouring threads take neighbouring items, rather than neighbouring entries of one.

@@ -37,11 +37,7 @@ void spread_over_teams(DeviceLoops& loops, Request& request) {
 
 void prefetch_own_items(DeviceLoops& loops, Request& request) {
   do {
-    const BufferId id = request.buffer();
-    const Buffer& buffer = loops.program.buffers[id];
-    if (group_of(loops.program, buffer) == nullptr || buffer.item != none)
-      refuse("{} is not a group", buffer.name);
-    loops.program.prefetches.push_back({id, 0});
+    loops.program.prefetches.push_back({request.group(), 0});
   } while (!request.at_end());
 }
 

@@ -114,23 +114,12 @@ class TilingPricer {
   [[nodiscard]] std::int64_t stride_of(const Access& access, AxisId axis) const {
     const Buffer& buffer = program_.buffers[access.buffer];
     const std::int64_t size = ir::size_of(buffer.scalar);
+    if (axis != none) return stride_along(program_, access, axis) * size;
     const ir::GroupType* group = group_of(program_, buffer);
-    const bool interleaved = group != nullptr && group->layout == ir::GroupLayout::interleaved;
-    if (axis == none) {
-      if (group == nullptr) return 0;
-      if (buffer.item != none || group->layout == ir::GroupLayout::pointers) return INT32_MAX;
-      return interleaved && group->parameter > 1 ? size : ir::span(group->item) * size;
-    }
-    std::int64_t stride = 0;
-    std::int64_t packed = 1;
-    for (std::size_t mode = 0; mode < access.coordinates.size(); ++mode) {
-      for (const auto& term : access.coordinates[mode].axes) {
-        if (term.first == axis)
-          stride += term.second * (buffer.strides.empty() ? packed : buffer.strides[mode]);
-      }
-      packed *= buffer.extents[mode];
-    }
-    return stride * size * (interleaved ? group->parameter : 1);
+    if (group == nullptr) return 0;
+    if (buffer.item != none || group->layout == ir::GroupLayout::pointers) return INT32_MAX;
+    const bool interleaved = group->layout == ir::GroupLayout::interleaved && group->parameter > 1;
+    return interleaved ? size : ir::span(group->item) * size;
   }
 
   // The cache lines, or the rounds through the banks of scratch memory, of one access by a warp.

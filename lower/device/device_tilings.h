@@ -7,8 +7,8 @@
 namespace tensir::lower {
 
 struct DeviceTiling {
-  std::vector<std::pair<const Loop*, std::int64_t>>
-      sizes;           // of the register tile, the threads' fastest loop last
+  // Of the register tile, the threads' fastest loop last.
+  std::vector<std::pair<const Loop*, std::int64_t>> sizes;
   double busy = 0;     // cycles for which a team's block keeps the busiest unit of a multiprocessor
   double latency = 0;  // cycles until the last of its warps is done
 };

@@ -14,7 +14,6 @@ void prefetch_items(DeviceKernel& kernel, const DeviceLoops& loops, const Zeros&
     const ir::GroupType& group = *group_of(loops.program, buffer);
     const Offsets& read = zeros.arguments[buffer.argument].read;
     // A group whose current item nothing reads may not even have that item.
-
     if (!read || read->empty()) continue;
     const std::int64_t spacing =
         ir::size_of(buffer.scalar) * (group.layout == ir::GroupLayout::interleaved ? group.parameter : 1);

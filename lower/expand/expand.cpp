@@ -131,10 +131,7 @@ class Expander {
 // Running a whole interleaved block at a time lets prefetches follow its cache lines.
 std::int64_t items_of_body(const Program& program) {
   constexpr std::int64_t most = 32;
-  const auto is_group = [](const Parameter& parameter) {
-    return std::holds_alternative<ir::GroupType>(parameter.type);
-  };
-  if (std::ranges::none_of(program.parameters, is_group)) return 0;
+  if (!has_items(program)) return 0;
   return program.interleave != 0 && program.interleave <= most ? program.interleave : block_items(program);
 }
 

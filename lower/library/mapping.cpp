@@ -186,18 +186,6 @@ bool is_foldable(const Program& program, const Access& access) {
          });
 }
 
-std::int64_t stride_along(const Program& program, const Access& access, AxisId axis) {
-  const Buffer& buffer = program.buffers[access.buffer];
-  std::int64_t stride = 0;
-  for (std::size_t mode = 0; mode < access.coordinates.size(); ++mode) {
-    for (const auto& term : access.coordinates[mode].axes)
-      stride += term.first == axis ? term.second * buffer.strides[mode] : 0;
-  }
-  const ir::GroupType* group = group_of(program, buffer);
-  return group != nullptr && group->layout == ir::GroupLayout::interleaved ? stride * group->parameter
-                                                                           : stride;
-}
-
 std::optional<GemmShape::Strides> blas_strides(GemmShape::Strides strides, std::int64_t rows,
                                                std::int64_t columns) {
   if (rows == 1) strides.row = 1;

@@ -21,8 +21,6 @@ std::optional<GemmMapping> best_mapping(const Program& program, const Nest& nest
 
 // Whether the operand is a constant that can be laid out anew while compiling.
 bool is_foldable(const Program& program, const Access& access);
-// In scalars, for a dense buffer that has its strides.
-std::int64_t stride_along(const Program& program, const Access& access, AxisId axis);
 // As BLAS takes them: one stride is 1, and the other at least the first one's extent. Nothing for any other
 // layout. The stride along an extent of 1 is free.
 std::optional<GemmShape::Strides> blas_strides(GemmShape::Strides strides, std::int64_t rows,

@@ -67,6 +67,21 @@ bool uses(const Program& program, const Term& term, AxisId axis) {
   return std::ranges::any_of(term.inputs, [&](const Access& input) { return uses(program, input, axis); });
 }
 
+std::int64_t stride_along(const Program& program, const Access& access, AxisId axis) {
+  const Buffer& buffer = program.buffers[access.buffer];
+  std::int64_t stride = 0;
+  std::int64_t packed = 1;
+  for (std::size_t mode = 0; mode < access.coordinates.size(); packed *= buffer.extents[mode++]) {
+    for (const auto& term : access.coordinates[mode].axes) {
+      if (term.first == axis)
+        stride += term.second * (buffer.strides.empty() ? packed : buffer.strides[mode]);
+    }
+  }
+  const ir::GroupType* group = group_of(program, buffer);
+  return group != nullptr && group->layout == ir::GroupLayout::interleaved ? stride * group->parameter
+                                                                           : stride;
+}
+
 bool is_static(const Access& access) {
   return std::ranges::all_of(access.coordinates, [](const Coordinate& c) { return c.scalars.empty(); });
 }
@@ -98,6 +113,12 @@ std::int64_t entry_count(const Buffer& buffer) {
   std::int64_t count = 1;
   for (const std::int64_t extent : buffer.extents) count *= extent;
   return count;
+}
+
+bool has_items(const Program& program) {
+  return std::ranges::any_of(program.parameters, [](const Parameter& parameter) {
+    return std::holds_alternative<ir::GroupType>(parameter.type);
+  });
 }
 
 std::int64_t block_items(const Program& program) {

@@ -101,6 +101,8 @@ SumBody copy_of(Access source, ir::ScalarType type);
 std::vector<AxisId> axes_of(const Access& access);
 bool uses(const Program& program, const Access& access, AxisId axis);
 bool uses(const Program& program, const Term& term, AxisId axis);
+// In scalars, for a dense buffer. One without strides counts as column-major.
+std::int64_t stride_along(const Program& program, const Access& access, AxisId axis);
 bool is_static(const Access& access);
 bool is_reduction(const Program& program, const Nest& nest, AxisId axis);
 // The position of the first loop over which the tile stays in registers.
@@ -108,6 +110,7 @@ std::size_t first_register_loop(const Program& program, const Nest& nest);
 // The bytes of the widest scalar that the nest handles.
 int widest_scalar(const Program& program, const Nest& nest);
 std::int64_t entry_count(const Buffer& buffer);
+bool has_items(const Program& program);
 std::int64_t block_items(const Program& program);
 const ir::GroupType* group_of(const Program& program, const Buffer& buffer);
 

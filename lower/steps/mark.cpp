@@ -61,10 +61,7 @@ void prefetch(Request& request) {
   Program& program = request.program;
   const std::size_t first = program.prefetches.size();
   do {
-    const BufferId id = request.buffer();
-    const Buffer& buffer = program.buffers[id];
-    if (group_of(program, buffer) == nullptr || buffer.item != none) refuse("{} is not a group", buffer.name);
-    program.prefetches.push_back({id, 1});
+    program.prefetches.push_back({request.group(), 1});
   } while (request.next_is_value());
   const std::int64_t ahead = request.accept("ahead") ? request.number() : 1;
   if (request.accept("from")) program.prefetch_from = request.number();

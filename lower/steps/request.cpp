@@ -158,6 +158,13 @@ BufferId Request::buffer() {
   return static_cast<BufferId>(found - program.buffers.begin());
 }
 
+BufferId Request::group() {
+  const BufferId id = buffer();
+  const Buffer& named = program.buffers[id];
+  if (group_of(program, named) == nullptr || named.item != none) refuse("{} is not a group", named.name);
+  return id;
+}
+
 void Request::finish() const {
   if (!at_end()) misspelt();
 }

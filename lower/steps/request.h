@@ -58,6 +58,7 @@ class Request {
   [[nodiscard]] std::int64_t number_from(std::string_view text) const;
   Site nest();
   BufferId buffer();
+  BufferId group();
   void finish() const;
   [[noreturn]] void misspelt() const { refuse("expected '{}'", usage_); }
   [[nodiscard]] const std::vector<std::string>& named_nests() const { return nests_; }

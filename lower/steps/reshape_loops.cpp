@@ -17,17 +17,6 @@ Loop& only_loop(const Program& program, const Site& site, const std::string& nam
   return loop;
 }
 
-std::int64_t stride_along(const Buffer& buffer, const Access& access, AxisId axis) {
-  const std::vector<std::int64_t> strides =
-      buffer.strides.empty() ? ir::packed_memref(buffer.scalar, buffer.extents).strides : buffer.strides;
-  std::int64_t stride = 0;
-  for (std::size_t mode = 0; mode < strides.size(); ++mode) {
-    for (const auto& term : access.coordinates[mode].axes)
-      stride += term.first == axis ? term.second * strides[mode] : 0;
-  }
-  return stride;
-}
-
 }  // namespace
 
 void tile(Request& request) {
@@ -129,8 +118,8 @@ void collapse(Request& request) {
   for_each_access(nest, [&](const Access& access) {
     const Buffer& buffer = program.buffers[access.buffer];
     if (!uses(program, access, slow.axis) && !uses(program, access, fast.axis)) return;
-    if (buffer.pattern || stride_along(buffer, access, slow.axis) !=
-                              stride_along(buffer, access, fast.axis) * program.extents[fast.axis]) {
+    if (buffer.pattern || stride_along(program, access, slow.axis) !=
+                              stride_along(program, access, fast.axis) * program.extents[fast.axis]) {
       refuse("in {}, one step of {} is not a whole run of {}", buffer.name, slow.name, fast.name);
     }
     flatten(program, access.buffer);

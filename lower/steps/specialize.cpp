@@ -32,7 +32,6 @@ std::vector<Pick> picks_in(const Program& program, const Nest& nest) {
     for_each_access(version, [&](const Access& access) {
       possible = possible && (program.buffers[access.buffer].shifted || is_within(program, access));
     });
-
     return !possible;
   });
   if (picks.empty()) refuse("{} would have more than {} versions", nest.name, most_versions);

@@ -58,9 +58,7 @@ void vectorize_items(Request& request) {
     refuse("the count must be a power of two from 2 to {}", most_items);
   }
   if (program.item_axis != none) refuse("the items are vectorized already");
-  const auto is_group = [&](const Buffer& buffer) { return group_of(program, buffer) != nullptr; };
-  if (std::ranges::none_of(program.buffers, is_group))
-    refuse("@{} has no group, and so no items", program.name);
+  if (!has_items(program)) refuse("@{} has no group, and so no items", program.name);
   require_plain_loops(program);
 
   program.item_axis = add_axis(program, items);
