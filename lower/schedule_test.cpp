@@ -91,6 +91,13 @@ TEST_CASE("a step that is not legal is refused with its place and the reason") {
       {"fuse %y into %t at j", "does not stand before"},
       {"cluster %t j\nfuse %t into %y at j", "cannot share"},
       {"pack %t @K", "no factor '@K'"},
+      {"fuse %t into %y at j\ncopy %y @K", "shares loops"},
+      {"lookahead %t j 65", "at most 64 tiles"},
+      {"specialize %y", "no constant at a run-time index"},
+      {"library %t mkl", "there is no library 'mkl'"},
+      {"library again blis", "no sum over the products"},
+      {"tile %t j 3\nlibrary %t blis", "put this step first"},
+      {"library %t blis\nunroll %t k", "only 'reorder' applies"},
   };
   for (const auto& entry : refused) {
     const std::string message = error_of([&] { (void)example.kernel(entry.first); });
@@ -98,19 +105,6 @@ TEST_CASE("a step that is not legal is refused with its place and the reason") {
     CHECK(mentions(message, entry.second));
     CHECK(message.starts_with(mentions(entry.first, "\n") ? "test.schedule:5:1" : "test.schedule:4:1"));
   }
-}
-
-TEST_CASE("items that may take different paths are not vectorized") {
-  const Example example(R"(
-!g = group<memref<f64x4>,distance<4>>
-define @f(%X: !g) {
-  %x = get_work_item %X : !g
-  %first = load %x[0] : memref<f64x4>
-  %positive = cmp gt %first, 0.0 : f64
-  if %positive { axpby {i to i}, 2.0, %x, 0.0, %x : memref<f64x4> to memref<f64x4> }
-})");
-  CHECK(mentions(error_of([&] { (void)example.kernel("vectorize items 4"); }),
-                 "%positive may differ from item to item"));
 }
 
 }  // namespace

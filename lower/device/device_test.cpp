@@ -84,6 +84,21 @@ define @f(%Y: !g) {
   }
 })";
 
+// No barrier of the program's own, and two chains that share nothing that is written.
+const std::string two_chains = R"(!m = memref<f64x6x6>
+!g = group<!m,distance<36>>
+define @f(%X: !g, %Y: !g, %Z: !g) {
+  %x = get_work_item %X : !g
+  %y = get_work_item %Y : !g
+  %z = get_work_item %Z : !g
+  %a = alloca : !m
+  %b = alloca : !m
+  axpby {ij to ij}, 2.0, %x, 0.0, %a : !m to !m
+  axpby {ij to ji}, 1.0, %a, 1.0, %y : !m to !m
+  axpby {ij to ij}, 3.0, %x, 0.0, %b : !m to !m
+  axpby {ij to ji}, 1.0, %b, 0.0, %z : !m to !m
+})";
+
 const std::string without_items = R"(!m = memref<f64x64x64>
 define @f(%A: !m, %B: !m, %C: !m, %s: memref<f64>) {
   %t = alloca : !m
@@ -93,13 +108,16 @@ define @f(%A: !m, %B: !m, %C: !m, %s: memref<f64>) {
   sum {ij to _}, 1.0, %C, 0.0, %s : !m to memref<f64>
 })";
 
-TEST_CASE("the race checker misses the removal of no barrier") {
+TEST_CASE("barriers follow from the dependences, and the race checker catches the removal of each") {
   const auto [text, steps, barriers] = GENERATE(table<std::string, std::string, int>({
       {transposing_chain, "map team", 3},
       {transposing_chain, "map team items 3 threads 32\nstage %X\nregisters %a i=6", 4},
       // In the workspace, the last barrier keeps the next block from overwriting %c.
       {transposing_chain, "map team items 2 scratch 8", 4},
+      {transposing_chain, "map team\nshare %a k 4", 4},
       {loop_and_branch, "map team items 4", 4},
+      {two_chains, "map team", 2},
+      {two_chains, "map team\noverlap", 1},
       {without_items, "map team", 2},
   }));
   const DeviceKernel kernel = on_device(Example(text), steps);
@@ -172,6 +190,48 @@ TEST_CASE("large operands are spread over teams, with a launch wherever teams de
   first.push_back({Barrier{}});
   first.push_back(std::get<Launch>(joined.body[1].node).body[0]);
   CHECK(find_race(joined).has_value());
+}
+
+TEST_CASE("a loop whose iterations depend on each other across teams runs on the host") {
+  const DeviceKernel kernel = on_device(Example(R"(!m = memref<f64x64x64>
+define @f(%A: !m, %B: !m) {
+  for i32 %n = 0 to 3 {
+    axpby {ij to ji}, 2.0, %A, 0.0, %B : !m to !m
+    axpby {ij to ij}, 1.0, %B, 1.0, %A : !m to !m
+  }
+})"),
+                                        "spread 1024");
+  REQUIRE(kernel.body.size() == 1);
+  CHECK(std::get<UniformLoop>(kernel.body[0].node).body.size() == 2);
+  CHECK(count_on_device<Launch>(kernel) == 2);
+  CHECK(count_on_device<Barrier>(kernel) == 0);
+  CHECK(!find_race(kernel));
+}
+
+TEST_CASE("each device step shows in the device form") {
+  const auto [text, steps, line] = GENERATE(table<std::string, std::string, std::string>({
+      {two_chains, "map team items 3 threads 64", "%a: 6 x 6 x 3 items"},
+      {two_chains, "map team scratch 400", "%b = workspace 0 to 336"},
+      {two_chains, "map thread threads 32", "%a to %z: 32 items"},
+      {two_chains, "registers %a j=3", "%a: 6 x 2 x 1 items"},
+      {two_chains, "overlap", "%b: 6 x 6 x 1 items, from thread 64\n    barrier\n    %y:"},
+      {two_chains, "prefetch %Y", "prefetch %Y: 5 x 1 items"},
+      {two_chains, "stage %Y", "%Y/in: 6 x 6 x 1 items"},
+      {two_chains, "stage %Z", "%Z/out: 6 x 6 x 1 items"},
+      {transposing_chain, "share %a k 4", "%a/parts: 4 x 6 x 6 x 1 items"},
+      {without_items, "spread 4096", "launch 32 teams"},
+  }));
+  const Example example(text);
+  const std::string form = form_of(example, steps);
+  INFO(form);
+  CHECK(has(form, line));
+  CHECK(!has(form_of(example, "map team"), line));
+}
+
+TEST_CASE("what is only overwritten is neither staged in nor prefetched") {
+  const std::string form = form_of(Example(two_chains), "stage %Z\nprefetch %Z");
+  CHECK(!has(form, "%Z/in"));
+  CHECK(!has(form, "prefetch"));
 }
 
 TEST_CASE("a parallel region of rank 0 keeps its launch") {
@@ -251,21 +311,44 @@ TEST_CASE("every plan for a device is legal and has no race") {
 }
 
 TEST_CASE("a device step that is refused says where and why") {
-  const auto [steps, reason] = GENERATE(table<std::string, std::string>({
-      {"vectorize %a i", "there is no step 'vectorize' for a device"},
-      {"map warp", "expected 'map thread"},
-      {"map team threads 2048", "at most 1024 threads"},
-      {"spread 100", "an item stays within one team"},
-      {"stage %M", "%M is the same for all items"},
-      {"stage %X %X", "%X is staged already"},
-      {"interchange %a k i", "must stay innermost"},
-      {"share %a i 2", "i is not summed over"},
-  }));
-  const std::string text = steps;
-  const std::string error = testing::error_of([&] { on_device(Example(transposing_chain), text); });
-  INFO(error);
-  CHECK(error.find("test.schedule:5:") != std::string::npos);
-  CHECK(error.find(reason) != std::string::npos);
+  const std::string odd_operands = R"(pattern @p : 2x2 = [(0,0), (1,1)]
+!v = memref<f64x2>
+!s = memref<f64x2x2,csc<@p>>
+define @f(%S: group<!s,pointers>, %X: group<!v,distance<4>>, %Y: group<!v,pointers>, %U: group<!v,pointers>) {
+  %s = get_work_item %S : group<!s,pointers>
+  %x = get_work_item %X, i32 1 : group<!v,distance<4>>
+  %y = get_work_item %Y : group<!v,pointers>
+  log {ik, k to i}, 1.0, %s, %x, 0.0, %y : !s, !v to !v
+})";
+  const std::vector<std::array<std::string, 3>> refused{
+      {transposing_chain, "vectorize %a i", "there is no step 'vectorize' for a device"},
+      {transposing_chain, "map warp", "expected 'map thread"},
+      {transposing_chain, "map thread items 2", "expected 'map thread"},
+      {transposing_chain, "map team threads 2048", "at most 1024 threads"},
+      {transposing_chain, "map team scratch 65536", "at most 49152 bytes"},
+      {without_items, "map team items 2", "@f has no items"},
+      {transposing_chain, "spread 100", "an item stays within one team"},
+      {transposing_chain, "overlap %a", "expected 'overlap'"},
+      {transposing_chain, "prefetch %M", "%M is not a group"},
+      {transposing_chain, "stage %a", "%a is not a tensor among the arguments"},
+      {transposing_chain, "stage %M", "%M is the same for all items"},
+      {transposing_chain, "stage %X %X", "%X is staged already"},
+      {odd_operands, "stage %S", "%S is sparse"},
+      {odd_operands, "stage %X", "%X is reached at an offset"},
+      {odd_operands, "stage %U", "nothing uses the current %U"},
+      {transposing_chain, "interchange %a k i", "must stay innermost"},
+      {transposing_chain, "share %a i 2", "i is not summed over"},
+      {transposing_chain, "share %a k 7", "k has fewer than 7 indices"},
+      {transposing_chain, "registers %a i=2\nshare %a k 2", "before 'registers'"},
+      {transposing_chain, "share %a k 2\nshare %a part 2", "%a is shared out already"},
+      {odd_operands, "share %y k 2", "%S is sparse"},
+  };
+  for (const auto& entry : refused) {
+    const std::string error = testing::error_of([&] { on_device(Example(entry[0]), entry[1]); });
+    INFO(entry[1] << "\n" << error);
+    CHECK(error.starts_with(has(entry[1], "\n") ? "test.schedule:6:" : "test.schedule:5:"));
+    CHECK(has(error, entry[2]));
+  }
 }
 
 }  // namespace
