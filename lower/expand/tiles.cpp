@@ -14,6 +14,7 @@ For one_parallel_loop(std::vector<Block> runs, For all, const std::string& name)
   const Var is_within = all.counter + 3;
   Block* rest = &all.body;
   for (Block& run : runs) {
+    const bool is_last = &run == &runs.back();
     Block body;
     auto* counted = std::get_if<For>(&run[0].node);
     if (counted != nullptr && counted->counter == own) {
@@ -35,7 +36,7 @@ For one_parallel_loop(std::vector<Block> runs, For all, const std::string& name)
     } else {
       body.push_back({Section{name, std::move(run)}});
     }
-    if (&run == &runs.back()) {
+    if (is_last) {
       append(*rest, std::move(body));
       break;
     }
