@@ -14,6 +14,7 @@ For one_parallel_loop(std::vector<Block> runs, For all, const std::string& name)
   const Var is_within = all.counter + 3;
   Block* rest = &all.body;
   for (Block& run : runs) {
+    const bool is_last = &run == &runs.back();
     Block body;
     auto* counted = std::get_if<For>(&run[0].node);
     if (counted != nullptr && counted->counter == own) {
@@ -26,14 +27,16 @@ For one_parallel_loop(std::vector<Block> runs, For all, const std::string& name)
     }
     // Addresses are shared within a section, but not across a branch.
     bool has_section = false;
-    for_each_op(run,
-                [&](const Op& op) { has_section = has_section || std::holds_alternative<Section>(op.node); });
+    for_each_op(run, [&](const Op& op) {
+      const auto* section = std::get_if<Section>(&op.node);
+      has_section = has_section || (section != nullptr && !section->body.empty());
+    });
     if (has_section) {
       append(body, std::move(run));
     } else {
       body.push_back({Section{name, std::move(run)}});
     }
-    if (&run == &runs.back()) {
+    if (is_last) {
       append(*rest, std::move(body));
       break;
     }
