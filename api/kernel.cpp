@@ -9,13 +9,13 @@
 #include "api/boundary.h"
 #include "api/options.h"
 #include "api/program.h"
-#include "conformance/scratch_folder.h"
 #include "ir/files.h"
 #include "ir/printer.h"
 #include "runtime/cache.h"
 #include "runtime/host.h"
 #include "runtime/identity.h"
 #include "runtime/packages.h"
+#include "runtime/scratch_folder.h"
 #include "runtime/worker.h"
 #include "tune/tuner.h"
 
@@ -153,7 +153,7 @@ std::string tuned_schedule(const ir::Module& module, const ir::Function& functio
   tune::Settings settings = options.settings;
   settings.backend = backends::allowing(settings.backend, options.libraries);
   settings.given = given_of(function, options);
-  std::optional<conformance::ScratchFolder> scratch;
+  std::optional<runtime::ScratchFolder> scratch;
   if (settings.log.empty()) settings.log = scratch.emplace().path() / "log.jsonl";
   runtime::set_worker_program((own_library.parent_path() / TENSIR_PROGRAM_FROM_LIBRARY).lexically_normal());
   const std::optional<tune::Result> result = tune::tune(module, function, settings);

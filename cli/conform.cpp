@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/kokkos.h"
+#include "cli/lowering.h"
 #include "conformance/random/kernel_batch.h"
 #include "conformance/report.h"
 #include "ir/files.h"
@@ -13,9 +14,8 @@ namespace {
 conformance::Implementation implementation_of(const ConformOptions& options) {
   if (!options.adapter.empty()) return conformance::adapter(options.adapter);
   if (options.backend == "interp") return conformance::interpreter();
-  return conformance::backend(
-      backend_to_run(options.backend, options.mappings, {"host", "thread", "team"}),
-      options.target.empty() ? lower::host_target() : lower::find_target(options.target));
+  return conformance::backend(backend_to_run(options.backend, options.mappings, {"host", "thread", "team"}),
+                              target_named(options.target));
 }
 
 }  // namespace

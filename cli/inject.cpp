@@ -5,6 +5,7 @@
 
 #include "cli/arguments.h"
 #include "cli/commands.h"
+#include "cli/lowering.h"
 #include "conformance/random/kernel_batch.h"
 #include "conformance/random/program.h"
 #include "ir/parser.h"
@@ -37,8 +38,7 @@ conformance::Victim random_victim(std::uint64_t seed) {
 
 int inject(const InjectOptions& options) {
   if (options.count < 1) throw ir::Error("--count must be at least 1");
-  const lower::Target& target =
-      options.target.empty() ? lower::host_target() : lower::find_target(options.target);
+  const lower::Target& target = target_named(options.target);
   const runtime::Compiler compiler = conformance::compiler_with(options.flags);
   conformance::Victim named;
   if (!options.file.empty()) {

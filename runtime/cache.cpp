@@ -9,13 +9,14 @@
 #include <charconv>
 #include <chrono>
 #include <cstdint>
-#include <cstdlib>
 #include <fstream>
 #include <sstream>
 #include <thread>
 #include <vector>
 
 #include "runtime/descriptor.h"
+#include "runtime/host.h"
+#include "runtime/scratch_folder.h"
 
 namespace tensir::runtime {
 namespace {
@@ -30,21 +31,19 @@ constexpr auto abandoned = std::chrono::hours(1);
 // The holder of a lock may be suspended.
 constexpr auto longest_wait = std::chrono::minutes(5);
 constexpr std::size_t digest_length = 32;
-
-std::string setting(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
+constexpr const char* build_prefix = "build-";
 
 fs::path cache_root() {
-  if (const std::string own = setting("TENSIR_CACHE_DIR"); !own.empty()) return fs::absolute(own);
-  if (const fs::path xdg = setting("XDG_CACHE_HOME"); xdg.is_absolute()) return xdg / "tensir";
-  if (const fs::path home = setting("HOME"); home.is_absolute()) return home / ".cache" / "tensir";
+  if (const std::string own = environment_variable("TENSIR_CACHE_DIR"); !own.empty())
+    return fs::absolute(own);
+  if (const fs::path xdg = environment_variable("XDG_CACHE_HOME"); xdg.is_absolute()) return xdg / "tensir";
+  if (const fs::path home = environment_variable("HOME"); home.is_absolute())
+    return home / ".cache" / "tensir";
   throw ir::Error("there is no home folder for the kernel cache; set TENSIR_CACHE_DIR");
 }
 
 std::uintmax_t limit_bytes() {
-  const std::string text = setting("TENSIR_CACHE_MAX_MB");
+  const std::string text = environment_variable("TENSIR_CACHE_MAX_MB");
   std::uint32_t megabytes = default_limit_mb;
   const auto [end, code] = std::from_chars(text.data(), text.data() + text.size(), megabytes);
   if (!text.empty() && (code != std::errc() || end != text.data() + text.size())) {
@@ -73,25 +72,6 @@ bool is_sealed(const fs::path& library) {
   return contents.size() > digest_length &&
          contents.ends_with(digest(std::string_view(contents).substr(0, contents.size() - digest_length)));
 }
-
-class BuildFolder {
- public:
-  explicit BuildFolder(const fs::path& parent) {
-    std::string name = (parent / "build-XXXXXX").string();
-    if (mkdtemp(name.data()) == nullptr) throw system_error("cannot make a folder in " + parent.string());
-    path_ = name;
-  }
-  ~BuildFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-  BuildFolder(const BuildFolder&) = delete;
-  BuildFolder& operator=(const BuildFolder&) = delete;
-  [[nodiscard]] const fs::path& path() const { return path_; }
-
- private:
-  fs::path path_;
-};
 
 // Spares the ranks of one job from all compiling the same kernel. Nothing else depends on it, so a file
 // system without locks will do. The system releases it if its holder is killed.
@@ -135,7 +115,7 @@ std::vector<Stored> sweep(const fs::path& folder) {
     if (path.extension() == ".so") {
       const std::uintmax_t bytes = entry.file_size(error);
       if (!error) libraries.push_back({used, bytes, path});
-    } else if ((path.filename().string().starts_with("build-") || path.extension() == ".lock") &&
+    } else if ((path.filename().string().starts_with(build_prefix) || path.extension() == ".lock") &&
                now - used > abandoned) {
       fs::remove_all(path, error);
     }
@@ -198,7 +178,7 @@ fs::path cached_library(std::string_view key, const LibraryMaker& make,
   const std::uintmax_t limit = limit_bytes();
   const BuildLock lock(folder / (name + ".lock"), impatient);
   if (is_sealed(library)) return library;
-  const BuildFolder build(folder);
+  const ScratchFolder build(folder, build_prefix);
   const fs::path made = make(build.path());
   seal(made);
   std::error_code error;

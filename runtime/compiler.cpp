@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cstdlib>
 #include <fstream>
 #include <iterator>
 #include <map>
@@ -57,10 +56,7 @@ std::string version_of(const Compiler& compiler) {
 
 }  // namespace
 
-std::vector<std::string> default_compiler_command() {
-  const char* setting = std::getenv("CXX");
-  return compiler_command(setting == nullptr ? "" : setting);
-}
+std::vector<std::string> default_compiler_command() { return compiler_command(environment_variable("CXX")); }
 
 std::vector<std::string> compiler_command(const std::string& setting) {
   if (std::error_code ignored; fs::is_regular_file(setting, ignored)) return {setting};  // may hold spaces

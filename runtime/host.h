@@ -1,4 +1,4 @@
-// Facts about this machine.
+// Facts about this machine and this process.
 #pragma once
 
 #include <cstdint>
@@ -10,5 +10,7 @@ std::string cpu_name();
 // All that -march=native depends on: the model and the feature flags.
 std::string cpu_features();
 std::int64_t physical_memory_bytes();
+// Empty if it is not set.
+std::string environment_variable(const char* name);
 
 }  // namespace tensir::runtime

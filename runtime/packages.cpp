@@ -1,7 +1,5 @@
 #include "runtime/packages.h"
 
-#include "runtime/libraries.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,6 +7,7 @@
 #include <string_view>
 
 #include "runtime/kokkos/installation.h"
+#include "runtime/libraries.h"
 
 namespace tensir::runtime {
 namespace {

@@ -7,9 +7,9 @@
 #include <optional>
 #include <string>
 
-#include "conformance/scratch_folder.h"
 #include "ir/test_support.h"
 #include "ir/testing.h"
+#include "runtime/scratch_folder.h"
 
 namespace tensir::runtime::testing {
 
@@ -32,7 +32,7 @@ class Folder {
   }
 
  private:
-  conformance::ScratchFolder scratch_;
+  ScratchFolder scratch_;
   std::filesystem::path path_ = scratch_.path() / "a folder";
 };
 

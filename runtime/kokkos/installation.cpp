@@ -4,13 +4,13 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <fstream>
 #include <map>
 
 #include "ir/files.h"
 #include "kokkos_scripts.h"
 #include "runtime/cache.h"
+#include "runtime/host.h"
 #include "runtime/process.h"
 
 namespace tensir::runtime {
@@ -22,11 +22,6 @@ constexpr std::string_view driver_text =
 constexpr std::string_view driver_main_text =
 #include "runtime/kokkos/driver_main.inc"
     ;
-
-std::string environment_variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
 
 // Changes when a Kokkos is installed anew in the same place.
 std::string installation_stamp(const std::filesystem::path& root) {
