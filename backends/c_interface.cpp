@@ -1,12 +1,11 @@
 #include "backends/c_interface.h"
 
-#include "backends/library_calls.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>
 
+#include "backends/library_calls.h"
 #include "backends/threaded_entry.h"
 
 namespace tensir::backends {

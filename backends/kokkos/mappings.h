@@ -13,7 +13,7 @@ namespace tensir::backends {
 // device parts with those mappings.
 inline const std::vector<std::string> mapping_names{"host", "device", "thread", "team"};
 
-// Emits the kernels of a program, as in runtime/kokkos_program.h, with a variant for each mapping.
+// Emits the kernels of a program, as in runtime/kokkos/program.h, with a variant for each mapping.
 Backend kokkos_program_backend(const std::vector<std::string>& mappings);
 
 // Throws an ir::Error if the race checker objects.

@@ -13,7 +13,7 @@ namespace tensir::backends {
 Backend kokkos_backend();
 
 using KokkosVariant = std::variant<lower::Kernel, lower::DeviceKernel>;
-// A kernel for a program of runtime/kokkos_program.h. Its device variants run on the default space, whichever
+// A kernel for a program of runtime/kokkos/program.h. Its device variants run on the default space, whichever
 // that is.
 std::string kokkos_variants(const ir::Function& function, const std::string& symbol,
                             std::span<const KokkosVariant> variants);
