@@ -25,7 +25,9 @@ Backend cpu_backend() {
                 Emitted emitted = emit_cpu(kernel);
                 emitted.executed_flops = lower::executed_flops(kernel);
                 return emitted;
-              }};
+              },
+          .symbol_endings = {"_workspace_bytes", "_with_workspace", "_with_threads",
+                             "_workspace_bytes_with_threads"}};
 }
 
 // The cpu back end, with a default schedule that calls the library wherever it can.

@@ -26,8 +26,9 @@ struct Backend {
   std::function<lower::Schedule(const ir::Module&, const ir::Function&, const lower::Target&,
                                 std::uint64_t seed)>
       random_schedule;
-  // The kernel is tensir_<symbol>; as a rule, the symbol is the function's name. Sources whose symbols differ
-  // can be joined into one file. Throws what lower::lower() throws.
+  // The kernel is tensir_<symbol>; as a rule, the symbol is the function's name. Sources whose symbols
+  // differ, by more than one of `symbol_endings`, can be joined into one file. Throws what lower::lower()
+  // throws.
   std::function<Emitted(const ir::Module&, const ir::Function&, const lower::Schedule&, const lower::Target&,
                         const std::string& symbol)>
       emit;
@@ -36,6 +37,8 @@ struct Backend {
   // If there are any, the sources make up a Kokkos program in place of a library, with these variants of each
   // kernel.
   std::vector<std::string> variants{};
+  // A kernel takes the names tensir_<symbol><ending> too.
+  std::vector<std::string> symbol_endings{};
 };
 
 std::vector<std::string> backend_names();

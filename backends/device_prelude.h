@@ -33,7 +33,7 @@ constexpr std::string_view device_prelude = R"prelude(#ifndef TENSIR_DEVICE_1
 #define TENSIR_UNROLL(factor)
 #endif
 
-namespace tensir_device_1 {
+namespace TensirDevice1 {
 
 // Temporaries of different types take turns in one memory.
 typedef float __attribute__((may_alias)) f32_at;
@@ -116,7 +116,7 @@ void launch_teams(const char* name, const Space& space, int64_t teams, int scrat
   }
 }
 
-}  // namespace tensir_device_1
+}  // namespace TensirDevice1
 #endif
 )prelude";
 

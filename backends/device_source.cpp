@@ -29,7 +29,7 @@ class DeviceWriter {
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #endif
 namespace Tensir_{1}_device {{
-using namespace tensir_device_1;
+using namespace TensirDevice1;
 {2}{3}
 template <class Space>
 size_t workspace_bytes(const Space& space, int64_t count) {{

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <map>
 
 #include "backends/compiler_flags.h"
 #include "cli/commands.h"
@@ -53,6 +54,21 @@ std::vector<Chosen> choose_functions(const std::vector<ir::Module>& modules, con
   return chosen;
 }
 
+void check_symbols(const std::vector<Chosen>& chosen, const backends::Backend& backend) {
+  std::map<std::string, std::string> owners;
+  for (const Chosen& one : chosen) {
+    for (const std::string& ending : backend.symbol_endings)
+      owners.emplace(one.function->name + ending, one.function->name);
+  }
+  for (const auto& [module, function] : chosen) {
+    const auto owner = owners.find(function->name);
+    if (owner == owners.end()) continue;
+    throw ir::Error(
+        *module->source, function->span,
+        fmt::format("the kernel of @{} has a symbol of this name; rename one of the two", owner->second));
+  }
+}
+
 std::string schedule_path(const EmitOptions& options, const ir::Function& function) {
   if (options.schedules.empty()) return options.schedule;
   const auto path = std::filesystem::path(options.schedules) / (function.name + ".schedule");
@@ -101,9 +117,11 @@ int emit(const EmitOptions& options) {
       inputs.push_back(input);
   }
 
+  const std::vector<Chosen> chosen = choose_functions(modules, options);
+  check_symbols(chosen, backend);
   const std::filesystem::path directory = options.directory;
   std::vector<ir::OutputFile> outputs;  // a source, then its header
-  for (const auto& [module, function] : choose_functions(modules, options)) {
+  for (const auto& [module, function] : chosen) {
     const std::string path = schedule_path(options, *function);
     if (!path.empty()) inputs.emplace_back(path);
     const lower::Schedule schedule = schedule_from(path, backend, *module, *function, target, options.items);

@@ -166,7 +166,8 @@ Backend kokkos_backend() {
                 schedule.device_steps = lower::random_device_steps(module, function, seed);
                 return schedule;
               },
-          .emit = emit_kokkos};
+          .emit = emit_kokkos,
+          .symbol_endings = {"_args", "__kernel", "__host"}};
 }
 
 std::string kokkos_variants(const ir::Function& function, const std::string& symbol,

@@ -18,7 +18,13 @@ FOLDER = "tensir"
 GLUE_FILE = f"{FOLDER}/all-kernels.inc"  # No function has such a name.
 VECTOR_BYTES = {"avx512": 64, "avx2": 32, "sse2": 16, "neon": 16}
 # Symbols and files whose names are made from a function's.
-DERIVED_NAMES = ("_batch", "_with_workspace", "_workspace_bytes")
+DERIVED_NAMES = (
+    "_batch",
+    "_with_threads",
+    "_with_workspace",
+    "_workspace_bytes",
+    "_workspace_bytes_with_threads",
+)
 
 
 def warn(message: str) -> None:

@@ -116,6 +116,7 @@ class ExportTest(FolderTest):
 
     def test_names_that_would_collide_differ(self):
         wishes = ["f(1)", "f_1", "f::1", "größe", "größ_e", "_tmp", "1", "ß", "g", "g_with_workspace"]
+        wishes.append("g_with_threads")
         self.export([matrix_times_vector(wish, factor=wish) for wish in wishes])
         self.assertEqual(len(list(self.folder.glob("tensir/*.tir"))), len(wishes))
         self.compile("-fsyntax-only", "kernel.cpp")
