@@ -129,6 +129,7 @@ function(_tensir_add_kernels name)
   target_include_directories(${name} PUBLIC "$<BUILD_INTERFACE:${folder}>")
   # Whatever the project's own flags: kernels are slow without optimization, and wrong with -ffast-math.
   target_compile_options(${name} PRIVATE -O3 ${cpu_flags} -fno-fast-math)
+  target_compile_features(${name} PRIVATE cxx_std_17)
   set_target_properties(${name} PROPERTIES
     POSITION_INDEPENDENT_CODE ON INTERPROCEDURAL_OPTIMIZATION OFF UNITY_BUILD OFF CXX_CLANG_TIDY "")
   target_link_libraries(${name} PRIVATE m)

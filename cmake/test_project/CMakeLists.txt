@@ -2,6 +2,8 @@
 cmake_minimum_required(VERSION 3.22)
 project(test_project LANGUAGES C)
 set(CMAKE_CXX_FLAGS -ffast-math)
+set(CMAKE_CXX_STANDARD 11)
+set(CMAKE_CXX_EXTENSIONS OFF)
 
 find_package(tensir REQUIRED)
 tensir_add_kernels(wide scale.tir FUNCTIONS scale PREFIX wide_ SCHEDULES "my schedules" BUDGET 1 CPU ${WIDE_CPU})
