@@ -90,6 +90,7 @@ TEST_CASE("an error comes back with its place and its rule") {
   CHECK(refusal(Options().schedule("tensir-schedule 1\nfunction @times")).line() == 2);
   CHECK(contains(refusal(Options().set("speed", "1")).what(), "no option 'speed'"));
   CHECK(contains(refusal(Options().items(0)).what(), "takes a number from 1"));
+  CHECK(contains(refusal(Options().budget(INFINITY)).what(), "inf"));
   CHECK(contains(refusal(Options().set("compiler", "tensir-no-such")).what(), "needs a C++ compiler"));
   CHECK(contains(thrown_by([&] { (void)program.compile("other"); }).what(), "it has: times"));
 
@@ -149,6 +150,21 @@ TEST_CASE("a call with the wrong types is refused") {
                  "%y is memref<f64x2>, and is written"));
   CHECK(contains(thrown_by([&] { kernel(1, 2, y.data()); }).what(), "takes a pointer"));
   CHECK(contains(thrown_by([&] { kernel(Items{}, 1, x.data(), y.data()); }).what(), "takes 3 arguments"));
+  CHECK(contains(thrown_by([&] { kernel(Items{-1, 1}, 1, x.data(), y.data()); }).what(), "negative"));
+}
+
+TEST_CASE("an integer that its argument cannot hold is refused") {
+  const Program program = Program::parse("define @f(%a: i8, %b: u32, %c: i64, %d: u64) {}");
+  const auto refusal = [&](auto... numbers) -> std::string {
+    return thrown_by([&] { program.interpret("", numbers...); }).what();
+  };
+  CHECK(refusal(-128, UINT32_MAX, INT64_MIN, UINT64_MAX) == "(no error)");
+  CHECK(refusal(127U, true, INT64_MAX, 0) == "(no error)");
+  CHECK(contains(refusal(128, 0, 0, 0), "%a is i8, and cannot hold"));
+  CHECK(contains(refusal(-129, 0, 0, 0), "%a"));
+  CHECK(contains(refusal(0, std::int64_t{1} << 32, 0, 0), "%b"));
+  CHECK(contains(refusal(0, 0, UINT64_MAX, 0), "%c"));
+  CHECK(contains(refusal(0, 0, 0, -1), "%d"));
 }
 
 TEST_CASE("the caller's floating-point modes neither reach the interpreter nor change") {

@@ -5,8 +5,10 @@
 #include <cstdint>
 #include <cstring>
 #include <functional>
+#include <locale>
 #include <memory>
 #include <new>
+#include <sstream>
 #include <stdexcept>
 #include <string>
 #include <type_traits>
@@ -71,6 +73,17 @@ void store(From value, std::uint64_t& slot) {
   std::memcpy(&slot, &converted, sizeof converted);
 }
 
+template <class T>
+bool fits(T integer, std::int32_t scalar) {
+  const bool is_signed = scalar < TIR_U8;
+  const int bits = 8 << (scalar - (is_signed ? TIR_I8 : TIR_U8));
+  const std::uint64_t highest = UINT64_MAX >> (64 - bits + (is_signed ? 1 : 0));
+  if constexpr (std::is_signed_v<T>) {
+    if (integer < 0) return is_signed && static_cast<std::uint64_t>(-(integer + 1)) <= highest;
+  }
+  return static_cast<std::uint64_t>(integer) <= highest;
+}
+
 template <class T, std::enable_if_t<std::is_arithmetic_v<T>, int> = 0>
 void* pass(const tir_argument& argument, T value, std::uint64_t& slot) {
   if (argument.kind != TIR_SCALAR) refuse(argument, "takes a pointer");
@@ -79,6 +92,7 @@ void* pass(const tir_argument& argument, T value, std::uint64_t& slot) {
   } else if (argument.scalar == TIR_F64) {
     store<double>(value, slot);
   } else if constexpr (std::is_integral_v<T>) {
+    if (!fits(value, argument.scalar)) refuse(argument, "cannot hold the number that was given");
     store<std::uint64_t>(value, slot);  // its low bytes come first
   } else {
     refuse(argument, "takes an integer");
@@ -120,8 +134,10 @@ class Options {
   Options& schedule(const std::string& text) { return set("schedule", text); }
   Options& items(std::int64_t count) { return set("items", std::to_string(count)); }
   Options& budget(double seconds) {
-    // std::to_string would follow the locale for a double.
-    return set("budget", std::to_string(static_cast<std::int64_t>(seconds * 1000)) + "e-3");
+    std::ostringstream text;
+    text.imbue(std::locale::classic());
+    text << seconds;
+    return set("budget", text.str());
   }
   Options& set(const std::string& name, const std::string& value) {
     settings_.emplace_back(name, value);
@@ -169,6 +185,7 @@ class Kernel {
   // Scalars are numbers, and the rest are pointers, as for the emitted C function. Their types are checked.
   template <class... Values>
   void operator()(Items items, Values... values) const {
+    if (items.first < 0 || items.count < 0) throw Error("Items must not be negative");
     call(true, items, values...);
   }
   template <class... Values>
