@@ -22,6 +22,7 @@ def enable(
     only: Sequence[str] = (),
     skip: Sequence[str] = (),
     variable: Sequence[str] = (),
+    fixed: Sequence[str] = (),
     scale: Mapping[str, float] | None = None,
     batch: Mapping[str, str] | None = None,
     strict: bool = False,
@@ -33,11 +34,12 @@ def enable(
     schedules: a folder that `tensir tune` wrote to.
     only, skip: patterns for the kernels to export, and to leave to YATeTo.
     variable: patterns for tensors that are read from memory although the script gives their values.
+    fixed: patterns for constants whose memory never changes after its first use, and so is compared once.
     scale: for constants, the factor that the application multiplies them by before it passes them.
     batch: for `KERNEL` or `KERNEL.TENSOR`, the layout in a second program that runs many items.
     strict: a refused kernel, or a schedule that does not fit, raises ExportError.
     """
-    options = Options(tensir, target, schedules, only, skip, variable, scale or {}, batch or {}, strict)
+    options = Options(tensir, target, schedules, only, skip, variable, fixed, scale or {}, batch or {}, strict)
     if "yateto" in sys.modules:
         _install(options)
     else:

@@ -42,6 +42,7 @@ def _parser() -> argparse.ArgumentParser:
     repeated("--only", metavar="KERNEL", help="export only these kernels")
     repeated("--skip", metavar="KERNEL", help="leave these kernels to YATeTo")
     repeated("--variable", metavar="TENSOR", help="read these from memory, although their values are known")
+    repeated("--fixed", metavar="TENSOR", help="these constants never change: compare them only once")
     repeated("--scale", metavar="TENSOR=FACTOR", type=_factor, help="what the application multiplies them by")
     repeated("--batch", metavar="KERNEL[.TENSOR]=LAYOUT", type=_pair, help="also write a .tir for many items")
     add("script", help="the generator script")

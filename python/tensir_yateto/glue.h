@@ -20,19 +20,24 @@ inline bool overlap(const Real* a, std::size_t a_size, const Real* b, std::size_
          (a_size + b_size) * sizeof(Real) - 1;
 }
 
-// Whether the application passes the values that were compiled into a kernel. Comparing a large matrix in
-// every call would cost what tensir gains, so with NDEBUG only two of its non-zeros are compared for as long
-// as it stays at the address `checked`.
+// Whether the application passes the values that were compiled into a kernel.
 template <class Real, std::size_t Size>
-inline bool holds(const Real* given, const Real (&values)[Size], std::size_t first, std::size_t last,
-                  const Real*& checked) {
+inline bool holds(const Real* given, const Real (&values)[Size]) {
+  // memcmp is the quick test, but tells 0 from -0.
+  return std::memcmp(given, values, sizeof values) == 0 || std::equal(values, values + Size, given);
+}
+
+// The same for a constant that the user has declared fixed. Comparing a large matrix in every call costs what
+// tensir gains, so with NDEBUG only two of its non-zeros are compared while it stays at the address
+// `checked`.
+template <class Real, std::size_t Size>
+inline bool still_holds(const Real* given, const Real (&values)[Size], std::size_t first, std::size_t last,
+                        const Real*& checked) {
   if (given[first] != values[first] || given[last] != values[last]) return false;
 #ifdef NDEBUG
   if (Size > 32 && given == checked) return true;
 #endif
-  // memcmp is the quick test, but tells 0 from -0.
-  if (std::memcmp(given, values, sizeof values) != 0 && !std::equal(values, values + Size, given))
-    return false;
+  if (!holds(given, values)) return false;
   checked = given;
   return true;
 }

@@ -39,9 +39,14 @@ class Glue:
         parameters += [f"{real} {name}" for name in scalars]
 
         obstacles = []
-        constants = kernel.constants()
-        for number, tensor in enumerate(constants):
-            test = f"!holds({pointers[tensor]}, {self._table(kernel, function, tensor)}, checked[{number}])"
+        fixed = [tensor for tensor in kernel.constants() if tensor.fixed]
+        for tensor in kernel.constants():
+            compared = f"{pointers[tensor]}, {self._table(kernel, function, tensor)}"
+            test = f"!holds({compared})"
+            if tensor.fixed:
+                non_zeros = [address for address, value in enumerate(tensor.memory()) if value] or [0]
+                checked = f"checked[{fixed.index(tensor)}]"
+                test = f"!still_holds({compared}, {non_zeros[0]}, {non_zeros[-1]}, {checked})"
             obstacles.append(
                 (test, f"{tensor.name} does not have the values that the generator script gave it")
             )
@@ -54,23 +59,21 @@ class Glue:
 
         lines = [f"static inline bool run_{function}({', '.join(parameters)}) {{"]
         lines.append("  static std::atomic<bool> told{false};")
-        if constants:
-            lines.append(f"  static thread_local const {real}* checked[{len(constants)}];")
+        if fixed:
+            lines.append(f"  static thread_local const {real}* checked[{len(fixed)}];")
         for test, reason in obstacles:
             lines.append(f'  if ({test})\n    return decline(told, "{kernel.name}", "{reason}");')
         self._definitions.append("\n".join([*lines, "  return true;", "}"]))
         self._includes.append(f'#include "{function}.cpp"')
 
     def _table(self, kernel: Kernel, function: str, tensor: Tensor) -> str:
-        """Three arguments of holds(): a constant's values, and where the first and last non-zeros are."""
+        """The name of the array with a constant's values."""
         real = "float" if kernel.real == "f32" else "double"
-        memory = tensor.memory()
-        numbers = tuple(map(kernel.literal, memory))
+        numbers = tuple(map(kernel.literal, tensor.memory()))
         key = (real, *numbers)
         if key not in self._tables:
             name = self._names.fresh(f"values {function} {tensor.name}")
             rows = textwrap.fill(", ".join(numbers), 110, initial_indent="  ", subsequent_indent="  ")
             self._definitions.append(f"static const {real} {name}[] = {{\n{rows}\n}};")
-            non_zeros = [address for address, value in enumerate(memory) if value] or [0]
-            self._tables[key] = f"{name}, {non_zeros[0]}, {non_zeros[-1]}"
+            self._tables[key] = name
         return self._tables[key]

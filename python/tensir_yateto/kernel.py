@@ -31,6 +31,7 @@ class Tensor:
     support: Box  # Outside it, the tensor is zero when the kernel starts.
     values: Mapping[Entry, float] | None = None  # The non-zeros of a constant.
     temporary: bool = False
+    fixed: bool = False  # A constant whose memory does not change once a kernel has read it.
 
     def size(self) -> int:
         """The scalars from the first entry in memory to the last."""

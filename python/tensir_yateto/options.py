@@ -25,15 +25,16 @@ class Options:
     only: Sequence[str] = ()
     skip: Sequence[str] = ()
     variable: Sequence[str] = ()
+    fixed: Sequence[str] = ()
     scale: Mapping[str, float] = field(default_factory=dict)
     batch: Mapping[str, str] = field(default_factory=dict)
     strict: bool = False
     _matched: set[str] = field(default_factory=set, init=False)
 
     def __post_init__(self) -> None:
-        self.only, self.skip, self.variable = (
+        self.only, self.skip, self.variable, self.fixed = (
             [patterns] if isinstance(patterns, str) else list(patterns)
-            for patterns in (self.only, self.skip, self.variable)
+            for patterns in (self.only, self.skip, self.variable, self.fixed)
         )
         for pattern, layout in self.batch.items():
             if not BATCH_LAYOUT.fullmatch(layout):
@@ -48,6 +49,9 @@ class Options:
 
     def is_variable(self, tensor: str) -> bool:
         return bool(self._matching(self.variable, tensor))
+
+    def is_fixed(self, tensor: str) -> bool:
+        return bool(self._matching(self.fixed, tensor))
 
     def factor(self, tensor: str) -> float:
         matching = self._matching(self.scale, tensor)
@@ -68,7 +72,7 @@ class Options:
         return layouts if asked else {}
 
     def unmatched(self) -> list[str]:
-        patterns = (*self.only, *self.skip, *self.variable, *self.scale, *self.batch)
+        patterns = (*self.only, *self.skip, *self.variable, *self.fixed, *self.scale, *self.batch)
         return [pattern for pattern in patterns if pattern not in self._matched]
 
     def _matching(self, patterns: Iterable[str], name: str) -> list[str]:

@@ -70,7 +70,9 @@ class Reader:
             support = tuple(range(first, last + 1) for first, last in tensor.spp().nnzbounds())
         else:
             support = boxes.around(values, len(box))
-        return Tensor(tensor.name(), shape, box, layout, boxes.intersection(support, box), values)
+        fixed = values is not None and self._options.is_fixed(tensor.nameWithNamespace())
+        support = boxes.intersection(support, box)
+        return Tensor(tensor.name(), shape, box, layout, support, values, fixed=fixed)
 
     def kernel(self, name: str, kernel: Any, gemm_tools: Any) -> Kernel:
         # The hook names the tensors, but tells neither their namespaces nor their own sparsity.
@@ -108,8 +110,8 @@ class Reader:
         name = tensor.nameWithNamespace()
         if self._options.is_variable(name) or not tensor.values() or name in self._written:
             return None
-        factor = self._rounded(self._options.factor(name))
         try:
+            factor = self._rounded(self._options.factor(name))
             values = {
                 tuple(map(int, entry)): self._rounded(factor * self._rounded(float(text)))
                 for entry, text in tensor.values().items()

@@ -25,9 +25,9 @@ def dense(name, indices, *shape, **more):
     return Operand(tensor, indices, (UNBOUNDED,) * len(shape))
 
 
-def matrix_times_vector(name="apply", factor=1.0):
+def matrix_times_vector(name="apply", factor=1.0, fixed=False):
     values = {entry: float(sum(entry)) for entry in entries((range(8), range(8))) if sum(entry)}
-    inputs = (dense("K", "ij", 8, 8, values=values), dense("x", "j", 8))
+    inputs = (dense("K", "ij", 8, 8, values=values, fixed=fixed), dense("x", "j", 8))
     return Kernel(name, "f64", (Operation(dense("y", "i", 8), inputs, factor),))
 
 
@@ -99,12 +99,13 @@ class ExportTest(FolderTest):
             }"""  # noqa: UP031
             % body
         )
-        self.compile("main.cpp", "-o", "checked")
+        self.compile("main.cpp", "-DNDEBUG", "-o", "checked")
         done = self.succeed("./checked")
         self.assertEqual(done.stdout, "0:1 0:1 1:0 1:0 1:0 0:1 1:0 1:0 ")
         self.assertEqual(done.stderr, "tensir: a call of apply runs YATeTo's code: x and y overlap\n")
 
-        # With NDEBUG, a change in place is seen only if it touches the first or the last non-zero.
+        # A change to a fixed constant is seen only if it touches the first or the last non-zero.
+        self.export([matrix_times_vector(fixed=True)])
         self.compile("main.cpp", "-DNDEBUG", "-DTENSIR_YATETO_QUIET", "-o", "release")
         done = self.succeed("./release")
         self.assertEqual((done.stdout, done.stderr), ("0:1 0:1 1:0 1:0 1:0 0:1 0:1 1:0 ", ""))

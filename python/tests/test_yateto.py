@@ -53,8 +53,10 @@ class YatetoTest(FolderTest):
 
 class TrapsTest(YatetoTest):
     def test_unit_tests_pass_and_notice_a_broken_kernel(self):
-        done = self.generate("--strict", "--scale", "K(1)=-1", SCRIPTS / "traps.py", "dhsw", ".")
+        options = ("--strict", "--scale", "K(1)=-1", "--fixed", "K")
+        done = self.generate(*options, SCRIPTS / "traps.py", "dhsw", ".")
         self.assertIn("24 kernels exported", done.stdout)
+        self.assertIn("still_holds", (self.folder / "tensir/all-kernels.inc").read_text())
         self.passes()
         program = self.folder / "tensir/app_solver_flux_3.tir"
         program.write_text(program.read_text().replace("}, 1.0,", "}, 1.001,", 1))
