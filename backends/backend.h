@@ -26,9 +26,8 @@ struct Backend {
   std::function<lower::Schedule(const ir::Module&, const ir::Function&, const lower::Target&,
                                 std::uint64_t seed)>
       random_schedule;
-  // The kernel is tensir_<symbol>; as a rule, the symbol is the function's name. Sources whose symbols
-  // differ, by more than one of `symbol_endings`, can be joined into one file. Throws what lower::lower()
-  // throws.
+  // The kernel is tensir_<symbol>; as a rule, the symbol is the function's name. Sources that take different
+  // names can be joined into one file. Throws what lower::lower() throws.
   std::function<Emitted(const ir::Module&, const ir::Function&, const lower::Schedule&, const lower::Target&,
                         const std::string& symbol)>
       emit;
