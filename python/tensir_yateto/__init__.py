@@ -39,7 +39,9 @@ def enable(
     batch: for `KERNEL` or `KERNEL.TENSOR`, the layout in a second program that runs many items.
     strict: a refused kernel, or a schedule that does not fit, raises ExportError.
     """
-    options = Options(tensir, target, schedules, only, skip, variable, fixed, scale or {}, batch or {}, strict)
+    options = Options(
+        tensir, target, schedules, only, skip, variable, fixed, scale or {}, batch or {}, strict
+    )
     if "yateto" in sys.modules:
         _install(options)
     else:
