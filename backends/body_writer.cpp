@@ -167,7 +167,8 @@ std::string BodyWriter::statement(const lower::Op& op, int depth) {
             return fmt::format("char* {} = {};", variable(pointer.result), item_pointer(pointer));
           },
           [&](const lower::Prefetch& prefetch) {
-            return fmt::format("__builtin_prefetch({}, 0, 2);", spell(prefetch.address));
+            return fmt::format("__builtin_prefetch({}, 0, {});", spell(prefetch.address),
+                               prefetch.into_l1 ? 3 : 2);
           },
           [&](const lower::Gemm& gemm) {
             const auto& x = gemm.operands;
@@ -186,8 +187,10 @@ std::string BodyWriter::statement(const lower::Op& op, int depth) {
             return choice.else_body.empty() ? then_part : then_part + " else " + braced(choice.else_body);
           },
           [&](const lower::Section& section) {
-            return section.outlined ? outline(section)
-                                    : fmt::format("// {}\n{}{}", section.name, indent, braced(section.body));
+            const std::string guard = section.once ? "if (item <= lowest) " : "";
+            return section.outlined
+                       ? guard + outline(section)
+                       : fmt::format("// {}\n{}{}{}", section.name, indent, guard, braced(section.body));
           }},
       op.node);
 }

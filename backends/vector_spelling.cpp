@@ -259,6 +259,19 @@ std::string VectorSpelling::call(ir::ScalarOp op, Type type, const Operands& x) 
   return fmt::format("{}({})", function, fmt::join(x.begin(), x.begin() + arity, ", "));
 }
 
+std::string VectorSpelling::convert(Type from, Type to, const std::string& value) {
+  const std::string vector = name(to);
+  if (to.lanes == 1) return fmt::format("({}){}", vector, value);
+  const std::optional<Builtin> builtin = builtin_convert(from, to, vector);
+  if (!builtin) return fmt::format("__builtin_convertvector({}, {})", value, vector);
+  const std::string function = "convert_to_" + vector;
+  if (is_new(function)) {
+    definitions_ += helper(fmt::format("{} {}({} a)", vector, function, name(from)), builtin,
+                           fmt::format("return __builtin_convertvector(a, {});", vector));
+  }
+  return fmt::format("{}({})", function, value);
+}
+
 std::string VectorSpelling::compute(ir::ScalarOp op, Type type, Type from, const Operands& x) {
   using enum ir::ScalarOp;
   const bool real = ir::is_float(type.scalar);
@@ -323,9 +336,7 @@ std::string VectorSpelling::compute(ir::ScalarOp op, Type type, Type from, const
     case select:
       return fmt::format("{} ? {} : {}", x[0], x[1], x[2]);
     case cast:
-      if (from == type) return x[0];
-      return type.lanes == 1 ? fmt::format("({}){}", name(type), x[0])
-                             : fmt::format("__builtin_convertvector({}, {})", x[0], name(type));
+      return from == type ? x[0] : convert(from, type, x[0]);
     default:
       return call(op, type, x);
   }

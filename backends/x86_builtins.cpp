@@ -102,6 +102,17 @@ std::optional<Builtin> builtin_for(ir::ScalarOp op, lower::ValueType type, const
   }
 }
 
+// GCC would convert the two halves of the vector apart.
+std::optional<Builtin> builtin_convert(lower::ValueType from, lower::ValueType to,
+                                       const std::string& vector) {
+  const Register source(from);
+  const Register result(to);
+  if (source.bytes == 0 || result.bytes == 0) return std::nullopt;
+  const std::string name = fmt::format("__builtin_ia32_cvt{}2{}", source.suffix, result.suffix);
+  if (std::max(source.bytes, result.bytes) == 32) return Builtin{gcc_with("AVX"), name + "256(a)"};
+  return Builtin{gcc_with("AVX512F"), fmt::format("{}512_mask(a, {}{{}}, -1, 4)", name, vector)};
+}
+
 std::optional<Builtin> builtin_load_first(lower::ValueType type, int count, const std::string& vector) {
   const Register r(type);
   const std::string_view scalar = ir::c_name_of(type.scalar);

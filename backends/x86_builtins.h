@@ -21,6 +21,7 @@ std::string_view builtin_tests();
 std::optional<std::string> register_condition(lower::ValueType type);
 // `vector` is the name of the type.
 std::optional<Builtin> builtin_for(ir::ScalarOp op, lower::ValueType type, const std::string& vector);
+std::optional<Builtin> builtin_convert(lower::ValueType from, lower::ValueType to, const std::string& vector);
 std::optional<Builtin> builtin_load_first(lower::ValueType type, int count, const std::string& vector);
 std::optional<Builtin> builtin_store_first(lower::ValueType type, int count);
 

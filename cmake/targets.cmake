@@ -29,6 +29,9 @@ endfunction()
 if(TENSIR_BUILD_TESTS)
   enable_testing()
   find_package(Catch2 REQUIRED)
+  # A target, since its flags must come after those of tensir_options.
+  add_library(tensir_unoptimized INTERFACE)
+  target_compile_options(tensir_unoptimized INTERFACE -O0)
 endif()
 
 # tensir_test(ir SOURCES ... USES ...) makes the program ir_test and a CTest test of that name.
@@ -40,8 +43,8 @@ function(tensir_test name)
   add_executable(${name}_test ${ARG_SOURCES})
   target_link_libraries(${name}_test PRIVATE tensir_options Catch2::Catch2WithMain ${ARG_USES})
   target_compile_definitions(${name}_test PRIVATE TENSIR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-  # Tests spend their time in the libraries; optimizing them only slows the build.
-  target_compile_options(${name}_test PRIVATE -O0)
+  # Tests spend their time in the libraries; optimizing them only slows the build. 
+  target_link_libraries(${name}_test PRIVATE tensir_unoptimized)
   add_test(NAME ${name}_test COMMAND ${name}_test)
   set_tests_properties(${name}_test PROPERTIES ENVIRONMENT "TENSIR_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache")
 endfunction()

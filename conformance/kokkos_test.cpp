@@ -3,12 +3,12 @@
 
 #include <algorithm>
 
-#include "conformance/scratch_folder.h"
 #include "ir/files.h"
 #include "ir/testing.h"
 #include "lower/schedule.h"
 #include "runtime/kokkos/installation.h"
 #include "runtime/process.h"
+#include "runtime/scratch_folder.h"
 
 namespace tensir::conformance {
 namespace {
@@ -49,7 +49,7 @@ void build(const Words& arguments, bool links) {
 
 TEST_CASE("a Kokkos program makes Views, calls three kernels, and is told of wrong extents") {
   if (lacks_kokkos()) return;
-  const ScratchFolder scratch;
+  const runtime::ScratchFolder scratch;
   const std::filesystem::path& folder = scratch.path();
   std::string joined;
   for (const std::string name : {"update", "pick", "trace"}) {
@@ -68,7 +68,7 @@ TEST_CASE("a Kokkos program makes Views, calls three kernels, and is told of wro
 
 TEST_CASE("run gives the interpreter's result") {
   if (lacks_kokkos()) return;
-  const ScratchFolder scratch;
+  const runtime::ScratchFolder scratch;
   const std::string file = scratch.path() / "twice.tir";
   ir::write_files({{file, R"(define @twice(%X: group<memref<f64x3>,interleaved<2>>) {
   %x = get_work_item %X : group<memref<f64x3>,interleaved<2>>
@@ -79,7 +79,7 @@ TEST_CASE("run gives the interpreter's result") {
 }
 
 TEST_CASE("a Kokkos_ROOT without a Kokkos is an error, and not a reason to take another") {
-  const ScratchFolder scratch;
+  const runtime::ScratchFolder scratch;
   const std::string root = "Kokkos_ROOT=" + scratch.path().string();
   check_says(output_of({TENSIR_PROGRAM, "run", kernels, "--func", "trace", "--backend", "kokkos"}, 1, {root}),
              "no usable Kokkos in " + root);
@@ -87,7 +87,7 @@ TEST_CASE("a Kokkos_ROOT without a Kokkos is an error, and not a reason to take 
 
 TEST_CASE("a conformance program runs after a move, and notices a wrong result") {
   if (lacks_kokkos()) return;
-  const ScratchFolder scratch;
+  const runtime::ScratchFolder scratch;
   const std::filesystem::path folder = scratch.path() / "moved here";
   const std::string cases = TENSIR_SOURCE_DIR "/examples/adapter/sample.cases";
   output_of({TENSIR_PROGRAM, "conform", cases, "--backend", "kokkos", "--flags=-O0", "--ahead-of-time",
@@ -108,7 +108,7 @@ TEST_CASE("a conformance program runs after a move, and notices a wrong result")
 
 TEST_CASE("tuning one part of a schedule keeps the other") {
   if (lacks_kokkos()) return;
-  const ScratchFolder scratch;
+  const runtime::ScratchFolder scratch;
   const auto tune = [&](const char* part) {
     output_of({TENSIR_PROGRAM, "tune", kernels, "--func", "update", "--backend", "kokkos", "--part", part,
                "--budget", "1", "-o", scratch.path()});
@@ -140,7 +140,7 @@ TEST_CASE("random programs agree in every mapping") {
 #ifdef TENSIR_BENCH
 TEST_CASE("a benchmark program checks and times each schedule, and a chain of BLAS calls") {
   if (lacks_kokkos() || runtime::find_kokkos().has_device) return;
-  const ScratchFolder scratch;
+  const runtime::ScratchFolder scratch;
   const std::string file = scratch.path() / "steps.tir";
   ir::write_files({{file, R"(!tile = memref<f64x3x2>
 constant @K : memref<f64x3x3> = [1.0, 0.0, 2.0, 0.0, 3.0, 0.0, 0.0, 4.0, 5.0]

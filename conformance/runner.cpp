@@ -10,7 +10,6 @@
 #include "conformance/case_call.h"
 #include "conformance/in_parallel.h"
 #include "conformance/recording.h"
-#include "conformance/scratch_folder.h"
 #include "conformance/shims.h"
 #include "interp/judge.h"
 #include "ir/files.h"
@@ -18,6 +17,7 @@
 #include "ir/printer.h"
 #include "runtime/kokkos/program.h"
 #include "runtime/packages.h"
+#include "runtime/scratch_folder.h"
 #include "runtime/worker.h"
 
 namespace tensir::conformance {
@@ -220,7 +220,7 @@ std::vector<CaseResult> run_cases(const std::vector<Case>& cases, const Implemen
                                   const runtime::Compiler& compiler,
                                   const std::filesystem::path& ahead_of_time) {
   const runtime::Compiler equipped = runtime::with_packages(compiler, implementation.packages);
-  const ScratchFolder scratch;
+  const runtime::ScratchFolder scratch;
   std::vector<Job> jobs(cases.size());
   in_parallel(jobs.size(), [&](std::size_t i) {
     jobs[i].result.of = &cases[i];

@@ -2,10 +2,10 @@
 #include <algorithm>
 
 #include "conformance/report.h"
-#include "conformance/scratch_folder.h"
 #include "ir/files.h"
 #include "ir/testing.h"
 #include "runtime/process.h"
+#include "runtime/scratch_folder.h"
 
 namespace tensir::conformance {
 namespace {
@@ -48,7 +48,7 @@ TEST_CASE("the suite passes on cpu at every vector width") {
 }
 
 TEST_CASE("the example adapter passes, and a wrong one fails with the rule's id") {
-  const ScratchFolder scratch;
+  const runtime::ScratchFolder scratch;
   const std::string cases = source_folder + "/examples/adapter/sample.cases";
   const std::string junit = scratch.path() / "results.xml";
   require_success({TENSIR_PROGRAM, "conform", cases, "--adapter", example_adapter, "--junit", junit});
@@ -72,7 +72,7 @@ exec "$EXAMPLE" build "$2.wrong" "$3" "$4"
 }
 
 TEST_CASE("a C program runs ranges inside interleaved blocks, and no other byte changes") {
-  const ScratchFolder scratch;
+  const runtime::ScratchFolder scratch;
   const std::filesystem::path& folder = scratch.path();
   const std::string caller = source_folder + "/conformance/c_caller";
   require_success({TENSIR_PROGRAM, "emit", caller + "/update.tir", "-o", folder});

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <memory>
+#include <set>
 
 #include "ir/limits.h"
 
@@ -105,6 +106,7 @@ Source read_source(const fs::path& path, std::int64_t limit) {
 
 void write_files(const std::vector<OutputFile>& files) {
   std::vector<std::unique_ptr<Draft>> drafts;
+  std::set<fs::path> targets;
   std::vector<const OutputFile*> streams;  // pipes and devices, which a rename would destroy
   for (const OutputFile& file : files) {
     std::error_code error;
@@ -118,6 +120,7 @@ void write_files(const std::vector<OutputFile>& files) {
     // Through links, so that a link stays one.
     const fs::path target = fs::weakly_canonical(fs::absolute(file.path), error);
     if (error) fail("write", file.path, error.message());
+    if (!targets.insert(target).second) fail("write", file.path, "two outputs have this name");
     drafts.emplace_back(std::make_unique<Draft>(target))->write(file, old);
   }
   for (const OutputFile* file : streams) write_all(file->path, "wbe", *file);

@@ -1,4 +1,5 @@
 tensir_library(lower SOURCES
+  analysis/invariants.cpp
   analysis/lifetimes.cpp
   analysis/mask.cpp
   analysis/memory.cpp

@@ -1,5 +1,6 @@
 #include "lower/lower.h"
 
+#include "lower/analysis/invariants.h"
 #include "lower/expand/expand.h"
 #include "lower/loops/build_loops.h"
 #include "lower/loops/canonicalize.h"
@@ -35,6 +36,8 @@ Kernel lower(const ir::Module& module, const ir::Function& function, const Sched
   rewrite_function(program, canonical_rewrites());
   // Before memory is planned, which gives each thread what lives within a parallel loop.
   keep_outermost_parallel_loops(program.body);
+  // Likewise, since these keep their memory.
+  mark_invariants(program);
   // After the steps, since what is demanded depends on the vectors, and a temporary's size on the fused
   // loops.
   const Zeros zeros = analyze_zeros(program);

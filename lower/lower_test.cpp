@@ -98,6 +98,34 @@ TEST_CASE("hoisting moves loads out of the loop") {
   CHECK(loads_in_innermost_loop("hoist %t i") == 6);
 }
 
+TEST_CASE("only what all items share is computed once in a call") {
+  const auto runs_once = [](const std::string& body) {
+    const Example example(R"(
+!v = memref<f64x4>
+!g = group<!v,distance<4>>
+define @f(%X: !g, %w: !v) {
+  %x = get_work_item %X : !g
+  %t = alloca : !v
+  )" + body + R"(
+  product {i, i to i}, 1.0, %t, %x, 0.0, %x : !v, !v to !v
+})");
+    const Kernel kernel = example.kernel("");
+    int sections = 0;
+    for_each_op(kernel.body, [&](const Op& op) {
+      const auto* section = std::get_if<Section>(&op.node);
+      sections += section != nullptr && section->once ? 1 : 0;
+    });
+    return sections;
+  };
+  const std::string from_shared = "axpby {i to i}, 2.0, %w, 0.0, %t : !v to !v\n";
+  CHECK(runs_once(from_shared) == 1);
+  CHECK(runs_once("axpby {i to i}, 2.0, %x, 0.0, %t : !v to !v") == 0);
+  CHECK(runs_once(from_shared + "axpby {i to i}, 2.0, %w, 1.0, %t : !v to !v") == 0);
+  CHECK(runs_once(
+            "%y = get_work_item %X : !g\n%a = load %y[0] : !v\naxpby {i to i}, %a, %w, 0.0, %t : !v to !v") ==
+        0);
+}
+
 TEST_CASE("a scattered store stays before a fused nest that uses the same entries") {
   const std::string second = GENERATE("axpby {ij to ij}, 3.0, %y, 0.0, %z : !rows to !columns",
                                       "axpby {j to j}, 3.0, %v, 0.0, %top : memref<f64x4> to memref<f64x4>");

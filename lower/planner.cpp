@@ -62,13 +62,12 @@ struct Planner::State {
   void prefetch(Draft& draft, int choice) const {
     // A large item would push itself out of the second cache, and its nests look ahead by themselves.
     if (item_bytes > target.l2_bytes / 2) return;
-    if (items < streaming_items()) {
-      prefetch_groups(draft, std::max(choice, 1), choice == 0 ? streaming_items() : 1);
-      return;
-    }
+    const bool streams = items >= streaming_items();
+    const std::int64_t from = choice == 0 && !streams ? streaming_items() : 1;
+    if (choice == 0 ? target.waits_for_many_lines : choice == 1) return prefetch_side_by_side(draft, from);
+    prefetch_in_turn(draft, 1, from);
     // A core drops prefetches while its queue is full, so asking twice pays.
-    if (choice != 2) prefetch_groups(draft, 1, 1);
-    if (choice != 1) prefetch_groups(draft, 2, 1);
+    if (choice == 3 || (choice == 0 && streams)) prefetch_in_turn(draft, 2, from);
   }
 
   const PricedDraft& priced(Outline& outline) const {
@@ -101,7 +100,7 @@ struct Planner::State {
       return way.draft.program().interleave != 0 && block_items(way.draft.program()) <= items;
     };
     if (std::ranges::none_of(ways, is_in_place))
-      vectorize_along_modes(ways.emplace_back(Outline{drafts[0]}).draft);
+      vectorize_along_modes(ways.emplace_back(Outline{drafts[0]}).draft, items);
     return ways;
   }
 
@@ -198,7 +197,7 @@ int Planner::outlines() {
 
 std::vector<Knob> Planner::knobs(int outline) {
   const PricedDraft& priced = state_->priced(state_->outline_at(outline));
-  std::vector<Knob> knobs{{"prefetch", 3, state_->items >= state_->streaming_items() ? 0.9 : 0.2},
+  std::vector<Knob> knobs{{"prefetch", 4, state_->items >= state_->streaming_items() ? 0.9 : 0.2},
                           {"fuse", 3, 0.2}};
   for (const Family& family : priced.families) {
     knobs.push_back({family.members[0].nest.name, 1 + static_cast<int>(family.alternatives.size()),

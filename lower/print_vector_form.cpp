@@ -87,13 +87,13 @@ struct VectorPrinter {
             [&](const ItemPointer& o) {
               return fmt::format("item {} of {}", spell(o.item), name(given::argument(o.argument)));
             },
-            [&](const Prefetch& o) { return "prefetch " + spell(o.address); },
+            [&](const Prefetch& o) { return "prefetch " + spell(o.address) + (o.into_l1 ? " into L1" : ""); },
             [&](const Gemm& o) { return spell(o); },
             [&](const For& o) {
               return fmt::format("{} from {} to {}", o.parallel ? "parallel" : "for", o.begin, o.end);
             },
             [&](const If& o) { return "if " + name(o.condition); },
-            [](const Section& o) { return o.name + ":"; }},
+            [](const Section& o) { return o.name + (o.once ? ", once in a call:" : ":"); }},
         op.node);
   }
 

@@ -71,7 +71,7 @@ class Proposer {
         });
         break;
       case 3:
-        draft_.add("prefetch {}", any_buffer());
+        draft_.add("prefetch {} {}", any_buffer(), draft_.steps().size() % 2 == 0 ? "into l1" : "");
         break;
       default:
         for (const Nest& later : draft_.nests()) {

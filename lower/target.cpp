@@ -12,11 +12,11 @@ namespace tensir::lower {
 std::span<const Target> all_targets() {
   // clang-format off
   static constexpr std::array<Target, 4> targets{{
-      // name   bytes registers fma   masks  arithmetic latency loads decoded L1        L2
-      {"avx512", 64,  32,       true,  true,  2,         4,      2,    4096,   32 << 10, 1024 << 10},
-      {"avx2",   32,  16,       true,  false, 2,         4,      2,    4096,   32 << 10, 512 << 10},
-      {"sse2",   16,  16,       false, false, 2,         4,      2,    1536,   32 << 10, 256 << 10},
-      {"neon",   16,  32,       true,  false, 2,         4,      2,    4096,   64 << 10, 1024 << 10},
+      // name   bytes registers fma   masks  arithmetic latency loads decoded L1        L2          many lines
+      {"avx512", 64,  32,       true,  true,  2,         4,      2,    4096,   32 << 10, 1024 << 10, true},
+      {"avx2",   32,  16,       true,  false, 2,         4,      2,    4096,   32 << 10, 512 << 10,  false},
+      {"sse2",   16,  16,       false, false, 2,         4,      2,    1536,   32 << 10, 256 << 10,  false},
+      {"neon",   16,  32,       true,  false, 2,         4,      2,    4096,   64 << 10, 1024 << 10, false},
   }};
   // clang-format on
   return targets;

@@ -18,6 +18,7 @@ struct Target {
   int decoded_instructions = 0;  // how many the core keeps decoded
   int l1_bytes = 0;
   int l2_bytes = 0;
+  bool waits_for_many_lines = false;  // the first cache can, and still serves the work's own loads
 };
 
 // avx512, avx2, sse2 and neon. Code for any of them compiles and is right on every CPU; it is fast on its

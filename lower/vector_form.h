@@ -113,6 +113,7 @@ struct ItemPointer {
 
 struct Prefetch {
   Address address;
+  bool into_l1 = false;  // or only as far as the second cache
 };
 
 struct GemmShape;
@@ -149,6 +150,7 @@ struct Section {
   std::string name;
   Block body;
   bool outlined = false;
+  bool once = false;  // only the first block of a call runs it
 };
 
 struct Op {

@@ -1,15 +1,15 @@
 #include "examples/ader_dg/program.h"
 
-#include "conformance/scratch_folder.h"
 #include "ir/parser.h"
 #include "ir/testing.h"
 #include "lower/lower.h"
+#include "runtime/scratch_folder.h"
 
 namespace tensir::ader_dg {
 namespace {
 
 ir::Module load(const Variant& variant) {
-  const conformance::ScratchFolder scratch;
+  const runtime::ScratchFolder scratch;
   std::vector<ir::OutputFile> files = matrix_files(variant.order);
   files.push_back({file_name(variant), program_text(variant)});
   for (ir::OutputFile& file : files) file.path = scratch.path() / file.path;

@@ -1,5 +1,6 @@
 #include "lower/analysis/memory.h"
 
+#include <climits>
 #include <numeric>
 
 #include "lower/analysis/lifetimes.h"
@@ -152,14 +153,18 @@ void share_workspace(const Program& program, const std::vector<Lifetime>& lifeti
         memory.buffers[id].is_own == own)
       temporaries.push_back(id);
   }
-  std::ranges::stable_sort(temporaries, {}, [&](BufferId id) { return lifetimes[id].first; });
+  const auto life_of = [&](BufferId id) {
+    return program.buffers[id].is_invariant ? std::pair(INT_MIN, INT_MAX)
+                                            : std::pair(lifetimes[id].first, lifetimes[id].last);
+  };
+  std::ranges::stable_sort(temporaries, {}, [&](BufferId id) { return life_of(id).first; });
   struct Block {
     std::int64_t end;
     int last;
   };
   std::map<std::int64_t, Block> taken;
   for (const BufferId id : temporaries) {
-    std::erase_if(taken, [&](const auto& block) { return block.second.last < lifetimes[id].first; });
+    std::erase_if(taken, [&](const auto& block) { return block.second.last < life_of(id).first; });
     const std::int64_t scalars = std::max<std::int64_t>(memory.buffers[id].scalars, 1);
     const std::int64_t bytes = round_up(scalars * ir::size_of(program.buffers[id].scalar), cache_line);
     std::int64_t start = base;
@@ -167,7 +172,7 @@ void share_workspace(const Program& program, const std::vector<Lifetime>& lifeti
       if (start + bytes <= block.first) break;
       start = block.second.end;
     }
-    taken[start] = {start + bytes, lifetimes[id].last};
+    taken[start] = {start + bytes, life_of(id).second};
     memory.buffers[id].start = start;
     memory.workspace_bytes = std::max(memory.workspace_bytes, start + bytes);
   }

@@ -39,7 +39,7 @@ class Expander {
   Block expand(const Nest& nest, StatementId id) {
     const NestZeros& zeros = x_.zeros.nests.at(id);
     if (zeros.demand.is_empty()) return {};
-    Section section{nest.name, {}};
+    Section section{.name = nest.name, .once = x_.program.buffers[nest.result.buffer].is_invariant};
     x_.load_indices(section.body, nest);
     Block loops = nest.call ? expand_call(x_, nest, zeros) : expand_loops(plan_of(nest, id), 0);
     if (loops.empty()) return {};

@@ -36,6 +36,7 @@ struct Buffer {
   int region = 0;        // where a temporary is declared
   std::shared_ptr<const ir::Tensor> data;
   bool stored_dense = false;  // a constant that is read from memory, zeros and all
+  bool is_invariant = false;  // a temporary that only the first block of a call computes
 };
 
 // A position in one mode: offset + the sum of axis * factor + the sum of scalar * factor.
@@ -174,6 +175,8 @@ struct Parameter {
 struct Prefetching {
   BufferId group = none;
   std::int64_t blocks_ahead = 1;
+  bool into_l1 = false;
+  std::size_t stream = 0;  // the groups of one stream are fetched one after the other
 };
 
 struct Program {

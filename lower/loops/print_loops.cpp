@@ -27,7 +27,8 @@ class Printer {
       if (buffer.stored_dense) line(fmt::format("store {} dense", buffer.name));
     }
     for (const Prefetching& prefetch : program_.prefetches) {
-      line(fmt::format("prefetch {}, {} ahead", name(prefetch.group), prefetch.blocks_ahead));
+      line(fmt::format("prefetch {}, {} ahead{}", name(prefetch.group), prefetch.blocks_ahead,
+                       prefetch.into_l1 ? ", into L1" : ""));
     }
     if (program_.prefetch_from > 1) line(fmt::format("prefetch only from {} items", program_.prefetch_from));
     print(program_.body);

@@ -13,10 +13,12 @@ namespace {
 struct Stretch {
   Address start;
   std::int64_t bytes = 0;
+  bool into_l1 = false;
 };
 using Stretches = std::deque<Stretch>;
 
 double work_of(const Op& op) {
+  if (const auto* section = std::get_if<Section>(&op.node); section != nullptr && section->once) return 0;
   double work = 0;
   for_each_block(op, [&](const Block& inner) {
     for (const Op& each : inner) work += work_of(each);
@@ -41,7 +43,7 @@ Stretches take(Stretches& from, std::int64_t bytes) {
   Stretches taken;
   while (bytes > 0 && !from.empty()) {
     const std::int64_t part = std::min(bytes, from.front().bytes);
-    taken.push_back({from.front().start, part});
+    taken.push_back({from.front().start, part, from.front().into_l1});
     bytes -= part;
     from.front().start.bytes.offset += part;
     if ((from.front().bytes -= part) == 0) from.pop_front();
@@ -51,7 +53,7 @@ Stretches take(Stretches& from, std::int64_t bytes) {
 
 void prefetch_now(Block& block, Stretch stretch) {
   for (; stretch.bytes > 0; stretch.bytes -= cache_line, stretch.start.bytes.offset += cache_line)
-    block.push_back({Prefetch{stretch.start}});
+    block.push_back({Prefetch{stretch.start, stretch.into_l1}});
 }
 
 // One stretch after the other, at the pace of the work. A burst would fill the queue of the first cache, on
@@ -197,7 +199,7 @@ void insert_prefetches(Kernel& kernel, const Program& program, const Zeros& zero
   for (const Prefetching& prefetching : program.prefetches)
     add_other_items(kernel, program, prefetching, is_long, unused);
   Block pointers;
-  std::map<std::int64_t, Stretches> by_distance;
+  std::map<std::size_t, Stretches> streams;
   for (const Prefetching& prefetching : program.prefetches) {
     const Buffer& buffer = program.buffers[prefetching.group];
     const ir::GroupType& group = *group_of(program, buffer);
@@ -210,12 +212,13 @@ void insert_prefetches(Kernel& kernel, const Program& program, const Zeros& zero
       pointers.push_back(
           {ItemPointer{unused++, buffer.argument, ahead,
                        scattered ? ItemPointer::Outside::nearest : ItemPointer::Outside::allowed}});
-      std::ranges::copy(stretches, std::back_inserter(by_distance[prefetching.blocks_ahead]));
+      for (const Stretch& stretch : stretches)
+        streams[prefetching.stream].push_back({stretch.start, stretch.bytes, prefetching.into_l1});
     }
   }
   // Asking for a line more than once is cheap, unless each time needs a test that mostly fails.
-  for (auto& distance : by_distance)
-    spread(kernel.body, std::move(distance.second), is_long == none ? cache_line / 4 : cache_line);
+  for (auto& stream : streams)
+    spread(kernel.body, std::move(stream.second), is_long == none ? cache_line / 4 : cache_line);
   if (is_long != none) {
     const Var length = unused++;
     const Var least = unused++;

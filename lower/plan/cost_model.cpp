@@ -141,6 +141,10 @@ double core_cycles(const Block& block, const Target& target) {
          cycles_to_fetch_op * static_cast<double>(op_count(block));
 }
 
+double cycles_saved_by_decoding(std::int64_t ops, const Target& target) {
+  return 2 * ops <= target.decoded_instructions ? cycles_to_fetch_op * static_cast<double>(ops) : 0;
+}
+
 double cache_cycles(const Program& program, const Nest& nest, const NestZeros& zeros, const Target& target) {
   std::vector<std::pair<const Access*, double>> used{{&nest.result, zeros.demand.share()}};
   if (const auto* sum = std::get_if<SumBody>(&nest.body)) {

@@ -9,6 +9,8 @@ namespace tensir::lower {
 
 // With all data in the first cache: arithmetic against loads, latency, spills and the size of the code.
 double core_cycles(const Block& block, const Target& target);
+// What core_cycles() counts too much for a whole kernel of so many operations, if the core keeps it decoded.
+double cycles_saved_by_decoding(std::int64_t ops, const Target& target);
 
 // For bringing the nest's operands into the first cache, as often as its loop order makes necessary.
 double cache_cycles(const Program& program, const Nest& nest, const NestZeros& zeros, const Target& target);

@@ -2,21 +2,28 @@
 
 #include <numeric>
 
+#include "lower/analysis/invariants.h"
 #include "lower/expand/expand.h"
 #include "lower/passes/passes.h"
 #include "lower/plan/cost_model.h"
 #include "lower/plan/large_nests.h"
 #include "lower/plan/streaming.h"
+#include "lower/vector_walk.h"
 
 namespace tensir::lower {
 namespace {
 
 constexpr std::size_t most_alternatives = 12;
 
+Program with_invariants(Program program) {
+  mark_invariants(program);
+  return program;
+}
+
 class Pricer {
  public:
   Pricer(const Draft& draft, const Target& target, const Untiled& untiled)
-      : program_(draft.program()),
+      : program_(with_invariants(draft.program())),
         target_(target),
         untiled_(untiled),
         zeros_(analyze_zeros(program_)),
@@ -51,6 +58,7 @@ class Pricer {
     const std::size_t tiles = std::clamp<std::size_t>(800 / std::max<std::size_t>(nests, 1), 2, 12);
     for (const std::string& build : order)
       priced.cycles += priced.families.emplace_back(family_of(builds[build], tiles)).cycles;
+    priced.cycles -= cycles_saved_by_decoding(ops_, target_);
     return priced;
   }
 
@@ -64,7 +72,10 @@ class Pricer {
 
   void count_runs(const Statements& statements, double runs) {
     for (const Statement& statement : statements) {
-      runs_[statement.id] = runs;
+      constexpr double share_of_invariant = 0.1;
+      const auto* nest = std::get_if<Nest>(&statement.node);
+      const bool once = nest != nullptr && program_.buffers[nest->result.buffer].is_invariant;
+      runs_[statement.id] = once ? share_of_invariant : runs;
       if (const auto* band = std::get_if<Band>(&statement.node)) count_runs(band->body, runs);
       if (const auto* repeat = std::get_if<Repeat>(&statement.node))
         count_runs(
@@ -77,7 +88,7 @@ class Pricer {
     }
   }
 
-  double core(const Statement& statement) {
+  Block expanded(const Statement& statement) {
     Expansion expansion(program_, zeros_, memory_, target_.vector_bytes);
     Block pointers;
     expansion.point_to_items(pointers, none);
@@ -86,7 +97,11 @@ class Pricer {
     start_with_products(block);
     hoist_loads(block);
     transpose_lanes(block);
-    return runs_.at(statement.id) * core_cycles(block, target_);
+    return block;
+  }
+
+  double core(const Statement& statement) {
+    return runs_.at(statement.id) * core_cycles(expanded(statement), target_);
   }
 
   // The nest as tilings see it: with only those axes in its tile that they may change.
@@ -165,6 +180,7 @@ class Pricer {
           *std::ranges::min_element(firsts, {}, [&](const Priced& priced) { return priced.total[m]; });
       family.members.push_back({tileable(*members[m]), best.tiling});
       family.cycles += best.total[m];
+      if (runs_.at(members[m]->id) >= 1) ops_ += op_count(expanded(tiled(*members[m], best.tiling)));
     }
     for (const Priced& priced : firsts) {
       const auto has_it = [&](const Family::Member& member) { return member.best == priced.tiling; };
@@ -175,12 +191,13 @@ class Pricer {
     return family;
   }
 
-  const Program& program_;
+  const Program program_;
   const Target& target_;
   const Untiled& untiled_;
   Zeros zeros_;
   Memory memory_;
   std::map<StatementId, double> runs_;  // how often each runs for one block
+  std::int64_t ops_ = 0;                // of the nests with their best tilings
   Program scratch_;                     // holds one nest at a time
 };
 

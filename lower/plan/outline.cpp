@@ -3,6 +3,7 @@
 #include <bit>
 #include <map>
 
+#include "lower/analysis/invariants.h"
 #include "lower/loops/queries.h"
 #include "lower/plan/large_nests.h"
 #include "lower/plan/large_product.h"
@@ -94,6 +95,44 @@ void turn_reused_factors(Draft& draft, const FastModes& fast, const Nest& nest, 
   }
 }
 
+constexpr std::int64_t items_for_a_copy = 16;
+
+// A small factor that all items share is copied once in a call, so that no vector of it straddles two cache
+// lines.
+void align_shared_factors(Draft& draft, const std::string& name, AxisId axis, std::int64_t lanes) {
+  constexpr std::int64_t most_entries = 4096;
+  const std::vector<Nest> nests = draft.nests();
+  const Nest& nest = *std::ranges::find(nests, name, &Nest::name);
+  if (!has_items(draft.program()) || is_large_product(draft.program(), nest)) return;
+  for_each_input(nest, [&](const Access& factor) {
+    const Program& program = draft.program();
+    const Buffer& buffer = program.buffers[factor.buffer];
+    if (buffer.home != Home::argument || !is_same_throughout_call(program, buffer) || !is_static(factor) ||
+        !uses(program, factor, axis) || entry_count(buffer) > most_entries)
+      return;
+    Draft trial = draft;
+    if (!trial.add("copy {} {}", name, buffer.name)) return;
+    const std::string copy = trial.program().buffers.back().name;
+    // At the front, it stands between no nests that could be fused.
+    const std::string first = trial.nests().front().name;
+    if (first != copy && !trial.add("reorder {} before {}", copy, first)) return;
+    trial.add("vectorize {} {} {}", copy, loop_name(nest, axis), lanes);
+    Program marked = trial.program();
+    mark_invariants(marked);
+    if (marked.buffers.back().is_invariant) draft = std::move(trial);
+  });
+}
+
+std::vector<std::string> own_groups(const Program& program) {
+  std::vector<std::string> groups;
+  for (const Buffer& buffer : program.buffers) {
+    if (group_of(program, buffer) != nullptr && buffer.item == none) groups.push_back(buffer.name);
+  }
+  return groups;
+}
+
+std::string from_clause(std::int64_t items) { return items == 1 ? "" : fmt::format("from {}", items); }
+
 }  // namespace
 
 void accumulate_sums(Draft& draft) {
@@ -140,7 +179,7 @@ void convert_reused_factors(Draft& draft) {
   }
 }
 
-void vectorize_along_modes(Draft& draft) {
+void vectorize_along_modes(Draft& draft, std::int64_t items) {
   split_partial_vectors(draft);
   FastModes fast;
   for (const Nest& nest : draft.nests()) {
@@ -168,6 +207,7 @@ void vectorize_along_modes(Draft& draft) {
     draft.add("vectorize {} {} {}", nest.name, loop_name(nest, best),
               best_lanes == widest ? "" : std::to_string(best_lanes));
     turn_reused_factors(draft, fast, nest, best, best_lanes);
+    if (items >= items_for_a_copy) align_shared_factors(draft, nest.name, best, best_lanes);
   }
 }
 
@@ -194,14 +234,14 @@ void fuse_producers(Draft& draft) {
   }
 }
 
-void prefetch_groups(Draft& draft, std::int64_t blocks_ahead, std::int64_t from_items) {
-  std::vector<std::string> groups;
-  for (const Buffer& buffer : draft.program().buffers) {
-    if (group_of(draft.program(), buffer) != nullptr && buffer.item == none) groups.push_back(buffer.name);
-  }
-  draft.add("prefetch {} {} {}", fmt::join(groups, " "),
-            blocks_ahead == 1 ? "" : fmt::format("ahead {}", blocks_ahead),
-            from_items == 1 ? "" : fmt::format("from {}", from_items));
+void prefetch_in_turn(Draft& draft, std::int64_t blocks_ahead, std::int64_t from_items) {
+  draft.add("prefetch {} {} {}", fmt::join(own_groups(draft.program()), " "),
+            blocks_ahead == 1 ? "" : fmt::format("ahead {}", blocks_ahead), from_clause(from_items));
+}
+
+void prefetch_side_by_side(Draft& draft, std::int64_t from_items) {
+  for (const std::string& group : own_groups(draft.program()))
+    draft.add("prefetch {} into l1 {}", group, from_clause(from_items));
 }
 
 }  // namespace tensir::lower

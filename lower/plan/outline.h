@@ -15,10 +15,13 @@ enum class Picks : std::uint8_t { all, same_for_all_items };
 void specialize_picks(Draft& draft, Picks which = Picks::all);
 // Where a factor of another type would be converted again for many products.
 void convert_reused_factors(Draft& draft);
-// Gives each nest the vector loop along which its operands lie best.
-void vectorize_along_modes(Draft& draft);
+// Gives each nest the vector loop along which its operands lie best. `items` are those of a call.
+void vectorize_along_modes(Draft& draft, std::int64_t items = 1);
 // Moves producers into the outermost loop of their consumer, wherever that is legal.
 void fuse_producers(Draft& draft);
-void prefetch_groups(Draft& draft, std::int64_t blocks_ahead, std::int64_t from_items);
+// All groups one after the other, into the second cache.
+void prefetch_in_turn(Draft& draft, std::int64_t blocks_ahead, std::int64_t from_items);
+// All groups side by side, into the first cache.
+void prefetch_side_by_side(Draft& draft, std::int64_t from_items);
 
 }  // namespace tensir::lower

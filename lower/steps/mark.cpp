@@ -64,9 +64,12 @@ void prefetch(Request& request) {
     program.prefetches.push_back({request.group(), 1});
   } while (request.next_is_value());
   const std::int64_t ahead = request.accept("ahead") ? request.number() : 1;
+  const bool into_l1 = request.accept("into");
+  if (into_l1) request.expect("l1");
   if (request.accept("from")) program.prefetch_from = request.number();
   if (ahead > most_ahead) refuse("a prefetch may be at most {} blocks ahead", most_ahead);
-  for (std::size_t i = first; i < program.prefetches.size(); ++i) program.prefetches[i].blocks_ahead = ahead;
+  for (std::size_t i = first; i < program.prefetches.size(); ++i)
+    program.prefetches[i] = {program.prefetches[i].group, ahead, into_l1, first};
 }
 
 }  // namespace tensir::lower

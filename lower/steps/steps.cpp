@@ -26,7 +26,7 @@ constexpr std::array<Verb, 22> verbs{{
     {"lookahead NEST LOOP [TILES]", lookahead},
     {"pack NEST OPERAND [at LOOP]", pack},
     {"parallel NEST LOOP", parallel},
-    {"prefetch GROUP... [ahead BLOCKS] [from ITEMS]", prefetch},
+    {"prefetch GROUP... [ahead BLOCKS] [into l1] [from ITEMS]", prefetch},
     {"registers NEST LOOP=SIZE...", registers},
     {"reorder NEST before|after NEST", reorder},
     {"roll NEST COUNT", roll},
