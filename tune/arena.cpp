@@ -22,6 +22,13 @@ Rejection rejection_for(const runtime::Outcome& outcome) {
   return {std::string(runtime::name_of(outcome.kind)), "while it was timed: " + outcome.message};
 }
 
+// A slow spell ranks kernels differently, and can crown one that loses once it is over. So the kernel with
+// the least time so far stays in the races.
+Contender& record_holder(std::vector<Contender>& finalists) {
+  return *std::ranges::min_element(finalists, {},
+                                   [](const Contender& each) { return each.candidate.seconds; });
+}
+
 }  // namespace
 
 Arena::Arena(const Builder& builder, Log& log, Verifier verifier, std::string default_id, ir::Call call,
@@ -120,6 +127,8 @@ void Arena::race_against_incumbent(std::vector<Contender>& challengers) {
   const bool is_first = finalists_.empty();
   std::vector<Contender*> entrants;
   if (!is_first) entrants.push_back(&finalists_.front());
+  if (!is_first && &record_holder(finalists_) != entrants[0]) entrants.push_back(&record_holder(finalists_));
+  const std::size_t veterans = entrants.size();
   for (Contender& challenger : challengers) entrants.push_back(&challenger);
   const RaceResult result = race(entrants.size(), [&](const std::vector<std::size_t>& field) {
     std::vector<const Contender*> heat;
@@ -128,10 +137,12 @@ void Arena::race_against_incumbent(std::vector<Contender>& challengers) {
     return time(heat, heat_seconds_per_kernel * static_cast<double>(heat.size())).kernels;
   });
   const double incumbent_cost = is_first ? 1 : entrants[0]->candidate.cost;
-  for (std::size_t entrant = is_first ? 0 : 1; entrant < entrants.size(); ++entrant) {
+  for (std::size_t entrant = 0; entrant < entrants.size(); ++entrant) {
     Candidate& candidate = entrants[entrant]->candidate;
+    const double seconds = result.seconds[entrant] / items_;
+    candidate.seconds = entrant < veterans ? std::min(candidate.seconds, seconds) : seconds;
+    if (entrant < veterans && (entrant == 0 || entrant != result.winner)) continue;
     candidate.cost = incumbent_cost * result.ratios[entrant];
-    candidate.seconds = result.seconds[entrant] / items_;
     candidate.promoted = entrant == 0 || entrant == result.winner;
     log_.add(candidate);
   }
@@ -155,12 +166,14 @@ void Arena::choose_finalists() {
   };
   std::sort(finalists_.begin(), finalists_.end(),
             [&](const Contender& a, const Contender& b) { return rank(a) < rank(b); });
+  const Contender* holder = finalists_.empty() ? nullptr : &record_holder(finalists_);
   std::vector<Contender> kept;
   for (Contender& contender : finalists_) {
     const bool is_near =
         kept.size() < min_finalists ||
         (kept.size() < max_finalists && contender.candidate.cost < rival_ratio * kept[0].candidate.cost);
-    if (is_near || contender.candidate.id == default_id_) kept.push_back(std::move(contender));
+    if (is_near || &contender == holder || contender.candidate.id == default_id_)
+      kept.push_back(std::move(contender));
   }
   finalists_ = std::move(kept);
   if (best_seconds_ == 0 && !finalists_.empty()) best_seconds_ = finalists_[0].candidate.seconds;

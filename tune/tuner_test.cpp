@@ -205,9 +205,9 @@ TEST_CASE("sampled trials run a range of several items in every placement") {
 
 TEST_CASE("a large first kernel that is wrong outside the sample is found out by a later one") {
   const ir::Module module = parsed(R"(!c = memref<f32x200x200>
-!k = memref<f32x200x1>
+!k = memref<f32x200x8>
 define @f(%A: !k, %B: !k, %C: !c) {
-  for i32 %n = 0 to 1200 { log {ik, jk to ij}, 1.0, %A, %B, 0.0, %C : !k, !k to !c }
+  for i32 %n = 0 to 300 { log {ik, jk to ij}, 1.0, %A, %B, 0.0, %C : !k, !k to !c }
 })");
   REQUIRE(affordable_trials(module, module.functions[0], 30).sampling);
   Run run;
@@ -219,7 +219,10 @@ define @f(%A: !k, %B: !k, %C: !c) {
     const int number = emitted++;
     return backends::Emitted{.source = fmt::format(R"(// {}
 extern "C" int tensir_f(const float* A, const float* B, float* C) {{
-  for (int n = 0; n < 40000; ++n) C[n] = A[n % 200] * B[n / 200];
+  for (int n = 0; n < 40000; ++n) {{
+    C[n] = 0;
+    for (int k = 0; k < 1600; k += 200) C[n] += A[k + n % 200] * B[k + n / 200];
+  }}
   {};
   return 0;
 }})",
