@@ -13,6 +13,7 @@ struct Register {
     const int size = type.lanes * ir::size_of(type.scalar);
     if (ir::is_float(type.scalar) && size >= 16 && size <= 64) bytes = size;
   }
+  [[nodiscard]] const char* all_lanes() const { return suffix[1] == 'd' ? "0xff" : "0xffff"; }
   [[nodiscard]] const char* width() const { return bytes == 32 ? "256" : ""; }
 };
 
@@ -23,7 +24,7 @@ std::string gcc_with(std::string_view feature) {
 Builtin rounding(const Register& r, int mode) {
   if (r.bytes == 64)
     return {gcc_with("AVX512F"),
-            fmt::format("__builtin_ia32_rndscale{}_mask(a, {}, a, -1, 4)", r.suffix, mode)};
+            fmt::format("__builtin_ia32_rndscale{}_mask(a, {}, a, {}, 4)", r.suffix, mode, r.all_lanes())};
   return {gcc_with(r.bytes == 32 ? "AVX" : "SSE4_1"),
           fmt::format("__builtin_ia32_round{}{}(a, {})", r.suffix, r.width(), mode)};
 }
@@ -73,13 +74,13 @@ std::optional<Builtin> builtin_for(ir::ScalarOp op, lower::ValueType type, const
   switch (op) {
     case fma:
       if (r.bytes == 64)
-        return Builtin{gcc_with("AVX512F"),
-                       fmt::format("__builtin_ia32_vfmadd{}512_mask(a, b, c, -1, 4)", r.suffix)};
+        return Builtin{gcc_with("AVX512F"), fmt::format("__builtin_ia32_vfmadd{}512_mask(a, b, c, {}, 4)",
+                                                        r.suffix, r.all_lanes())};
       return Builtin{gcc_with("FMA"), fmt::format("__builtin_ia32_vfmadd{}{}(a, b, c)", r.suffix, r.width())};
     case sqrt:
       if (r.bytes == 64)
         return Builtin{gcc_with("AVX512F"),
-                       fmt::format("__builtin_ia32_sqrt{}512_mask(a, a, -1, 4)", r.suffix)};
+                       fmt::format("__builtin_ia32_sqrt{}512_mask(a, a, {}, 4)", r.suffix, r.all_lanes())};
       return Builtin{gcc_with(r.bytes == 32 ? "AVX" : "SSE2"),
                      fmt::format("__builtin_ia32_sqrt{}{}(a)", r.suffix, r.width())};
     case floor:
@@ -110,7 +111,7 @@ std::optional<Builtin> builtin_convert(lower::ValueType from, lower::ValueType t
   if (source.bytes == 0 || result.bytes == 0) return std::nullopt;
   const std::string name = fmt::format("__builtin_ia32_cvt{}2{}", source.suffix, result.suffix);
   if (std::max(source.bytes, result.bytes) == 32) return Builtin{gcc_with("AVX"), name + "256(a)"};
-  return Builtin{gcc_with("AVX512F"), fmt::format("{}512_mask(a, {}{{}}, -1, 4)", name, vector)};
+  return Builtin{gcc_with("AVX512F"), fmt::format("{}512_mask(a, {}{{}}, 0xff, 4)", name, vector)};
 }
 
 std::optional<Builtin> builtin_load_first(lower::ValueType type, int count, const std::string& vector) {
