@@ -137,10 +137,8 @@ std::string BodyWriter::statement(const lower::Op& op, int depth) {
             return spelling_.store(store.type, spell(store.address), store.lanes, variable(store.value));
           },
           [&](const lower::Constant& constant) {
-            const ir::ScalarType scalar = constant.type.scalar;
-            const std::string value =
-                fmt::format("({})({})", ir::c_name_of(scalar), literal(scalar, constant.values->front()));
-            return define(constant.result, constant.type, spelling_.broadcast(constant.type, value));
+            return define(constant.result, constant.type,
+                          spelling_.constant(constant.type, constant.values->front()));
           },
           [&](const lower::Compute& compute) {
             const auto& x = compute.operands;

@@ -67,6 +67,7 @@ KOKKOS_INLINE_FUNCTION void finish([[maybe_unused]] int league_size) {
 #ifdef __CUDA_ARCH__
   if ((int)gridDim.x < league_size) __trap();
   asm volatile("exit;" ::: "memory");
+  __builtin_unreachable();  // so that an outlined launch saves no registers for its caller
 #endif
 }
 

@@ -131,7 +131,7 @@ void launch(const Space& space, void* memory{5}) {{
     return text;
   }
 
-  std::string loop_over(const lower::Tasks& tasks, int depth) {
+  std::string spell(const lower::Tasks& tasks, int depth) {
     const std::int64_t count = task_count(tasks);
     // The compiler should see that a thread has one task at most, or it hoists values until they spill.
     const std::string step =
@@ -155,28 +155,6 @@ void launch(const Space& space, void* memory{5}) {{
     }
     return text + arrays_of(tasks, depth + 1) + tasks_.statements(tasks.body, depth + 1) + indent(depth) +
            "}\n";
-  }
-
-  std::string spell(const lower::Tasks& tasks, int depth) {
-    if (!tasks.captures) return loop_over(tasks, depth);
-    std::string parameters = "uint32_t rank, uint32_t size";
-    std::string arguments = "rank, size";
-    const auto pass = [&](const std::string& type, const std::string& name) {
-      parameters += fmt::format(", {} {}", type, name);
-      arguments += ", " + name;
-    };
-    if (kernel_.scratch_bytes > 0) pass("char*", "scratch");
-    for (const char* name : {"block", "lowest", "highest"}) {
-      if (has_items()) pass("int64_t", name);
-    }
-    for (const lower::Var variable : *tasks.captures)
-      pass(type_of_capture(variable),
-           variable == lower::given::workspace ? "own" : tasks_.variable(variable));
-    functors_ += fmt::format(
-        "\ntemplate <class Space>\nTENSIR_OUTLINED void tasks{}({}) {{\n{}{}}}\n", ++outlined_, parameters,
-        kernel_.scratch_bytes > 0 ? "  if constexpr (!on_host<Space>) TENSIR_IS_SCRATCH(scratch);\n" : "",
-        loop_over(tasks, 1));
-    return fmt::format("{}tasks{}<Space>({});  // {}\n", indent(depth), outlined_, arguments, tasks.name);
   }
 
   static std::string spell(const lower::Barrier& /*barrier*/, int depth) {
@@ -219,24 +197,37 @@ void launch(const Space& space, void* memory{5}) {{
   std::string spell(const lower::Launch& launch, int depth) {
     teams_ = launch.teams;
     const std::string functor = fmt::format("Launch{}", ++launches_);
-    std::string members = has_items() ? "  int64_t start, lowest, highest;\n" : "";
+    std::vector<std::string> members;
+    std::vector<std::string> names;
     std::vector<std::string> values;
-    if (has_items()) values = {"start", "first", "highest"};
+    if (has_items()) {
+      members = {"int64_t start", "int64_t lowest", "int64_t highest"};
+      names = {"start", "lowest", "highest"};
+      values = {"start", "first", "highest"};
+    }
     for (const lower::Var variable : launch.captures) {
-      members += fmt::format("  {} {};\n", type_of_capture(variable), tasks_.variable(variable));
+      members.push_back(type_of_capture(variable) + " " + tasks_.variable(variable));
+      names.push_back(tasks_.variable(variable));
       values.push_back(tasks_.variable(variable));
     }
-    const std::string body = body_of_functor(launch);
+    std::string fields;
+    for (const std::string& member : members) fields += "  " + member + ";\n";
+    members.insert(members.begin(), launch.is_outlined ? "Team<Space> team" : "const Team<Space>& team");
+    names.insert(names.begin(), "team");
     functors_ += fmt::format(R"(
 template <class Space>
 struct {} {{
 {}
-  KOKKOS_INLINE_FUNCTION void operator()(const Team<Space>& team) const {{
+  KOKKOS_INLINE_FUNCTION void operator()(const Team<Space>& team) const {{ run({}); }}
+
+  static {} void run({}) {{
 {}    if constexpr (!on_host<Space>) finish(team.league_size());
   }}
 }};
 )",
-                             functor, members, body);
+                             functor, fields, fmt::join(names, ", "),
+                             launch.is_outlined ? "TENSIR_OUTLINED" : "KOKKOS_FORCEINLINE_FUNCTION",
+                             fmt::join(members, ", "), body_of_functor(launch));
     const auto call = [&](const std::string& teams) {
       return fmt::format("launch_teams<{}, {}>(\"tensir_{}\", space, {}, {}, {}<Space>{{{}}});\n",
                          kernel_.threads, kernel_.resident_teams, kernel_.name, teams, kernel_.scratch_bytes,
@@ -268,7 +259,6 @@ struct {} {{
   TaskWriter tasks_;
   std::string functors_;
   int launches_ = 0;
-  int outlined_ = 0;
   std::int64_t teams_ = 1;  // of the launch that is being spelled
 };
 

@@ -88,6 +88,15 @@ std::string VectorSpelling::in_memory(Type type, const std::string& address) {
   return fmt::format("*({}*)({})", stored, address);
 }
 
+// Lane by lane: nvcc 12 crashes where it folds an operation of a constant scalar and a constant vector.
+std::string VectorSpelling::constant(Type type, const ir::Number& value) {
+  const std::string number = literal(type.scalar, value);
+  const std::string lane = fmt::format("({})({})", ir::c_name_of(type.scalar), number);
+  if (type.lanes == 1) return lane;
+  return fmt::format("{}{{{}}}", name(type),
+                     fmt::join(std::vector(number == "0" ? 0 : type.lanes, lane), ", "));
+}
+
 // Subtracting zero changes no value, not even -0, and compilers drop it.
 std::string VectorSpelling::broadcast(Type type, const std::string& scalar) {
   return type.lanes == 1 ? scalar : fmt::format("{} - {}{{}}", scalar, name(type));
@@ -284,9 +293,9 @@ std::string VectorSpelling::compute(ir::ScalarOp op, Type type, Type from, const
         fmt::runtime(real ? "(({0} {2} {1}) | ({1} != {1})) ? {0} : {1}" : "{0} {2} {1} ? {0} : {1}"), x[0],
         x[1], relation);
   };
-  const auto with_sign_of = [&](const std::string& sign) {
-    return fmt::format("({0})((({1}){2} & INT{4}_MAX) | (({1}){3} & INT{4}_MIN))", name(type),
-                       name(integer_like(type, true)), x[0], sign, 8 * ir::size_of(type.scalar));
+  const auto bits_of = [&](const std::string& value, const char* mask) {
+    return fmt::format("(({}){} & INT{}_{})", name(integer_like(type, true)), value,
+                       8 * ir::size_of(type.scalar), mask);
   };
   switch (op) {
     case add:
@@ -301,12 +310,16 @@ std::string VectorSpelling::compute(ir::ScalarOp op, Type type, Type from, const
       return real ? "-" + x[0] : wrapping(type, zero, '-', x[0]);
     case abs:
     case fabs:
-      if (real) return type.lanes == 1 ? call(fabs, type, x) : with_sign_of(zero);
+      if (real)
+        return type.lanes == 1 ? call(fabs, type, x)
+                               : fmt::format("({}){}", name(type), bits_of(x[0], "MAX"));
       return ir::is_signed_integer(type.scalar)
                  ? fmt::format("{} < 0 ? {} : {}", x[0], wrapping(type, zero, '-', x[0]), x[0])
                  : x[0];
     case copysign:
-      return type.lanes == 1 ? call(op, type, x) : with_sign_of(x[1]);
+      return type.lanes == 1
+                 ? call(op, type, x)
+                 : fmt::format("({})({} | {})", name(type), bits_of(x[0], "MAX"), bits_of(x[1], "MIN"));
     case min:
     case fmin:
       return extreme('<');

@@ -18,7 +18,7 @@ class VectorSpelling {
   using Operands = std::array<std::string, 3>;
 
   std::string name(Type type);
-  std::string broadcast(Type type, const std::string& scalar);
+  std::string constant(Type type, const ir::Number& value);
   // `address` is a char*.
   std::string load(Type type, const std::string& address, const lower::Lanes& lanes);
   std::string store(Type type, const std::string& address, const lower::Lanes& lanes,
@@ -35,6 +35,7 @@ class VectorSpelling {
 
  private:
   bool is_new(const std::string& key) { return defined_.insert(key).second; }
+  std::string broadcast(Type type, const std::string& scalar);
   std::string in_memory(Type type, const std::string& address);
   std::string wrapping(Type type, const std::string& a, char op, const std::string& b);
   std::string load_first(Type type, int count);

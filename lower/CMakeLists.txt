@@ -19,7 +19,6 @@ tensir_library(lower SOURCES
   device/finish_tasks.cpp
   device/lower_for_device.cpp
   device/outline_launches.cpp
-  device/outline_tasks.cpp
   device/overlap.cpp
   device/place_barriers.cpp
   device/plan_storage.cpp

@@ -2,8 +2,6 @@
 // it.
 #pragma once
 
-#include <optional>
-
 #include "lower/vector_form.h"
 
 namespace tensir::lower {
@@ -30,7 +28,6 @@ struct Tasks {
   bool is_serial = false;  // one task for each item
   bool spread = false;     // over several teams
   Block body;
-  std::optional<std::vector<Var>> captures{};  // set if it is a function of its own; as in Launch
 };
 
 struct Barrier {};
@@ -52,6 +49,7 @@ struct Launch {
   std::int64_t teams = 1;     // without items
   std::vector<Var> captures;  // the arguments, the workspace and the host's counters that the body uses
   DeviceOps body;
+  bool is_outlined = false;  // the functor calls a function that holds the body
 };
 
 struct DeviceOp {

@@ -19,10 +19,5 @@ void prefetch_items(DeviceKernel& kernel, const DeviceLoops& loops, const Zeros&
 void assign_threads(DeviceKernel& kernel);
 // Turns the barriers at which teams would have to wait for each other into the ends of launches.
 void outline_launches(DeviceKernel& kernel);
-// Makes functions of the largest sets of tasks, where a launch would be too large for the compiler to inline.
-void outline_tasks(DeviceKernel& kernel);
-
-// The arguments and the counters of uniform loops that the tasks use, and the workspace if they use that.
-std::set<Var> captures_of(const DeviceKernel& kernel, const Tasks& tasks);
 
 }  // namespace tensir::lower

@@ -36,9 +36,8 @@ DeviceKernel lower_for_device(const ir::Module& module, const ir::Function& func
   DeviceKernel kernel = expand_phases(loops, plan);
   kernel.resident_teams = static_cast<int>(resident_teams(loops, kernel.scratch_bytes));
   assign_threads(kernel);
-  // Only now, since the number of teams follows from the threads, and the captures from the finished bodies.
+  // Last, since the number of teams follows from the threads, and the captures from the finished bodies.
   outline_launches(kernel);
-  outline_tasks(kernel);
   return kernel;
 }
 

@@ -2,6 +2,7 @@
 
 #include "lower/device/expand_phases.h"
 #include "lower/loops/queries.h"
+#include "lower/vector_walk.h"
 
 namespace tensir::lower {
 namespace {
@@ -52,12 +53,26 @@ class LaunchOutliner {
   }
 
   [[nodiscard]] DeviceOp launch(DeviceOps body, std::int64_t teams) const {
+    // nvcc 12 inlines a functor of about 10,000. A larger one it calls, with a copy of it on the stack.
+    constexpr std::int64_t most_inline_ops = 6000;
+    std::int64_t ops = 0;
     std::set<Var> used;
     for_each_device_op(body, [&](const DeviceOp& device_op) {
-      if (const auto* tasks = std::get_if<Tasks>(&device_op.node)) used.merge(captures_of(kernel_, *tasks));
+      const auto* tasks = std::get_if<Tasks>(&device_op.node);
+      if (tasks == nullptr) return;
+      ops += op_count(tasks->body);
+      for_each_op(tasks->body, [&](const Op& op) {
+        for_each_use(op, [&](Var variable) { used.insert(variable); });
+        if (const auto* item = std::get_if<ItemPointer>(&op.node))
+          used.insert(given::argument(item->argument));
+      });
     });
+    for (const DeviceArray& array : kernel_.arrays) {
+      if (array.space == DeviceArray::Space::workspace && used.contains(array.pointer))
+        used.insert(given::workspace);
+    }
     std::erase_if(used, [&](Var variable) { return !on_host_.contains(variable); });
-    return {Launch{teams, {used.begin(), used.end()}, std::move(body)}};
+    return {Launch{teams, {used.begin(), used.end()}, std::move(body), ops > most_inline_ops}};
   }
 
  private:
