@@ -13,6 +13,7 @@ constexpr std::int64_t warp = 32;
 constexpr std::int64_t line_bytes = 128;
 constexpr std::int64_t multiprocessors = 132;
 constexpr std::int64_t registers = 65536;  // of a multiprocessor, of 4 bytes
+constexpr std::int64_t most_registers_of_thread = 256;
 
 constexpr std::int64_t scratch_bytes = 227 << 10;  // of a multiprocessor
 constexpr std::int64_t team_scratch_bytes = 48 << 10;

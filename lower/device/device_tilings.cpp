@@ -11,7 +11,7 @@ namespace tensir::lower {
 namespace {
 
 // In registers of 4 bytes. With the operands in flight, more would spill.
-constexpr std::int64_t most_accumulator_registers = 56;
+constexpr std::int64_t most_accumulator_registers = 42;
 
 double real(std::int64_t value) { return static_cast<double>(value); }
 

@@ -27,6 +27,26 @@ DeviceLoops scheduled_device_loops(const ir::Module& module, const ir::Function&
   return loops;
 }
 
+// An outlined launch holds its captures in registers, of which the tasks leave only so many.
+bool runs_short_of_registers(const DeviceKernel& kernel) {
+  constexpr int spare_registers = 26;
+  bool is_short = false;
+  for_each_device_op(kernel.body, [&](const DeviceOp& op) {
+    const auto* launch = std::get_if<Launch>(&op.node);
+    if (launch == nullptr || !launch->is_outlined) return;
+    int registers = 0;
+    for (const Var capture : launch->captures) {
+      const auto position = static_cast<std::size_t>((capture - given::argument(0)) / 2);
+      const auto* scalar = position < kernel.parameters.size()
+                               ? std::get_if<ir::ScalarType>(&kernel.parameters[position].type)
+                               : nullptr;
+      registers += scalar != nullptr && ir::size_of(*scalar) <= 4 ? 1 : 2;
+    }
+    is_short = is_short || registers > spare_registers;
+  });
+  return is_short;
+}
+
 }  // namespace
 
 DeviceKernel lower_for_device(const ir::Module& module, const ir::Function& function,
@@ -38,6 +58,11 @@ DeviceKernel lower_for_device(const ir::Module& module, const ir::Function& func
   assign_threads(kernel);
   // Last, since the number of teams follows from the threads, and the captures from the finished bodies.
   outline_launches(kernel);
+  if (runs_short_of_registers(kernel))
+    kernel.resident_teams = static_cast<int>(std::min<std::int64_t>(
+        kernel.resident_teams,
+        std::max<std::int64_t>(
+            gpu::registers / (round_up(loops.threads, gpu::warp) * gpu::most_registers_of_thread), 1)));
   return kernel;
 }
 
