@@ -82,14 +82,14 @@ struct Planner::State {
   }
 
   // A block runs each version that any of its items picks, so gathering the constants may cost it less.
-  [[nodiscard]] std::vector<Outline> ways_to_vectorize(const Draft& plain, bool accumulates) const {
+  [[nodiscard]] std::vector<Outline> ways_to_vectorize(const Draft& plain, void (*accumulate)(Draft&)) const {
     std::vector<Draft> drafts{plain, plain};
     specialize_picks(drafts[0], Picks::all);
     specialize_picks(drafts[1], Picks::same_for_all_items);
     if (drafts[0].steps().size() == drafts[1].steps().size()) drafts.pop_back();
     std::vector<Outline> ways;
     for (Draft& draft : drafts) {
-      if (accumulates) accumulate_sums(draft);
+      accumulate(draft);
       for (const std::int64_t block : block_sizes(draft.program(), target)) {
         Draft blocked = draft;
         if (block <= 2 * items && blocked.add("vectorize items {}", block))
@@ -120,7 +120,13 @@ struct Planner::State {
     Draft draft(std::move(plain), target.vector_bytes);
     store_full_constants_dense(draft);
     convert_reused_factors(draft);
-    std::vector<Outline> ways = ways_to_vectorize(draft, true);
+    std::vector<Outline> ways = ways_to_vectorize(draft, accumulate_sums);
+    for (Outline& way : ways_to_vectorize(draft, accumulate_short_sums)) {
+      const auto is_same = [&](const Outline& other) {
+        return std::ranges::equal(other.draft.steps(), way.draft.steps(), {}, &Step::words, &Step::words);
+      };
+      if (std::ranges::none_of(ways, is_same)) ways.push_back(std::move(way));
+    }
     add_fused_ways(ways);
     std::vector<std::pair<double, std::size_t>> ranks;
     for (std::size_t i = 0; i < ways.size(); ++i) ranks.emplace_back(cycles_of_call(ways[i]), i);
@@ -130,7 +136,7 @@ struct Planner::State {
     // demand.
     const auto accumulates = [](const Step& step) { return step.words[0] == "accumulate"; };
     if (std::ranges::none_of(outlines[0].draft.steps(), accumulates)) return;
-    ways = ways_to_vectorize(draft, false);
+    ways = ways_to_vectorize(draft, [](Draft&) {});
     for (const auto& rank : ranks) {
       if (rank.second < ways.size()) outlines.push_back(std::move(ways[rank.second]));
     }

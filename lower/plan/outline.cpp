@@ -133,9 +133,20 @@ std::vector<std::string> own_groups(const Program& program) {
 
 std::string from_clause(std::int64_t items) { return items == 1 ? "" : fmt::format("from {}", items); }
 
-}  // namespace
+std::int64_t summed_points(const Program& program, const Nest& nest) {
+  std::int64_t points = 1;
+  for (std::size_t i = first_register_loop(program, nest); i < nest.loops.size(); ++i)
+    points *= program.extents[nest.loops[i].axis];
+  return points;
+}
 
-void accumulate_sums(Draft& draft) {
+// `depths` are the summed points of a run's contractions. It is best cut where those change.
+bool is_long_enough(const std::vector<std::int64_t>& depths, std::int64_t next_depth) {
+  return next_depth > 1 && (depths.size() >= 4 || (depths.size() == 3 && depths.back() != next_depth));
+}
+
+void accumulate_runs(Draft& draft, bool cuts_long_runs) {
+  std::map<BufferId, std::vector<std::int64_t>> depths;
   std::map<BufferId, std::vector<std::string>> runs;
   std::vector<std::vector<std::string>> finished;
   Draft trial = draft;
@@ -143,8 +154,12 @@ void accumulate_sums(Draft& draft) {
     std::vector<std::string>& run = runs[nest.result.buffer];
     // Only a single term can be blocked for the caches.
     const bool stays_alone = is_large_product(draft.program(), nest);
-    if (!run.empty() && (stays_alone || !trial.add("accumulate {} {}", run.front(), nest.name)))
+    const std::int64_t depth = summed_points(draft.program(), nest);
+    const bool is_cut = stays_alone || (cuts_long_runs && is_long_enough(depths[nest.result.buffer], depth));
+    if (!run.empty() && (is_cut || !trial.add("accumulate {} {}", run.front(), nest.name)))
       finished.push_back(std::exchange(run, {}));
+    if (run.empty()) depths[nest.result.buffer].clear();
+    if (depth > 1) depths[nest.result.buffer].push_back(depth);
     if (!stays_alone) run.push_back(nest.name);
   }
   // One step for each run reads better than one for each pair, where it does the same.
@@ -158,6 +173,12 @@ void accumulate_sums(Draft& draft) {
   }
   draft = std::move(same ? joined : trial);
 }
+
+}  // namespace
+
+void accumulate_sums(Draft& draft) { accumulate_runs(draft, false); }
+
+void accumulate_short_sums(Draft& draft) { accumulate_runs(draft, true); }
 
 void store_full_constants_dense(Draft& draft) {
   constexpr std::int64_t small = 1024;

@@ -8,6 +8,8 @@ namespace tensir::lower {
 
 // Fuses each run of nests that add into one result.
 void accumulate_sums(Draft& draft);
+// Likewise, but cuts long runs of contractions, whose factors may not fit in the first cache together.
+void accumulate_short_sums(Draft& draft);
 // Where a constant has too few zeros to be worth its code.
 void store_full_constants_dense(Draft& draft);
 enum class Picks : std::uint8_t { all, same_for_all_items };
