@@ -51,23 +51,25 @@ struct Planner::State {
   std::optional<Draft> unexplored{};  // until the outlines beyond a library's default are asked for
   std::vector<Library> other_libraries{};
 
-  // How many items it takes for a call to come from memory. From the third cache, prefetches cost more than
-  // they save.
-  [[nodiscard]] std::int64_t streaming_items() const {
-    return ceil_div(std::int64_t{12} * target.l2_bytes, std::max<std::int64_t>(item_bytes, 1));
+  [[nodiscard]] std::int64_t items_in(std::int64_t bytes) const {
+    return ceil_div(bytes, std::max<std::int64_t>(item_bytes, 1));
   }
+  // Whether the call that is planned for comes mostly from beyond the second cache.
+  [[nodiscard]] bool streams() const { return items >= items_in(std::int64_t{4} * target.l2_bytes); }
 
   // Every choice prefetches in long calls, since a kernel that is tuned on a few items is later run on
   // millions.
   void prefetch(Draft& draft, int choice) const {
     // A large item would push itself out of the second cache, and its nests look ahead by themselves.
     if (item_bytes > target.l2_bytes / 2) return;
-    const bool streams = items >= streaming_items();
-    const std::int64_t from = choice == 0 && !streams ? streaming_items() : 1;
+    // Even a short call may be a part of a large batch. A needless prefetch costs a few percent, and a
+    // missing one half of the speed.
+    const std::int64_t from =
+        choice == 0 && !streams() ? std::max(items + 1, items_in(target.l2_bytes / 4)) : 1;
     if (choice == 0 ? target.waits_for_many_lines : choice == 1) return prefetch_side_by_side(draft, from);
     prefetch_in_turn(draft, 1, from);
     // A core drops prefetches while its queue is full, so asking twice pays.
-    if (choice == 3 || (choice == 0 && streams)) prefetch_in_turn(draft, 2, from);
+    if (choice == 3 || (choice == 0 && streams())) prefetch_in_turn(draft, 2, from);
   }
 
   const PricedDraft& priced(Outline& outline) const {
@@ -203,8 +205,7 @@ int Planner::outlines() {
 
 std::vector<Knob> Planner::knobs(int outline) {
   const PricedDraft& priced = state_->priced(state_->outline_at(outline));
-  std::vector<Knob> knobs{{"prefetch", 4, state_->items >= state_->streaming_items() ? 0.9 : 0.2},
-                          {"fuse", 3, 0.2}};
+  std::vector<Knob> knobs{{"prefetch", 4, state_->streams() ? 0.9 : 0.2}, {"fuse", 3, 0.2}};
   for (const Family& family : priced.families) {
     knobs.push_back({family.members[0].nest.name, 1 + static_cast<int>(family.alternatives.size()),
                      family.cycles / std::max(priced.cycles, 1.0)});

@@ -127,6 +127,18 @@ Stretches stretches_of(const ir::GroupType& group, const Footprint& footprint, s
   }
 }
 
+// A prefetch that misses the TLB holds up the work behind it. So one line of each page of the block after is
+// asked for early and all at once, and the page walks overlap.
+void touch_later_pages(Block& block, const Stretches& stretches) {
+  constexpr std::int64_t page_bytes = 4096;
+  Address address = stretches.front().start;
+  const std::int64_t span =
+      stretches.back().start.bytes.offset + stretches.back().bytes - address.bytes.offset;
+  address.bytes.offset += std::max(span, page_bytes);
+  for (std::int64_t done = 0; done < span; done += page_bytes, address.bytes.offset += page_bytes)
+    block.push_back({Prefetch{address}});
+}
+
 // Gathers the prefetches into a few runs, each behind a test, so that they cost next to nothing when it
 // fails.
 void guard(Block& block, Var condition) {
@@ -199,6 +211,8 @@ void insert_prefetches(Kernel& kernel, const Program& program, const Zeros& zero
   for (const Prefetching& prefetching : program.prefetches)
     add_other_items(kernel, program, prefetching, is_long, unused);
   Block pointers;
+  Block pages;
+  std::set<BufferId> touched;
   std::map<std::size_t, Stretches> streams;
   for (const Prefetching& prefetching : program.prefetches) {
     const Buffer& buffer = program.buffers[prefetching.group];
@@ -212,6 +226,7 @@ void insert_prefetches(Kernel& kernel, const Program& program, const Zeros& zero
       pointers.push_back(
           {ItemPointer{unused++, buffer.argument, ahead,
                        scattered ? ItemPointer::Outside::nearest : ItemPointer::Outside::allowed}});
+      if (!scattered && touched.insert(prefetching.group).second) touch_later_pages(pages, stretches);
       for (const Stretch& stretch : stretches)
         streams[prefetching.stream].push_back({stretch.start, stretch.bytes, prefetching.into_l1});
     }
@@ -219,6 +234,7 @@ void insert_prefetches(Kernel& kernel, const Program& program, const Zeros& zero
   // Asking for a line more than once is cheap, unless each time needs a test that mostly fails.
   for (auto& stream : streams)
     spread(kernel.body, std::move(stream.second), is_long == none ? cache_line / 4 : cache_line);
+  kernel.body.insert(kernel.body.begin(), pages.begin(), pages.end());
   if (is_long != none) {
     const Var length = unused++;
     const Var least = unused++;
