@@ -233,7 +233,7 @@ void insert_prefetches(Kernel& kernel, const Program& program, const Zeros& zero
   }
   // Asking for a line more than once is cheap, unless each time needs a test that mostly fails.
   for (auto& stream : streams)
-    spread(kernel.body, std::move(stream.second), is_long == none ? cache_line / 4 : cache_line);
+    spread(kernel.body, std::move(stream.second), is_long == none ? cache_line / 4 : cache_line / 2);
   kernel.body.insert(kernel.body.begin(), pages.begin(), pages.end());
   if (is_long != none) {
     const Var length = unused++;
