@@ -116,6 +116,7 @@ std::string VectorSpelling::load_first(Type type, int count) {
     lanes.push_back(piece.lanes == 1 ? part : lanes_of(part, 0, piece.lanes));
     done += piece.lanes;
   }
+  if (count == 1) lanes.emplace_back("0");  // nvcc takes one value in braces for a conversion
   definitions_ +=
       helper(fmt::format("{} {}(char* p)", vector, function), builtin_load_first(type, count, vector),
              fmt::format("{}return {}{{{}}};", pieces, vector, fmt::join(lanes, ", ")));

@@ -27,7 +27,6 @@ tensir_library(lower SOURCES
   device/priced_draft.cpp
   device/print_device_form.cpp
   device/random_device_steps.cpp
-  device/share.cpp
   device/stage.cpp
   device/task_runner.cpp
   device/team_zeros.cpp
@@ -78,6 +77,7 @@ tensir_library(lower SOURCES
   plan/large_nests.cpp
   plan/large_product.cpp
   plan/library_calls.cpp
+  plan/long_sums.cpp
   plan/outline.cpp
   plan/streaming.cpp
   plan/strides.cpp
@@ -99,6 +99,7 @@ tensir_library(lower SOURCES
   steps/reorder.cpp
   steps/request.cpp
   steps/reshape_loops.cpp
+  steps/share.cpp
   steps/specialize.cpp
   steps/steps.cpp
   steps/vectorize.cpp

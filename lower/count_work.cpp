@@ -1,6 +1,7 @@
 // The counts that lower.h declares.
 #include <cmath>
 
+#include "lower/analysis/invariants.h"
 #include "lower/analysis/zeros.h"
 #include "lower/library/gemm_shape.h"
 #include "lower/loops/build_loops.h"
@@ -37,20 +38,23 @@ double useful_flops(const Program& program, const Nest& nest, const NestZeros& z
 double useful_flops(const Program& program, const Statements& statements, const Zeros& zeros) {
   double flops = 0;
   for (const Statement& statement : statements) {
-    flops += std::visit(
-        Overloaded{
-            [&](const Nest& nest) { return useful_flops(program, nest, zeros.nests.at(statement.id)); },
-            [&](const Band& band) { return useful_flops(program, band.body, zeros); },
-            [&](const Repeat& repeat) {
-              const double count = static_cast<double>(repeat.end) - static_cast<double>(repeat.begin);
-              return std::max(count, 0.0) * useful_flops(program, repeat.body, zeros);
-            },
-            [&](const Branch& branch) {
-              return std::max(useful_flops(program, branch.then_body, zeros),
-                              useful_flops(program, branch.else_body, zeros));
-            },
-            [](const Transfer&) { return 0.0; }},
-        statement.node);
+    flops += std::visit(Overloaded{[&](const Nest& nest) {
+                                     return program.buffers[nest.result.buffer].is_invariant
+                                                ? 0
+                                                : useful_flops(program, nest, zeros.nests.at(statement.id));
+                                   },
+                                   [&](const Band& band) { return useful_flops(program, band.body, zeros); },
+                                   [&](const Repeat& repeat) {
+                                     const double count =
+                                         static_cast<double>(repeat.end) - static_cast<double>(repeat.begin);
+                                     return std::max(count, 0.0) * useful_flops(program, repeat.body, zeros);
+                                   },
+                                   [&](const Branch& branch) {
+                                     return std::max(useful_flops(program, branch.then_body, zeros),
+                                                     useful_flops(program, branch.else_body, zeros));
+                                   },
+                                   [](const Transfer&) { return 0.0; }},
+                        statement.node);
   }
   return flops;
 }
@@ -58,6 +62,7 @@ double useful_flops(const Program& program, const Statements& statements, const 
 double executed_flops(const Block& block) {
   double flops = 0;
   for (const Op& op : block) {
+    if (const auto* section = std::get_if<Section>(&op.node); section != nullptr && section->once) continue;
     double own = 0;
     for_each_block(op, [&](const Block& inner) { own = std::max(own, executed_flops(inner)); });
     if (const auto* loop = std::get_if<For>(&op.node)) own *= static_cast<double>(trips(*loop));
@@ -74,7 +79,8 @@ double executed_flops(const Block& block) {
 }  // namespace
 
 std::int64_t useful_flops(const ir::Module& module, const ir::Function& function) {
-  const Program program = build_loops(module, function);
+  Program program = build_loops(module, function);
+  mark_invariants(program);
   return std::llround(std::min(useful_flops(program, program.body, analyze_zeros(program)), 1e18));
 }
 

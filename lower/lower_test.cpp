@@ -99,7 +99,8 @@ TEST_CASE("hoisting moves loads out of the loop") {
 }
 
 TEST_CASE("only what all items share is computed once in a call") {
-  const auto runs_once = [](const std::string& body) {
+  const std::string steps = GENERATE("", "vectorize items 4");
+  const auto runs_once = [&](const std::string& body) {
     const Example example(R"(
 !v = memref<f64x4>
 !g = group<!v,distance<4>>
@@ -109,7 +110,7 @@ define @f(%X: !g, %w: !v) {
   )" + body + R"(
   product {i, i to i}, 1.0, %t, %x, 0.0, %x : !v, !v to !v
 })");
-    const Kernel kernel = example.kernel("");
+    const Kernel kernel = example.kernel(steps);
     int sections = 0;
     for_each_op(kernel.body, [&](const Op& op) {
       const auto* section = std::get_if<Section>(&op.node);
@@ -120,10 +121,26 @@ define @f(%X: !g, %w: !v) {
   const std::string from_shared = "axpby {i to i}, 2.0, %w, 0.0, %t : !v to !v\n";
   CHECK(runs_once(from_shared) == 1);
   CHECK(runs_once("axpby {i to i}, 2.0, %x, 0.0, %t : !v to !v") == 0);
-  CHECK(runs_once(from_shared + "axpby {i to i}, 2.0, %w, 1.0, %t : !v to !v") == 0);
+  CHECK(runs_once(from_shared + "axpby {i to i}, 2.0, %w, 1.0, %t : !v to !v") == 2);
+  CHECK(runs_once(from_shared + "axpby {i to i}, 2.0, %x, 1.0, %t : !v to !v") == 0);
+  CHECK(runs_once(from_shared + "axpby {i to i}, 2.0, %t, 1.0, %x : !v to !v\n" + from_shared) == 0);
   CHECK(runs_once(
             "%y = get_work_item %X : !g\n%a = load %y[0] : !v\naxpby {i to i}, %a, %w, 0.0, %t : !v to !v") ==
         0);
+}
+
+TEST_CASE("a long sum to a scalar runs in vectors") {
+  const Example example(R"(
+!cube = memref<f64x21x20x19>
+define @f(%a: !cube, %b: !cube, %dot: memref<f64>) { log {ijk, ijk to _}, 1.0, %a, %b, 0.0, %dot : !cube, !cube to memref<f64> })");
+  const Target& target = find_target("avx2");
+  const Kernel kernel = lower(example.module, example.function(),
+                              default_schedule(example.module, example.function(), target), target);
+  int widest = 0;
+  for_each_op(kernel.body, [&](const Op& op) {
+    if (const auto* add = std::get_if<Accumulate>(&op.node)) widest = std::max(widest, add->type.lanes);
+  });
+  CHECK(widest == 4);
 }
 
 TEST_CASE("a scattered store stays before a fused nest that uses the same entries") {

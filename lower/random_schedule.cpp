@@ -21,6 +21,9 @@ class Proposer {
     for (std::size_t i = 0; i < rounds; ++i) change_structure();
     for (const Nest& nest : draft_.nests()) {
       if (below(2) == 0) draft_.add("specialize {}", nest.name);
+      if (below(6) == 0)
+        draft_.add("share {} {} {}", nest.name, nest.loops.empty() ? "k" : nest.loops.back().name,
+                   2 + below(7));
     }
     for (const Nest& nest : libraries.empty() ? std::vector<Nest>{} : draft_.nests()) {
       if (below(4) != 0) draft_.add("library {} {}", nest.name, traits_of(any(libraries)).name);

@@ -54,7 +54,6 @@ bool try_device_step(DeviceLoops& loops, const Step& step);
 
 class Request;
 void overlap(Request& request);
-void share(Request& request);
 void stage(Request& request);
 
 }  // namespace tensir::lower

@@ -47,19 +47,18 @@ struct DeviceVerb {
   [[nodiscard]] std::string_view name() const { return usage.substr(0, usage.find(' ')); }
 };
 
-constexpr std::array<DeviceVerb, 6> device_verbs{{
+constexpr std::array<DeviceVerb, 5> device_verbs{{
     {"map thread [threads COUNT], or map team [items COUNT] [threads COUNT] [scratch BYTES]", map_items},
     {"overlap", [](DeviceLoops& /*loops*/, Request& request) { overlap(request); }},
     {"prefetch GROUP...", prefetch_own_items},
-    {"share NEST LOOP COUNT", [](DeviceLoops& /*loops*/, Request& request) { share(request); }},
     {"spread ENTRIES", spread_over_teams},
     {"stage ARGUMENT...", [](DeviceLoops& /*loops*/, Request& request) { stage(request); }},
 }};
 
 // These mean what they mean on the host.
-constexpr std::array<std::string_view, 10> host_verbs{"accumulate", "cluster", "interchange", "registers",
-                                                      "reorder",    "roll",    "specialize",  "split",
-                                                      "store",      "unroll"};
+constexpr std::array<std::string_view, 11> host_verbs{"accumulate", "cluster", "interchange", "registers",
+                                                      "reorder",    "roll",    "share",       "specialize",
+                                                      "split",      "store",   "unroll"};
 
 void require_sums_innermost(const Program& program) {
   for_each_nest(program.body, [&](const Nest& nest) {

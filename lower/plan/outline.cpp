@@ -7,6 +7,7 @@
 #include "lower/loops/queries.h"
 #include "lower/plan/large_nests.h"
 #include "lower/plan/large_product.h"
+#include "lower/plan/long_sums.h"
 
 namespace tensir::lower {
 namespace {
@@ -107,7 +108,7 @@ void align_shared_factors(Draft& draft, const std::string& name, AxisId axis, st
   for_each_input(nest, [&](const Access& factor) {
     const Program& program = draft.program();
     const Buffer& buffer = program.buffers[factor.buffer];
-    if (buffer.home != Home::argument || !is_same_throughout_call(program, buffer) || !is_static(factor) ||
+    if (buffer.home != Home::argument || !is_shared_input(program, buffer) || !is_static(factor) ||
         !uses(program, factor, axis) || entry_count(buffer) > most_entries)
       return;
     Draft trial = draft;
@@ -117,9 +118,8 @@ void align_shared_factors(Draft& draft, const std::string& name, AxisId axis, st
     const std::string first = trial.nests().front().name;
     if (first != copy && !trial.add("reorder {} before {}", copy, first)) return;
     trial.add("vectorize {} {} {}", copy, loop_name(nest, axis), lanes);
-    Program marked = trial.program();
-    mark_invariants(marked);
-    if (marked.buffers.back().is_invariant) draft = std::move(trial);
+    if (contains(find_invariants(trial.program()), static_cast<BufferId>(program.buffers.size())))
+      draft = std::move(trial);
   });
 }
 
@@ -201,6 +201,7 @@ void convert_reused_factors(Draft& draft) {
 }
 
 void vectorize_along_modes(Draft& draft, std::int64_t items) {
+  share_sums_among_lanes(draft);
   split_partial_vectors(draft);
   FastModes fast;
   for (const Nest& nest : draft.nests()) {

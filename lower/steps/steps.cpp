@@ -14,7 +14,7 @@ struct Verb {
   [[nodiscard]] std::string_view name() const { return usage.substr(0, usage.find(' ')); }
 };
 
-constexpr std::array<Verb, 22> verbs{{
+constexpr std::array<Verb, 23> verbs{{
     {"accumulate NEST NEST...", accumulate},
     {"cluster NEST LOOP", cluster},
     {"collapse NEST LOOP LOOP", collapse},
@@ -30,6 +30,7 @@ constexpr std::array<Verb, 22> verbs{{
     {"registers NEST LOOP=SIZE...", registers},
     {"reorder NEST before|after NEST", reorder},
     {"roll NEST COUNT", roll},
+    {"share NEST LOOP COUNT", share},
     {"specialize NEST", specialize},
     {"split NEST LOOP", split},
     {"store CONSTANT dense|sparse", store},

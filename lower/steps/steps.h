@@ -34,6 +34,7 @@ void prefetch(Request& request);
 void registers(Request& request);
 void reorder(Request& request);
 void roll(Request& request);
+void share(Request& request);
 void specialize(Request& request);
 void split(Request& request);
 void store(Request& request);

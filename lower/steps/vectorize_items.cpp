@@ -3,6 +3,7 @@
 
 #include <bit>
 
+#include "lower/analysis/invariants.h"
 #include "lower/analysis/zeros.h"
 #include "lower/steps/request.h"
 
@@ -61,6 +62,7 @@ void vectorize_items(Request& request) {
   if (!has_items(program)) refuse("@{} has no group, and so no items", program.name);
   require_plain_loops(program);
 
+  for (const BufferId id : find_invariants(program)) program.buffers[id].varies = false;
   program.item_axis = add_axis(program, items);
   program.interleave = interleave_for(program, items);
   add_transfers(program);

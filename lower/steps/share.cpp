@@ -1,5 +1,4 @@
-// Shares a long sum out among threads, where the result alone has too few entries to keep them busy.
-#include "lower/device/device_loops.h"
+// Shares a long sum out among lanes or threads, where the result has too few entries to keep them busy.
 #include "lower/steps/request.h"
 
 namespace tensir::lower {
@@ -23,12 +22,18 @@ Term reindexed(Term term, AxisId axis, std::int64_t shift, AxisId coarse, std::i
 void require_shareable(Program& program, const Nest& nest, const Loop& loop, std::int64_t count) {
   if (!is_reduction(program, nest, loop.axis)) refuse("{} is not summed over in {}", loop.name, nest.name);
   if (std::get<SumBody>(nest.body).terms.size() > 1) refuse("put this step before 'accumulate'");
+  if (program.item_axis != none || nest.call) refuse("put this step before 'vectorize items' and 'library'");
   if (count > program.extents[loop.axis]) refuse("{} has fewer than {} indices", loop.name, count);
   if (std::ranges::any_of(nest.loops, [](const Loop& any) { return any.step != 1; }) ||
-      nest.clustered != none)
-    refuse("put this step before 'registers' and 'cluster'");
+      nest.clustered != none || nest.vector_axis != none)
+    refuse("put this step before 'registers', 'cluster' and 'vectorize'");
+  for (std::size_t i = 0; i < first_register_loop(program, nest); ++i) {
+    if (is_reduction(program, nest, nest.loops[i].axis))
+      refuse("the sum over {} is not innermost", nest.loops[i].name);
+  }
   for_each_access(nest, [&](const Access& access) {
     if (program.buffers[access.buffer].pattern) refuse("{} is sparse", program.buffers[access.buffer].name);
+    if (program.buffers[access.buffer].packed) refuse("put this step before 'pack'");
   });
   for_each_nest(program.body, [&](const Nest& other) {
     if (other.name == nest.name + "/parts") refuse("{} is shared out already", nest.name);
@@ -40,6 +45,7 @@ void require_shareable(Program& program, const Nest& nest, const Loop& loop, std
 void share(Request& request) {
   Program& program = request.program;
   const Site site = request.nest();
+  site.require_unshared();
   Nest& nest = site.nest();
   const std::size_t position = site.own_loop(request.word());
   const Loop loop = nest.loops[position];
@@ -51,7 +57,7 @@ void share(Request& request) {
   const std::size_t first_sum = first_register_loop(program, nest);
   const Loop part{unused_loop_name(site, "part"), add_axis(program, count)};
 
-  // Neighbouring threads take neighbouring indices.
+  // Neighbouring parts take neighbouring indices.
   Buffer buffer{nest.name + "/parts", sum.type, Home::temporary, {count}};
   buffer.varies = true;
   buffer.region = site.region();
