@@ -91,7 +91,7 @@ std::string VectorSpelling::in_memory(Type type, const std::string& address) {
 // Lane by lane: nvcc 12 crashes where it folds an operation of a constant scalar and a constant vector.
 std::string VectorSpelling::constant(Type type, const ir::Number& value) {
   const std::string number = literal(type.scalar, value);
-  const std::string lane = fmt::format("({})({})", ir::c_name_of(type.scalar), number);
+  std::string lane = fmt::format("({})({})", ir::c_name_of(type.scalar), number);
   if (type.lanes == 1) return lane;
   return fmt::format("{}{{{}}}", name(type),
                      fmt::join(std::vector(number == "0" ? 0 : type.lanes, lane), ", "));
