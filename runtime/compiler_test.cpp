@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "runtime/cache.h"
+#include "runtime/kernel.h"
 #include "runtime/process.h"
 #include "runtime/test_support.h"
 
@@ -42,6 +43,19 @@ struct Sandbox {
 
   [[nodiscard]] std::size_t runs() const { return fs::file_size(compiler.command[0] + ".runs"); }
 };
+
+TEST_CASE("a loaded kernel is started after all its static initializers") {
+  const Sandbox sandbox;
+  const std::string source = R"(#include <cstdlib>
+extern int late;
+static int seen;
+#pragma GCC visibility push(default)
+extern "C" void tensir_after_loading() { seen = late; }
+extern "C" int )" + entry_name("f") +
+                             R"((long, long, void* const*) { return seen; }
+int late = std::getenv("TENSIR_CACHE_DIR") ? 7 : 1;)";
+  CHECK(LoadedKernel({compile(source, sandbox.compiler), "f"}).entry()(0, 0, nullptr) == 7);
+}
 
 TEST_CASE("a process gives its output and ending, and no shell sees its arguments") {
   const ProcessResult result =

@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
+#include <mutex>
+
 #include "runtime/batch.h"
 #include "runtime/threads.h"
 
@@ -57,6 +59,12 @@ LoadedKernel::LoadedKernel(const Binary& binary) {
   void* handle = dlopen(binary.library.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (handle == nullptr) throw ir::Error(fmt::format("cannot load a kernel: {}", dlerror()));
   library_.reset(handle, dlclose);
+  // For what a static initializer would start before the globals of the archives that are linked in.
+  if (void* start = dlsym(handle, "tensir_after_loading")) {
+    static std::mutex one_at_a_time;
+    const std::lock_guard lock(one_at_a_time);
+    reinterpret_cast<void (*)()>(start)();
+  }
   entry_ = reinterpret_cast<Entry>(dlsym(handle, entry_name(binary.name).c_str()));
   if (entry_ == nullptr) {
     throw ir::Error(fmt::format("{} holds no kernel '{}'", binary.library.string(), binary.name));

@@ -6,13 +6,13 @@ R"tensir(#ifndef TENSIR_KOKKOS_LOADED
 // Kokkos for a library that tensir loads into its own process.
 namespace TensirLoaded {
 
-// On loading, since threads that started later would inherit the one core of a timed thread.
-static const bool started = [] {
-  if (Kokkos::is_initialized()) return true;
+// Not in the first call, since its threads would inherit the one core of a timed thread.
+extern "C" __attribute__((visibility("default"))) void tensir_after_loading() {
+  if (Kokkos::is_initialized()) return;
   setenv("KOKKOS_DISABLE_WARNINGS", "1", 0);
   Kokkos::initialize();
-  return std::atexit([] { Kokkos::finalize(); }) == 0;
-}();
+  std::atexit([] { Kokkos::finalize(); });
+}
 
 // Only OpenMP's instances can be given a number of threads.
 static const Kokkos::DefaultHostExecutionSpace& space([[maybe_unused]] int threads) {
