@@ -2,6 +2,7 @@ R"tensir(#ifndef TENSIR_KOKKOS_1_LAUNCH
 #define TENSIR_KOKKOS_1_LAUNCH
 #include <Kokkos_Core.hpp>
 #include <memory>
+#include <mutex>
 #include <stdexcept>
 #include <string>
 #include <type_traits>
@@ -27,6 +28,16 @@ struct Tasks {
   void* closure;
   void operator()(int64_t number) const { task(closure, int(number)); }
 };
+
+// The lock by which a host space orders its launches, in the versions of Kokkos that have one.
+template <class Space>
+auto launch_lock(const Space& space, int) -> decltype(&space.impl_internal_space_instance()->m_instance_mutex) {
+  return &space.impl_internal_space_instance()->m_instance_mutex;
+}
+template <class Space>
+std::mutex* launch_lock(const Space&, long) {
+  return nullptr;
+}
 
 template <class Space>
 struct HostCall {
@@ -58,7 +69,11 @@ struct HostCall {
     void* workspace = kept_workspace(kernel.workspace_bytes(threads.count));
     auto work = [&] { kernel.host(&threads, workspace, first, count, arguments); };
     if (threads.count > 1) return work();
-    // One thread needs no launch, but the instance's order and Kokkos's tools do.
+    // One thread needs no launch, which costs OpenMP a microsecond. The instance's order and Kokkos's tools may.
+    if (std::mutex* order = launch_lock(space, 0); order && !Kokkos::Tools::profileLibraryLoaded()) {
+      const std::lock_guard<std::mutex> lock(*order);
+      return work();
+    }
     parallel_for(this, 1, [](void* closure, int) { (*static_cast<decltype(work)*>(closure))(); }, &work);
   }
 };
