@@ -59,17 +59,22 @@ struct Planner::State {
 
   // Every choice prefetches in long calls, since a kernel that is tuned on a few items is later run on
   // millions.
-  void prefetch(Draft& draft, int choice) const {
+  void prefetch(Draft& draft, int choice, double cycles_of_block) const {
     // A large item would push itself out of the second cache, and its nests look ahead by themselves.
     if (item_bytes > target.l2_bytes / 2) return;
     // Even a short call may be a part of a large batch. A needless prefetch costs a few percent, and a
     // missing one half of the speed.
     const std::int64_t from =
         choice == 0 && !streams() ? std::max(items + 1, items_in(target.l2_bytes / 4)) : 1;
-    if (choice == 0 ? target.waits_for_many_lines : choice == 1) return prefetch_side_by_side(draft, from);
+    // Several streams get more from the memory, and one takes less from the arithmetic.
+    constexpr double bytes_per_cycle_of_one_stream = 2.5;
+    const bool needs_streams =
+        target.waits_for_many_lines || static_cast<double>(item_bytes * block_items(draft.program())) >
+                                           bytes_per_cycle_of_one_stream * cycles_of_block;
+    if (choice == 0 ? needs_streams : choice == 1) return prefetch_side_by_side(draft, from);
     prefetch_in_turn(draft, 1, from);
     // A core drops prefetches while its queue is full, so asking twice pays.
-    if (choice == 3 || (choice == 0 && streams())) prefetch_in_turn(draft, 2, from);
+    if (choice == 3) prefetch_in_turn(draft, 2, from);
   }
 
   const PricedDraft& priced(Outline& outline) const {
@@ -228,7 +233,7 @@ Schedule Planner::schedule(const Plan& plan) {
   for (const std::string& step : outline.fusion.steps) draft.add("{}", step);
   if (choice(fuse_knob) == 1) fuse_producers(draft);
   if (choice(fuse_knob) == 2) fuse_epilogues(draft);
-  state_->prefetch(draft, choice(prefetch_knob));
+  state_->prefetch(draft, choice(prefetch_knob), state_->priced(outline).cycles);
   Schedule schedule = state_->empty;
   schedule.steps = draft.steps();
   return schedule;
