@@ -26,10 +26,6 @@ struct Output {
   std::filesystem::path path;
 };
 
-const ir::Value& argument_of(const ir::Function& function, std::size_t n) {
-  return ir::value_of(function, function.body.parameters[n]);
-}
-
 std::vector<Output> find_outputs(const ir::Function& function, const std::vector<std::string>& assignments) {
   std::vector<Output> outputs;
   for (const std::string& text : assignments) {

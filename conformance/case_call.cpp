@@ -17,7 +17,7 @@ struct Argument {
 
 Argument find_argument(const Case& one, const ir::Function& function, const Word& name) {
   for (std::size_t i = 0; i < function.body.parameters.size(); ++i) {
-    const ir::Value& value = ir::value_of(function, function.body.parameters[i]);
+    const ir::Value& value = ir::argument_of(function, i);
     if (value.name == name.text) return {i, &value};
   }
   throw ir::Error(*one.file, name.span, fmt::format("@{} has no argument %{}", function.name, name.text));

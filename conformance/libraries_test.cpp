@@ -1,6 +1,7 @@
 // What the step `library` asks of each library, and that the results are right.
 #include <fmt/format.h>
 
+#include <cmath>
 #include <cstdlib>
 
 #include "backends/backend.h"
@@ -164,6 +165,35 @@ TEST_CASE("each library gives right results within its operands") {
     const ir::Function& function = examples[n].function();
     for (const interp::Trial& trial :
          interp::make_trials(examples[n].module, function, {}, {.replace_constants = false}).trials) {
+      CHECK(run_trial(worker, batch.binary(n), function, trial).message == "");
+    }
+  }
+}
+
+TEST_CASE("in each library, a zero in the data times a NaN is NaN") {
+  const std::string backend = GENERATE("blis", "eigen", "libxsmm");
+  if (!is_installed(backend)) return;
+  const std::vector<Example> examples{product_of("ik, jk to ij", {"f64x7x6", "f64x5x6", "f64x7x5"}),
+                                      product_of("ik, jk to ij", {"f32x9x4", "f32x3x4", "f32x9x3"}),
+                                      product_of("k, kj to j", {"f64x6", "f64x6x5", "f64x5"})};
+  KernelBatch batch({.flags = {"-O0", "-march=native"}});
+  for (const Example& example : examples)
+    batch.add(emitted_on(backend, example, batch.next_symbol()), example.function());
+  batch.compile();
+  runtime::Worker worker;
+  for (std::size_t n = 0; n < examples.size(); ++n) {
+    const ir::Function& function = examples[n].function();
+    for (const std::size_t with_nans : {0, 1}) {
+      INFO(backend << ", example " << n << ", NaNs in factor " << with_nans);
+      interp::Trial trial{.call = interp::plain_call(function, {}, 1)};
+      for (const std::size_t factor : {0, 1}) {
+        const ir::Value& argument = argument_of(function, factor);
+        ir::Tensor values = ir::from_memory(argument, trial.call.arguments[factor]);
+        for (std::int64_t i = 0; i < ir::entry_count(values); ++i)
+          ir::set_entry(values, i, factor == with_nans ? NAN : 0.0);
+        trial.call.arguments[factor] = ir::to_memory(argument, values);
+      }
+      trial.expectation = interp::interpret(examples[n].module, function, trial.call);
       CHECK(run_trial(worker, batch.binary(n), function, trial).message == "");
     }
   }

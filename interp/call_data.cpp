@@ -14,10 +14,6 @@
 namespace tensir::interp {
 namespace {
 
-const ir::Value& argument_of(const ir::Function& function, std::size_t n) {
-  return ir::value_of(function, function.body.parameters[n]);
-}
-
 std::int64_t items_in(const ir::Value& argument, const ir::Tensor& tensor) {
   const auto& group = std::get<ir::GroupType>(argument.type);
   if (tensor.extents.size() == group.item.extents.size() + 1) return tensor.extents.back();

@@ -17,7 +17,7 @@ void require_memory(const ir::Function& function, const ir::Call& call) {
   }
   if (call.first < 0) throw ir::Error("the first work item must not be negative");
   for (std::size_t n = 0; n < call.arguments.size(); ++n) {
-    const ir::Value& argument = ir::value_of(function, function.body.parameters[n]);
+    const ir::Value& argument = ir::argument_of(function, n);
     if (std::holds_alternative<ir::GroupType>(argument.type)) continue;
     const auto* memref = std::get_if<ir::MemrefType>(&argument.type);
     const std::int64_t needed =
@@ -36,7 +36,7 @@ Expectation fresh_expectation(const ir::Function& function, const ir::Call& call
   Expectation expectation{.after = call};
   expectation.written.resize(call.arguments.size());
   for (std::size_t n = 0; options.record_reads && n < call.arguments.size(); ++n) {
-    const ir::ScalarType scalar = ir::scalar_of(ir::value_of(function, function.body.parameters[n]).type);
+    const ir::ScalarType scalar = ir::scalar_of(ir::argument_of(function, n).type);
     expectation.read.emplace_back(call.arguments[n].bytes.size() / ir::size_of(scalar));
   }
   return expectation;

@@ -129,8 +129,8 @@ Verdict judge(const ir::Function& function, const Expectation& expectation, cons
   }
   Verdict verdict;
   for (std::size_t n = 0; n < wanted.size(); ++n) {
-    judge_argument(ir::value_of(function, function.body.parameters[n]), wanted[n], expectation.written[n],
-                   after.arguments[n], verdict);
+    judge_argument(ir::argument_of(function, n), wanted[n], expectation.written[n], after.arguments[n],
+                   verdict);
   }
   const std::int64_t offences = verdict.wrong_values + verdict.stray_writes;
   if (offences > 1) verdict.message += fmt::format(" (and {} more)", offences - 1);

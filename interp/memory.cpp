@@ -87,7 +87,7 @@ void Memory::require_alive(const View& view) const {
 }
 
 ir::ScalarType Memory::scalar_of_argument(std::size_t argument) const {
-  return ir::scalar_of(ir::value_of(function_, function_.body.parameters[argument]).type);
+  return ir::scalar_of(ir::argument_of(function_, argument).type);
 }
 
 Cell Memory::callers_value(std::size_t argument, std::int64_t position) {

@@ -65,7 +65,7 @@ class Sample::State {
 
  private:
   [[nodiscard]] ir::ScalarType type_of(std::size_t argument) const {
-    return ir::scalar_of(ir::value_of(function_, function_.body.parameters[argument]).type);
+    return ir::scalar_of(ir::argument_of(function_, argument).type);
   }
 
   template <class Action>

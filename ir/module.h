@@ -45,6 +45,9 @@ struct Module {
 inline const Value& value_of(const Function& function, ValueId id) {
   return function.values[static_cast<std::size_t>(id)];
 }
+inline const Value& argument_of(const Function& function, std::size_t position) {
+  return value_of(function, function.body.parameters[position]);
+}
 inline const Constant& constant_of(const Module& module, ConstantId id) {
   return module.constants[static_cast<std::size_t>(id)];
 }

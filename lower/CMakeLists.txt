@@ -3,6 +3,7 @@ tensir_library(lower SOURCES
   analysis/lifetimes.cpp
   analysis/mask.cpp
   analysis/memory.cpp
+  analysis/touches.cpp
   analysis/window.cpp
   analysis/zeros.cpp
   count_work.cpp

@@ -41,7 +41,7 @@ Kernel lower(const ir::Module& module, const ir::Function& function, const Sched
   // After the steps, since what is demanded depends on the vectors, and a temporary's size on the fused
   // loops.
   const Zeros zeros = analyze_zeros(program);
-  const Memory memory = plan_memory(program);
+  const Memory memory = plan_memory(program, touched_extents(program, zeros));
   Kernel kernel = expand(program, zeros, memory, std::min(schedule.vector_bytes, target.vector_bytes));
   // Once the loops are final, since prefetches would make alike iterations differ.
   insert_prefetches(kernel, program, zeros);

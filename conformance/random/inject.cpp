@@ -26,7 +26,7 @@ struct Original {
 };
 
 ir::ScalarType scalar_of_argument(const ir::Function& function, std::size_t n) {
-  return ir::scalar_of(ir::value_of(function, function.body.parameters[n]).type);
+  return ir::scalar_of(ir::argument_of(function, n).type);
 }
 
 Original prepare(const Victim& victim, const lower::Target& target, KernelBatch& batch,

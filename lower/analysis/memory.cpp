@@ -43,7 +43,8 @@ std::vector<std::int64_t> live_extents(const Buffer& buffer, const Lifetime& lif
 }
 
 // The mode along which vectors run goes first, padded to whole vectors.
-void place_free(const Buffer& buffer, const Lifetime& lifetime, Placement& placement) {
+void place_free(const Buffer& buffer, const Lifetime& lifetime, const std::vector<std::int64_t>& touched,
+                Placement& placement) {
   std::vector<std::int64_t> extents = live_extents(buffer, lifetime);
   std::vector<std::size_t> order(extents.size());
   std::iota(order.begin(), order.end(), 0);
@@ -59,8 +60,8 @@ void place_free(const Buffer& buffer, const Lifetime& lifetime, Placement& place
   }
   placement.modes.resize(extents.size());
   for (const std::size_t mode : order) {
-    const std::int64_t count = mode == order[0] ? round_up(extents[mode], lanes) : extents[mode];
-    placement.modes[mode] = {{1, count, placement.scalars}};
+    const std::int64_t count = round_up(std::min(extents[mode], touched[mode]), mode == order[0] ? lanes : 1);
+    placement.modes[mode] = {{1, touched[mode] < extents[mode] ? INT64_MAX : count, placement.scalars}};
     placement.scalars *= count;
   }
 }
@@ -94,7 +95,8 @@ void place_packed(const Buffer& buffer, const Lifetime& lifetime, Placement& pla
   }
 }
 
-Placement place(const Program& program, const Buffer& buffer, const Lifetime& lifetime) {
+Placement place(const Program& program, const Buffer& buffer, const Lifetime& lifetime,
+                const std::vector<std::int64_t>& touched) {
   Placement placement;
   std::int64_t spacing = 1;
   if (const ir::GroupType* group = group_of(program, buffer)) {
@@ -113,7 +115,7 @@ Placement place(const Program& program, const Buffer& buffer, const Lifetime& li
   } else if (buffer.packed && !lifetime.uses.empty()) {
     place_packed(buffer, lifetime, placement);
   } else {
-    place_free(buffer, lifetime, placement);
+    place_free(buffer, lifetime, touched, placement);
   }
   return placement;
 }
@@ -180,7 +182,7 @@ void share_workspace(const Program& program, const std::vector<Lifetime>& lifeti
 
 }  // namespace
 
-Memory plan_memory(const Program& program) {
+Memory plan_memory(const Program& program, const TouchedExtents& touched) {
   const std::vector<Lifetime> lifetimes = find_lifetimes(program);
   std::vector<const Transfer*> transfers;
   for_each_statement(program.body, [&](const Statement& statement) {
@@ -189,7 +191,8 @@ Memory plan_memory(const Program& program) {
   Memory memory;
   for (BufferId id = 0; id < std::ssize(program.buffers); ++id) {
     const Buffer& buffer = program.buffers[id];
-    memory.buffers.push_back(place(program, buffer, lifetimes[id]));
+    memory.buffers.push_back(
+        place(program, buffer, lifetimes[id], touched.contains(id) ? touched.at(id) : buffer.extents));
     memory.buffers[id].is_own =
         buffer.home == Home::temporary && std::ranges::any_of(lifetimes[id].private_to, &Loop::parallel);
     const auto gathers = [&](const Transfer* transfer) { return transfer->home.buffer == id; };

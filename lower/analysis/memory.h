@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "lower/loops/loops.h"
+#include "lower/analysis/touches.h"
 
 namespace tensir::lower {
 
@@ -35,7 +35,8 @@ struct Memory {
   std::int64_t own_bytes = 0;  // at the start of the workspace
 };
 
-Memory plan_memory(const Program& program);
+// A temporary whose layout is free has no room beyond its touched extents.
+Memory plan_memory(const Program& program, const TouchedExtents& touched = {});
 
 // In scalars from the placement's start; `none` outside a pattern.
 std::int64_t offset_of(const Buffer& buffer, const Placement& placement,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lower/analysis/lifetimes.h"
-#include "lower/analysis/zeros.h"
+#include "lower/analysis/touches.h"
 #include "lower/device/device_loops.h"
 
 namespace tensir::lower {
@@ -13,12 +13,6 @@ struct Guard {
   BufferId condition = none;
   bool holds = true;
   double likelihood = 1;  // for one item
-};
-
-struct Touch {
-  BufferId buffer = none;
-  bool writes = false;
-  std::vector<std::pair<std::int64_t, std::int64_t>> box;  // half-open, for each mode
 };
 
 struct Phase {

@@ -6,18 +6,10 @@ namespace {
 
 using Space = DeviceArray::Space;
 
-// For each temporary that is touched, its extents up to the last entry that is.
-std::map<BufferId, std::vector<std::int64_t>> touched_extents(const Program& program, const TeamPlan& plan) {
-  std::map<BufferId, std::vector<std::int64_t>> all;
+TouchedExtents extents_in_phases(const Program& program, const TeamPlan& plan) {
+  TouchedExtents all;
   for (const Phase& phase : plan.phases) {
-    for (const Touch& touch : phase.touches) {
-      const Buffer& buffer = program.buffers[touch.buffer];
-      if (buffer.home != Home::temporary) continue;
-      std::vector<std::int64_t>& extents =
-          all.try_emplace(touch.buffer, buffer.extents.size(), 1).first->second;
-      for (std::size_t mode = 0; mode < touch.box.size(); ++mode)
-        extents[mode] = std::clamp(touch.box[mode].second, extents[mode], buffer.extents[mode]);
-    }
+    for (const Touch& touch : phase.touches) cover(program, touch, all);
   }
   return all;
 }
@@ -101,7 +93,7 @@ void plan_storage(const DeviceLoops& loops, TeamPlan& plan) {
 
   const std::set<BufferId> padded = used_across_columns(program, plan);
   std::vector<Tenant> tenants;
-  for (auto& [id, extents] : touched_extents(program, plan)) {
+  for (auto& [id, extents] : extents_in_phases(program, plan)) {
     if (has_scratch && extents.size() > 1 && padded.contains(id)) extents[0] |= 1;
     const bool is_local = plan.locals.contains(id);
     storage.places[id] = lay_out(program.buffers[id], extents, is_local ? 1 : slots, slots_first);

@@ -31,14 +31,6 @@ bool mark_scattered_axis(const Program& program, Nest& nest, const NestZeros& ze
 
 }  // namespace
 
-std::pair<std::int64_t, std::int64_t> hull_along(const Program& program, const Mask& mask, AxisId axis) {
-  if (mask.is_empty()) return {0, 0};
-  const std::int64_t extent = program.extents[axis];
-  if (!contains(mask.axes(), axis)) return {0, extent};
-  const std::vector<std::uint8_t> bits = mask.onto({axis}).spread({axis}, {extent});
-  return {std::ranges::find(bits, 1) - bits.begin(), bits.rend() - std::find(bits.rbegin(), bits.rend(), 1)};
-}
-
 Zeros analyze_team_zeros(DeviceLoops& loops) {
   Program& program = loops.program;
   Zeros zeros = analyze_zeros(program);

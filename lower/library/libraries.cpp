@@ -21,6 +21,12 @@ bool blis_stays_in_bounds(const GemmShape& shape, bool beta_is_literal) {
          (shape.rows > 1 && shape.a.row == 1 && (shape.rows % 4 < 2 || !reads_result));
 }
 
+// They also hand one leftover row to a routine that skips zeros, if the second factor or the result is
+// row-major.
+bool blis_keeps_nans(const GemmShape& shape) {
+  return shape.rows % 2 == 0 || (shape.b.column != 1 && shape.c.column != 1);
+}
+
 }  // namespace
 
 const LibraryTraits& traits_of(Library library) {
@@ -51,7 +57,7 @@ void choose_path(GemmShape& shape, bool beta_is_literal) {
   constexpr std::int64_t most_fixed_entries = 4096;
   switch (shape.library) {
     case Library::blis:
-      shape.unpacked = blis_stays_in_bounds(shape, beta_is_literal);
+      shape.unpacked = blis_stays_in_bounds(shape, beta_is_literal) && blis_keeps_nans(shape);
       break;
     case Library::eigen:
       shape.fixed_sizes = std::max(shape.rows, shape.columns) * shape.depth <= most_fixed_entries &&
