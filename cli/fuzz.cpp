@@ -30,6 +30,7 @@ void save(const conformance::Failure& failure, const std::filesystem::path& fold
   const std::string stem = (folder / fmt::format("seed{}", subject.seed)).string();
   std::string command = fmt::format("tensir run {}.tir --backend {} --target {} --items 19", stem,
                                     subject.backend->name, subject.target->name);
+  if (!failure.comparison.mapping.empty()) command += " --mapping " + failure.comparison.mapping;
   std::vector<ir::OutputFile> files{{stem + ".tir", to_text(subject.program)}};
   if (!failure.comparison.schedule.function.empty()) {
     files.push_back({stem + ".schedule", lower::to_text(failure.comparison.schedule)});

@@ -143,6 +143,37 @@ define @f(%a: !cube, %b: !cube, %dot: memref<f64>) { log {ijk, ijk to _}, 1.0, %
   CHECK(widest == 4);
 }
 
+TEST_CASE("two long sums over one temporary are both collapsed") {
+  const Example example(R"(
+!m = memref<f64x8x6x4x5>
+define @f(%A: !m, %B: !m, %r: memref<f64>, %s: memref<f64>) {
+  %t = alloca : !m
+  axpby {ijkl to ijkl}, 2.0, %A, 0.0, %t : !m to !m
+  log {ijkl, ijkl to _}, 1.0, %t, %t, 0.0, %r : !m, !m to memref<f64>
+  log {ijkl, ijkl to _}, 1.0, %t, %B, 0.0, %s : !m, !m to memref<f64>
+})");
+  std::map<std::string, int> collapses;
+  for (const Step& step : default_schedule(example.module, example.function(), find_target("avx2")).steps) {
+    if (step.words[0] == "collapse") ++collapses[step.words[1]];
+  }
+  CHECK(collapses == std::map<std::string, int>{{"%r", 3}, {"%s", 3}});
+}
+
+TEST_CASE("a temporary ends with the last entry that is touched") {
+  const Example example(R"(
+!m = memref<f64x24x24>
+!corner = memref<f64x6x3,strided<1,24>>
+define @f(%A: !m, %B: !m, %y: memref<f64x6x3>) {
+  %t = alloca : !m
+  log {ik, kj to ij}, 1.0, %A, %B, 0.0, %t : !m, !m to !m
+  %s = subview %t[1:7, 1:4] : !m to !corner
+  axpby {ij to ij}, 1.0, %s, 1.0, %y : !corner to memref<f64x6x3>
+})");
+  CHECK(example.kernel("").workspace_bytes == 256);  // 7 x 4 entries, in whole cache lines
+  CHECK(example.kernel("vectorize %t i 4\nregisters %t j=3").workspace_bytes == 256);
+  CHECK(example.kernel("vectorize %t j 2").workspace_bytes == 256);
+}
+
 TEST_CASE("a scattered store stays before a fused nest that uses the same entries") {
   const std::string second = GENERATE("axpby {ij to ij}, 3.0, %y, 0.0, %z : !rows to !columns",
                                       "axpby {j to j}, 3.0, %v, 0.0, %top : memref<f64x4> to memref<f64x4>");

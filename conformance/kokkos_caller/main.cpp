@@ -123,6 +123,14 @@ void test_no_group() {
   tensir_trace(Kokkos::DefaultHostExecutionSpace(), a, t);
   Kokkos::fence();
   check(t() == 30, "the trace");
+
+  static std::string launched;
+  Kokkos::Tools::Experimental::set_begin_parallel_for_callback(
+      [](const char* name, uint32_t, uint64_t*) { launched = name; });
+  tensir_trace(Kokkos::DefaultHostExecutionSpace(), a, t);
+  Kokkos::Tools::Experimental::set_begin_parallel_for_callback(nullptr);
+  check(launched == "tensir_trace" || Kokkos::DefaultHostExecutionSpace().concurrency() > 1,
+        "a tool sees one thread's launch");
 }
 
 void* operator new(std::size_t bytes) {

@@ -63,6 +63,7 @@ void run_variants(const Subject& subject, const Prepared& prepared, const Kernel
   for (int n = 0; n < std::ssize(variants); ++n) {
     run_trials(prepared, batch, worker, n, comparison);
     if (comparison.kind == Comparison::Kind::agrees) continue;
+    comparison.mapping = variants[n];
     comparison.message.insert(0, "in the mapping " + variants[n] + ", ");
     return;
   }

@@ -30,6 +30,7 @@ struct Comparison {
   enum class Kind : std::uint8_t { agrees, invalid_program, not_lowered, not_compiled, differs };
   Kind kind = Kind::agrees;
   std::string message;
+  std::string mapping;  // the one that differs, on a back end that has several
   lower::Schedule schedule;
   std::int64_t entries = 0;  // that were written, over all trials
   std::int64_t undecided = 0;

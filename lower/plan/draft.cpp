@@ -19,6 +19,14 @@ std::vector<Nest> Draft::nests() const {
   return nests;
 }
 
+Nest Draft::nest(const std::string& name) const {
+  std::optional<Nest> found;
+  for_each_nest(program_.body, [&](const Nest& nest) {
+    if (nest.name == name) found = nest;
+  });
+  return std::move(found).value();
+}
+
 Step Draft::step_from(const std::string& line) {
   std::istringstream words(line);
   return {{std::istream_iterator<std::string>(words), {}}, {}};

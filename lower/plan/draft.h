@@ -21,8 +21,9 @@ class Draft {
   [[nodiscard]] const Program& program() const { return program_; }
   [[nodiscard]] const std::vector<Step>& steps() const { return steps_; }
   [[nodiscard]] int vector_bytes() const { return vector_bytes_; }
-  // Copies, which stay valid while steps are added.
+  // Copies, which stay valid while steps are added; but `collapse` changes the accesses of other nests too.
   [[nodiscard]] std::vector<Nest> nests() const;
+  [[nodiscard]] Nest nest(const std::string& name) const;
 
   static Step step_from(const std::string& line);
 

@@ -12,8 +12,7 @@ double points_of(const Program& program, const std::vector<AxisId>& axes) {
 }
 
 std::vector<Loop> summed_loops(const Draft& draft, const std::string& name) {
-  const std::vector<Nest> nests = draft.nests();
-  const Nest& nest = *std::ranges::find(nests, name, &Nest::name);
+  const Nest nest = draft.nest(name);
   return {nest.loops.begin() + static_cast<std::ptrdiff_t>(first_register_loop(draft.program(), nest)),
           nest.loops.end()};
 }
@@ -38,7 +37,8 @@ void share_sums_among_lanes(Draft& draft) {
   constexpr double least_products = 128;  // for each entry
   constexpr double most_entries = 3;
   constexpr std::int64_t vectors = 4;  // that hide the latency of an addition
-  for (const Nest& nest : draft.nests()) {
+  for (const Nest& before : draft.nests()) {
+    const Nest nest = draft.nest(before.name);
     const Program& program = draft.program();
     const auto* sum = std::get_if<SumBody>(&nest.body);
     if (sum == nullptr || sum->terms.size() != 1 || sum->terms[0].inputs.empty() || nest.call) continue;

@@ -102,8 +102,7 @@ constexpr std::int64_t items_for_a_copy = 16;
 // lines.
 void align_shared_factors(Draft& draft, const std::string& name, AxisId axis, std::int64_t lanes) {
   constexpr std::int64_t most_entries = 4096;
-  const std::vector<Nest> nests = draft.nests();
-  const Nest& nest = *std::ranges::find(nests, name, &Nest::name);
+  const Nest nest = draft.nest(name);
   if (!has_items(draft.program()) || is_large_product(draft.program(), nest)) return;
   for_each_input(nest, [&](const Access& factor) {
     const Program& program = draft.program();
