@@ -119,6 +119,7 @@ Cell either(const Cell& chosen, const Cell& other, ir::ScalarType type) {
     result.additions = std::max(chosen.additions, other.additions);
     result.longest = std::max(chosen.longest, other.longest);
     result.grain = std::min(chosen.grain, other.grain);
+    result.is_fixed = chosen.is_fixed && other.is_fixed && distance == 0;
   } else if (std::isfinite(chosen.value) && std::isnan(other.value) && !other.or_infinite) {
     result = chosen;
     result.is_copy = result.is_fixed = false;

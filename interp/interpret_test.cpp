@@ -171,6 +171,21 @@ TEST_CASE("an if that is too close to call may run either region") {
   CHECK_FALSE(run.allows(7.0));
 }
 
+TEST_CASE("a structural zero stays one past an if that is too close to call") {
+  const Run run(R"(constant @Z : memref<f64> = [0.0]
+    define @f(%x: f64, %y: f64, %N: memref<f64>, %R: memref<f64>) {)" +
+                    near_one + R"(
+    %t = alloca : memref<f64>
+    axpby {_ to _}, %x, @Z, 0.0, %t : memref<f64> to memref<f64>
+    %c = cmp gt %p, 1.0 : f64
+    if %c {}
+    product {_, _ to _}, 1.0, %t, %N, 0.0, %R : memref<f64>, memref<f64> to memref<f64> })",
+                {{"x", tensor({}, {0.1})}, {"y", tensor({}, {10})}, {"N", tensor({}, {nan_value})}});
+  CHECK(run.allows(0.0));
+  CHECK(run.allows(nan_value));
+  CHECK_FALSE(run.allows(1.0));
+}
+
 TEST_CASE("an index that is too close to call leaves the item undecided") {
   const Run run(R"(define @f(%x: f64, %y: f64, %R: memref<f64x2>) {)" + near_one + R"(
     %i = cast %p : f64 to i32
