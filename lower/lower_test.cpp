@@ -98,6 +98,25 @@ TEST_CASE("hoisting moves loads out of the loop") {
   CHECK(loads_in_innermost_loop("hoist %t i") == 6);
 }
 
+TEST_CASE("what a shared loop writes is not hoisted out of it") {
+  const Example example(R"(
+define @f(%x: memref<f64x8>, %y: memref<f64x8x8>) {
+  axpby {j to ij}, 1.0, %x, 1.0, %y : memref<f64x8> to memref<f64x8x8>
+})");
+  const Kernel kernel = example.kernel("vectorize %y i 2\nhoist %y i\npack %y %x at i");
+  bool has_stored = false;
+  int loads = 0;
+  for_each_op(kernel.body, [&](const Op& op) {
+    const auto* store = std::get_if<Store>(&op.node);
+    has_stored = has_stored || (store != nullptr && store->address.pointer == given::workspace);
+    const auto* load = std::get_if<Load>(&op.node);
+    if (load == nullptr || load->address.pointer != given::workspace) return;
+    ++loads;
+    CHECK(has_stored);
+  });
+  CHECK(loads == 1);
+}
+
 TEST_CASE("only what all items share is computed once in a call") {
   const std::string steps = GENERATE("", "vectorize items 4");
   const auto runs_once = [&](const std::string& body) {

@@ -131,6 +131,9 @@ class Proposer {
     const std::string loop = below(2) == 0 && !consumer.loops.empty()
                                  ? (below(2) == 0 ? consumer.loops.front() : consumer.loops.back()).name
                                  : loop_of(consumer);
+    // A loop keeps its marks when it becomes shared.
+    if (below(4) == 0)
+      draft_.add("{} {} {}", any<std::string>({"hoist", "hoist", "lookahead"}), consumer.name, loop);
     if (below(4) == 0) {
       draft_.add("pack {} {} {}", consumer.name, draft_.program().buffers[input].name,
                  below(3) == 0 ? "" : "at " + loop);

@@ -48,7 +48,7 @@ struct Load {
   ValueType type;
   Address address;
   Lanes lanes;
-  bool stable = false;  // the nest does not write this memory
+  bool stable = false;  // neither the nest nor a hoisting loop around it writes this memory
   bool kept = false;    // used often enough that it must stay in a register
 };
 

@@ -69,14 +69,18 @@ class Expander {
     if (depth == band.loops.size())
       return joining_ && band.body.size() > 1 ? join(band.body) : expand(band.body);
     const Loop& loop = band.loops[depth];
+    const std::set<BufferId> written_further_out = x_.written_in_hoisting_loop;
     Changes changes;
     for_each_statement(band.body, [&](const Statement& statement) {
       const auto* nest = std::get_if<Nest>(&statement.node);
       if (nest == nullptr) return;
+      if (loop.hoists) x_.written_in_hoisting_loop.insert(nest->result.buffer);
       changes.add(x_, *nest, plan_of(*nest, statement.id).zeros, loop.axis);
       changes.after_first = changes.after_first || is_reduction(x_.program, *nest, loop.axis);
     });
-    return expand_loop(x_, loop, changes, [&] { return expand(band, none, depth + 1); });
+    Block loops = expand_loop(x_, loop, changes, [&] { return expand(band, none, depth + 1); });
+    x_.written_in_hoisting_loop = written_further_out;
+    return loops;
   }
 
   Block join(const Statements& nests) {

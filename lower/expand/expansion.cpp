@@ -187,6 +187,7 @@ Var Expansion::load(Block& block, const Access& access, VectorShape shape, bool 
   auto place = locate(access, shape);
   if (!place) return literal(block, type, number_of(type.scalar, 0));
   const Var result = fresh();
+  stable = stable && !written_in_hoisting_loop.contains(access.buffer);
   block.push_back({Load{result, type, std::move(place->first), std::move(place->second), stable}});
   return result;
 }

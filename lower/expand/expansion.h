@@ -68,6 +68,7 @@ class Expansion {
   std::vector<Range> ranges;
   std::vector<std::int64_t> point;
   std::vector<Counted> counted;
+  std::set<BufferId> written_in_hoisting_loop;  // by any of the nests that share it
   // Sibling blocks start from the same number, so alike iterations come out with the same variables.
   Var next_variable;
 
