@@ -65,12 +65,10 @@ backends::Emitted emitted_on(const std::string& backend, const Example& example,
       example.module, example.function(), default_on(backend, example), lower::find_target("avx2"), symbol);
 }
 
-KernelBatch compiled_on(const std::string& backend, const std::vector<Example>& examples) {
-  KernelBatch batch({.flags = {"-O0", "-march=native"}});
+void compile_on(const std::string& backend, const std::vector<Example>& examples, KernelBatch& batch) {
   for (const Example& example : examples)
     batch.add(emitted_on(backend, example, batch.next_symbol()), example.function());
   batch.compile();
-  return batch;
 }
 
 // The sizes of each call, and the name of each nest that is generated.
@@ -163,7 +161,8 @@ TEST_CASE("each library gives right results within its operands") {
       product_of("ikl, ljk to ij", {"f64x6x14x3", "f64x3x5x14", "f64x6x5"}, "%s", "%s"),
       product_of("ik, jk to ji", {"f32x5x3", "f64x2x3,strided<7,2>", "f32x2x5,strided<6,1>"}, "-1.0", "0.0"),
       product_of("ik, kj to ij", {"f64x70x130", "f64x130x30", "f64x70x30"}, "1.0", "0.0")};
-  const KernelBatch batch = compiled_on(backend, examples);
+  KernelBatch batch({.flags = {"-O0", "-march=native"}});
+  compile_on(backend, examples, batch);
   runtime::Worker worker;
   for (std::size_t n = 0; n < examples.size(); ++n) {
     INFO(backend << ", example " << n);
@@ -181,7 +180,8 @@ TEST_CASE("in each library, a zero in the data times a NaN is NaN") {
   const std::vector<Example> examples{product_of("ik, jk to ij", {"f64x7x6", "f64x5x6", "f64x7x5"}),
                                       product_of("ik, jk to ij", {"f32x9x4", "f32x3x4", "f32x9x3"}),
                                       product_of("k, kj to j", {"f64x6", "f64x6x5", "f64x5"})};
-  const KernelBatch batch = compiled_on(backend, examples);
+  KernelBatch batch({.flags = {"-O0", "-march=native"}});
+  compile_on(backend, examples, batch);
   runtime::Worker worker;
   for (std::size_t n = 0; n < examples.size(); ++n) {
     const ir::Function& function = examples[n].function();
