@@ -221,6 +221,21 @@ TEST_CASE("the default schedule is deterministic, vectorizes, and prefetches") {
   }
 }
 
+TEST_CASE("with AVX-512, work that waits for memory is prefetched in two stages") {
+  const Example example(R"(!line = memref<f64x64>
+!Lines = group<!line,distance<64>>
+define @f(%X: !Lines, %Y: !Lines) {
+  %x = get_work_item %X : !Lines
+  %y = get_work_item %Y : !Lines
+  axpby {i to i}, 2.0, %x, 1.0, %y : !line to !line
+})");
+  const auto steps_for = [&](std::int64_t items) {
+    return to_text(default_schedule(example.module, example.function(), find_target("avx512"), items));
+  };
+  CHECK(steps_for(65536).ends_with("prefetch %X into l1\nprefetch %Y into l1\nprefetch %X %Y ahead 2\n"));
+  CHECK(steps_for(1).ends_with("prefetch %X into l1 from 171\nprefetch %Y into l1 from 171\n"));
+}
+
 TEST_CASE("every choice of every knob gives a schedule that lowers") {
   const Example example(sparse_chain);
   const Target& target = find_target("avx2");

@@ -16,6 +16,9 @@ namespace {
 // The knobs that every outline has, before one for each family of nests.
 enum SharedKnob : std::uint8_t { prefetch_knob, fuse_knob, shared_knobs };
 
+// The settings of the prefetch knob.
+enum class Fetch : std::uint8_t { usual, side_by_side, in_turn, twice_in_turn, in_two_stages, count };
+
 // Blocks of one vector and of two, for the widest floats that the function computes in.
 std::vector<std::int64_t> block_sizes(const Program& program, const Target& target) {
   int widest = 0;
@@ -57,24 +60,33 @@ struct Planner::State {
   // Whether the call that is planned for comes mostly from beyond the second cache.
   [[nodiscard]] bool streams() const { return items >= items_in(std::int64_t{4} * target.l2_bytes); }
 
+  [[nodiscard]] Fetch usual_fetch(const Draft& draft, double cycles_of_block) const {
+    // Several streams get more from the memory, and one takes less from the arithmetic.
+    constexpr double bytes_per_cycle_of_one_stream = 2.5;
+    const bool needs_streams = static_cast<double>(item_bytes * block_items(draft.program())) >
+                               bytes_per_cycle_of_one_stream * cycles_of_block;
+    if (!target.waits_for_many_lines) return needs_streams ? Fetch::side_by_side : Fetch::in_turn;
+    // Calls of one item skip all prefetches, and would only pay for the longer code.
+    return needs_streams && items > 1 ? Fetch::in_two_stages : Fetch::side_by_side;
+  }
+
   // Every choice prefetches in long calls, since a kernel that is tuned on a few items is later run on
   // millions.
-  void prefetch(Draft& draft, int choice, double cycles_of_block) const {
+  void prefetch(Draft& draft, Fetch choice, double cycles_of_block) const {
     // A large item would push itself out of the second cache, and its nests look ahead by themselves.
     if (item_bytes > target.l2_bytes / 2) return;
     // Even a short call may be a part of a large batch. A needless prefetch costs a few percent, and a
     // missing one half of the speed.
     const std::int64_t from =
-        choice == 0 && !streams() ? std::max(items + 1, items_in(target.l2_bytes / 4)) : 1;
-    // Several streams get more from the memory, and one takes less from the arithmetic.
-    constexpr double bytes_per_cycle_of_one_stream = 2.5;
-    const bool needs_streams =
-        target.waits_for_many_lines || static_cast<double>(item_bytes * block_items(draft.program())) >
-                                           bytes_per_cycle_of_one_stream * cycles_of_block;
-    if (choice == 0 ? needs_streams : choice == 1) return prefetch_side_by_side(draft, from);
-    prefetch_in_turn(draft, 1, from);
+        choice == Fetch::usual && !streams() ? std::max(items + 1, items_in(target.l2_bytes / 4)) : 1;
+    const Fetch fetch = choice == Fetch::usual ? usual_fetch(draft, cycles_of_block) : choice;
+    if (fetch == Fetch::side_by_side || fetch == Fetch::in_two_stages) {
+      prefetch_side_by_side(draft, from);
+    } else {
+      prefetch_in_turn(draft, 1, from);
+    }
     // A core drops prefetches while its queue is full, so asking twice pays.
-    if (choice == 3) prefetch_in_turn(draft, 2, from);
+    if (fetch == Fetch::twice_in_turn || fetch == Fetch::in_two_stages) prefetch_in_turn(draft, 2, from);
   }
 
   const PricedDraft& priced(Outline& outline) const {
@@ -210,7 +222,8 @@ int Planner::outlines() {
 
 std::vector<Knob> Planner::knobs(int outline) {
   const PricedDraft& priced = state_->priced(state_->outline_at(outline));
-  std::vector<Knob> knobs{{"prefetch", 4, state_->streams() ? 0.9 : 0.2}, {"fuse", 3, 0.2}};
+  std::vector<Knob> knobs{{"prefetch", static_cast<int>(Fetch::count), state_->streams() ? 0.9 : 0.2},
+                          {"fuse", 3, 0.2}};
   for (const Family& family : priced.families) {
     knobs.push_back({family.members[0].nest.name, 1 + static_cast<int>(family.alternatives.size()),
                      family.cycles / std::max(priced.cycles, 1.0)});
@@ -233,7 +246,7 @@ Schedule Planner::schedule(const Plan& plan) {
   for (const std::string& step : outline.fusion.steps) draft.add("{}", step);
   if (choice(fuse_knob) == 1) fuse_producers(draft);
   if (choice(fuse_knob) == 2) fuse_epilogues(draft);
-  state_->prefetch(draft, choice(prefetch_knob), state_->priced(outline).cycles);
+  state_->prefetch(draft, static_cast<Fetch>(choice(prefetch_knob)), state_->priced(outline).cycles);
   Schedule schedule = state_->empty;
   schedule.steps = draft.steps();
   return schedule;
