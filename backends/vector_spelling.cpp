@@ -212,8 +212,23 @@ std::string VectorSpelling::keep(Type type, const std::string& value) {
   return fmt::format(" {}({});", macro, value);
 }
 
+std::string VectorSpelling::join(Type type) {
+  const std::string vector = name(type);
+  std::string function = "join_" + vector;
+  if (!is_new(function)) return function;
+  const int half = type.lanes / 2;
+  std::optional<Builtin> builtin;
+  if (type.lanes * ir::size_of(type.scalar) == 64)
+    builtin = builtin_join(vector, name({ir::ScalarType::f64, 4}), name({ir::ScalarType::f64, 8}));
+  definitions_ +=
+      helper(fmt::format("{0} {1}({2} a, {2} b)", vector, function, name({type.scalar, half})), builtin,
+             fmt::format("return {}{{{}, {}}};", vector, lanes_of("a", 0, half), lanes_of("b", 0, half)));
+  return function;
+}
+
 std::string VectorSpelling::shuffle(Type type, const std::string& a, const std::string& b,
                                     const std::vector<int>& picks) {
+  if (picks.empty()) return fmt::format("{}({}, {})", join(type), a, b);
   if (is_new("shuffle")) {
     definitions_ += R"(#undef TENSIR_SHUFFLE
 #ifdef __clang__

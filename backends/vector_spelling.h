@@ -41,6 +41,7 @@ class VectorSpelling {
   std::string load_first(Type type, int count);
   std::string store_first(Type type, int count);
   std::string pieces(Type type, int lanes_each);
+  std::string join(Type type);
   std::string convert(lower::ValueType from, lower::ValueType to, const std::string& value);
   std::string call(ir::ScalarOp op, Type type, const Operands& x);
 

@@ -114,6 +114,12 @@ std::optional<Builtin> builtin_convert(lower::ValueType from, lower::ValueType t
   return Builtin{gcc_with("AVX512F"), fmt::format("{}512_mask(a, {}{{}}, 0xff, 4)", name, vector)};
 }
 
+Builtin builtin_join(const std::string& vector, const std::string& four, const std::string& eight) {
+  return {gcc_with("AVX512F"), fmt::format("({0})__builtin_ia32_insertf64x4_mask(__builtin_ia32_pd512_256pd(("
+                                           "{1})a), ({1})b, 1, {2}{{}}, 0xff)",
+                                           vector, four, eight)};
+}
+
 std::optional<Builtin> builtin_load_first(lower::ValueType type, int count, const std::string& vector) {
   const Register r(type);
   const std::string_view scalar = ir::c_name_of(type.scalar);

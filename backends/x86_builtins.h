@@ -22,6 +22,8 @@ std::optional<std::string> register_condition(lower::ValueType type);
 // `vector` is the name of the type.
 std::optional<Builtin> builtin_for(ir::ScalarOp op, lower::ValueType type, const std::string& vector);
 std::optional<Builtin> builtin_convert(lower::ValueType from, lower::ValueType to, const std::string& vector);
+// Of two halves into 64 bytes, which it moves as the named vectors of doubles.
+Builtin builtin_join(const std::string& vector, const std::string& four, const std::string& eight);
 std::optional<Builtin> builtin_load_first(lower::ValueType type, int count, const std::string& vector);
 std::optional<Builtin> builtin_store_first(lower::ValueType type, int count);
 

@@ -85,7 +85,7 @@ struct Accumulate {
   bool subtracts = false;
 };
 
-// Picks from the lanes of a, followed by those of b.
+// Picks from the lanes of a, followed by those of b. Operands of half the width are joined, with no picks.
 struct Shuffle {
   Var result = none;
   ValueType type;
@@ -114,6 +114,7 @@ struct ItemPointer {
 struct Prefetch {
   Address address;
   bool into_l1 = false;  // or only as far as the second cache
+  bool of_later_items = false;
 };
 
 struct GemmShape;

@@ -15,10 +15,12 @@ using LibraryFlags = std::vector<std::string>;
 // LIBXSMM leaves a string of its own in the environment, and BLIS frees none of its buffers when unloaded.
 constexpr const char* stays_loaded = "-Wl,-z,nodelete";
 
-// The number of BLIS's best kernels for this CPU, if BLIS would fall back to its generic ones.
+// The number of BLIS's best kernels for this CPU, if BLIS does not know it. It then falls back to its generic
+// ones, or on Intel's to those for AVX2. The user's choice stands, and BLIS would abort if asked this early.
 constexpr const char* blis_probe = R"(#include <blis.h>
 extern "C" __attribute__((visibility("default"))) int better_architecture(bool for_large) {
-  if (bli_arch_query_id() != BLIS_ARCH_GENERIC) return -1;
+  if (getenv("BLIS_ARCH_TYPE")) return -1;
+  if (bli_arch_query_id() != BLIS_ARCH_GENERIC && bli_arch_query_id() != BLIS_ARCH_HASWELL) return -1;
 #ifdef BLIS_CONFIG_SKX
   if (for_large && __builtin_cpu_supports("avx512vl")) return BLIS_ARCH_SKX;
 #endif

@@ -122,9 +122,7 @@ class Expander {
   }
 
   Block expand(const Transfer& transfer, StatementId id) {
-    const bool in = transfer.direction == Transfer::Direction::in;
-    return single({Section{x_.program.buffers[(in ? transfer.copy : transfer.home).buffer].name,
-                           expand_transfer(x_, transfer, x_.zeros.moved.at(id))}});
+    return expand_transfer(x_, transfer, x_.zeros.moved.at(id));
   }
 
   Expansion& x_;

@@ -56,28 +56,34 @@ class Mover {
     const std::vector<Chunk> chunks = choose_chunks(offsets);
 
     Block block;
-    if (in_ && transfer_.mask != none) stand_in_ = first_active_lane(block);
-    For squares{x_.fresh(), 0, block_items(x_.program) / type_.lanes};
-    square_ = squares.counter;
-    for (int lane = 0; lane < type_.lanes; ++lane) add_lane(squares.body, {lane, {{square_, type_.lanes}}});
-    const For loop{x_.fresh()};
-    std::vector<Block> moves;
-    for (const Chunk& chunk : chunks) {
-      x_.next_variable = loop.counter + 1;
-      moves.push_back(in_ ? move_in(chunk) : move_out(chunk));
+    if (!has_evenly_spaced_lanes()) {
+      block.push_back({section(chunks, &Mover::add_lanes)});
+      return block;
     }
-    append(squares.body, roll(std::move(moves), loop, 2));
-    block.push_back({std::move(squares)});
+    Index item = x_.current_item();
+    const Var lowest = x_.value_of(block, item);
+    item.offset += block_items(x_.program) - 1;
+    // With its ends swapped, a block meets the range only if it lies within.
+    If choice{x_.meets_range(block, x_.value_of(block, item), lowest), {}, {}};
+    choice.then_body.push_back({section(chunks, &Mover::add_evenly_spaced_lanes)});
+    choice.else_body.push_back({section(chunks, &Mover::add_lanes)});
+    block.push_back({std::move(choice)});
     return block;
   }
 
  private:
   struct Lane {
-    Var pointer = none;
+    Address start;
     Var writes = none;  // a condition, unless it always does
   };
 
   [[nodiscard]] std::int64_t size() const { return ir::size_of(home_.scalar); }
+
+  [[nodiscard]] bool fills_line(int lanes) const { return lanes * size() == cache_line; }
+
+  // Two items share a vector as wide as a cache line. Joining their halves takes the place of one round of
+  // shuffles without needing the one port that does those, and fewer loads straddle two lines.
+  [[nodiscard]] int entries_read_at_once(int lanes) const { return fills_line(lanes) ? lanes / 2 : lanes; }
 
   // Fills in_copy_, and gives the offsets at home that move, rising.
   std::vector<std::int64_t> map_entries(const Mask& moved) {
@@ -106,7 +112,7 @@ class Mover {
     constexpr std::int64_t most_lanes = 16;
     const Chunk bounds{in_copy_.begin()->first, in_copy_.rbegin()->first - in_copy_.begin()->first + 1};
     const auto chunks_of = [&](int lanes) {
-      return in_ ? chunks_to_read(offsets, bounds, lanes)
+      return in_ ? chunks_to_read(offsets, bounds, entries_read_at_once(lanes))
                  : chunks_to_write(offsets, lanes, transfer_.direction == Transfer::Direction::out);
     };
     const auto lanes =
@@ -116,6 +122,49 @@ class Mover {
                                   : home_.varies;
     if (!side_by_side && 3 * chunks_of(lanes).size() <= 2 * offsets.size()) type_.lanes = lanes;
     return chunks_of(type_.lanes);
+  }
+
+  Section section(const std::vector<Chunk>& chunks, void (Mover::*point_to_lanes)(Block&)) {
+    Section section{x_.program.buffers[(in_ ? transfer_.copy : transfer_.home).buffer].name, {}};
+    if (in_ && transfer_.mask != none) stand_in_ = first_active_lane(section.body);
+    For squares{x_.fresh(), 0, block_items(x_.program) / type_.lanes};
+    square_ = squares.counter;
+    lanes_.clear();
+    (this->*point_to_lanes)(squares.body);
+    const For loop{x_.fresh()};
+    // Half a square is too little work for a trip of a loop.
+    const std::size_t in_trip = in_ ? type_.lanes / entries_read_at_once(type_.lanes) : 1;
+    std::vector<Block> trips;
+    for (std::size_t i = 0; i < chunks.size(); ++i) {
+      if (i % in_trip == 0) {
+        x_.next_variable = loop.counter + 1;
+        trips.emplace_back();
+      }
+      append(trips.back(), in_ ? move_in(chunks[i]) : move_out(chunks[i]));
+    }
+    append(squares.body, roll(std::move(trips), loop, 2));
+    section.body.push_back({std::move(squares)});
+    return section;
+  }
+
+  // In a full block, one pointer then serves all lanes; one for each would not fit the registers.
+  [[nodiscard]] bool has_evenly_spaced_lanes() const {
+    return type_.lanes > 1 && group_ != nullptr && group_->layout == ir::GroupLayout::distance &&
+           !is_in_place(x_.program, home_) && home_.item == none && !home_.shifted &&
+           transfer_.mask == none && is_static(transfer_.home);
+  }
+
+  void add_evenly_spaced_lanes(Block& block) {
+    Index item = x_.current_item();
+    item.terms.emplace_back(square_, type_.lanes);
+    const ItemPointer pointer{x_.fresh(), home_.argument, item};
+    block.push_back({pointer});
+    for (int lane = 0; lane < type_.lanes; ++lane)
+      lanes_.push_back({{pointer.result, {lane * group_->parameter * size(), {}}}});
+  }
+
+  void add_lanes(Block& block) {
+    for (int lane = 0; lane < type_.lanes; ++lane) add_lane(block, {lane, {{square_, type_.lanes}}});
   }
 
   // A scalar of the program, as the item in that lane has it.
@@ -175,11 +224,14 @@ class Mover {
         address.bytes.terms.emplace_back(scalar_at(block, term.first, lane), term.second * stride * size());
       }
     }
-    block.push_back({Pointer{lanes_.emplace_back(Lane{x_.fresh(), writes}).pointer, std::move(address)}});
+    lanes_.push_back({{x_.fresh(), {}}, writes});
+    block.push_back({Pointer{lanes_.back().start.pointer, std::move(address)}});
   }
 
   [[nodiscard]] Address at_home(int lane, Chunk chunk) const {
-    return {lanes_[lane].pointer, {chunk.offset * size(), {}}};
+    Address address = lanes_[lane].start;
+    address.bytes.offset += chunk.offset * size();
+    return address;
   }
 
   [[nodiscard]] Address in_copy(std::int64_t offset_at_home) const {
@@ -190,17 +242,24 @@ class Mover {
 
   static Lanes first(std::int64_t count) { return {Lanes::Kind::adjacent, static_cast<int>(count)}; }
 
-  Var load(Block& block, Address address, std::int64_t count) {
+  Var load(Block& block, ValueType type, Address address, std::int64_t count) {
     const Var result = x_.fresh();
-    block.push_back({Load{result, type_, std::move(address), first(count)}});
+    block.push_back({Load{result, type, std::move(address), first(count)}});
     return result;
   }
 
   Block move_in(Chunk chunk) {
     Block block;
-    std::vector<Var> rows(type_.lanes);
-    for (int lane = 0; lane < type_.lanes; ++lane)
-      rows[lane] = load(block, at_home(lane, chunk), chunk.count);
+    const ValueType part{type_.scalar, entries_read_at_once(type_.lanes)};
+    std::vector<Var> rows(part.lanes);
+    for (int lane = 0; lane < part.lanes; ++lane) {
+      rows[lane] = load(block, part, at_home(lane, chunk), chunk.count);
+      if (part == type_) continue;
+      const Var upper = load(block, part, at_home(part.lanes + lane, chunk), chunk.count);
+      const Shuffle joined{x_.fresh(), type_, rows[lane], upper, {}};
+      block.push_back({joined});
+      rows[lane] = joined.result;
+    }
     transpose(x_, block, type_, rows);
     for (int row = 0; row < chunk.count; ++row) {
       if (in_copy_.contains(chunk.offset + row))
@@ -211,14 +270,19 @@ class Mover {
 
   Block move_out(Chunk chunk) {
     Block block;
+    // Stores wait for their lines one after the other, and prefetches side by side.
+    for (int lane = 0;
+         lane < type_.lanes && fills_line(type_.lanes) && transfer_.direction == Transfer::Direction::out;
+         ++lane)
+      block.push_back({Prefetch{at_home(lane, {chunk.offset + chunk.count - 1, 1}), true}});
     std::vector<Var> rows(type_.lanes);
     for (int row = 0; row < type_.lanes; ++row) {
-      rows[row] = row < chunk.count ? load(block, in_copy(chunk.offset + row), type_.lanes) : rows[0];
+      rows[row] = row < chunk.count ? load(block, type_, in_copy(chunk.offset + row), type_.lanes) : rows[0];
     }
     transpose(x_, block, type_, rows);
     for (int lane = 0; lane < type_.lanes && transfer_.direction == Transfer::Direction::add; ++lane) {
       rows[lane] = x_.compute(block, ir::ScalarOp::add, type_, rows[lane],
-                              load(block, at_home(lane, chunk), chunk.count));
+                              load(block, type_, at_home(lane, chunk), chunk.count));
     }
     for (int lane = 0; lane < type_.lanes; ++lane) {
       Op store{Store{rows[lane], type_, at_home(lane, chunk), first(chunk.count)}};

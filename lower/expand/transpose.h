@@ -4,7 +4,8 @@
 
 namespace tensir::lower {
 
-// Turns as many vectors as each has lanes, so that lane j of row i becomes lane i of row j.
+// Lane j of row i becomes lane i of row j. With fewer rows than lanes, squares lie side by side, and each is
+// turned by itself.
 void transpose(Expansion& expansion, Block& block, ValueType type, std::vector<Var>& rows);
 
 }  // namespace tensir::lower

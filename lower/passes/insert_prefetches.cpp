@@ -17,12 +17,13 @@ struct Stretch {
 };
 using Stretches = std::deque<Stretch>;
 
+double work_of(const Block& block);
+
 double work_of(const Op& op) {
   if (const auto* section = std::get_if<Section>(&op.node); section != nullptr && section->once) return 0;
   double work = 0;
-  for_each_block(op, [&](const Block& inner) {
-    for (const Op& each : inner) work += work_of(each);
-  });
+  // Only one of two branches runs.
+  for_each_block(op, [&](const Block& inner) { work = std::max(work, work_of(inner)); });
   if (const auto* loop = std::get_if<For>(&op.node)) return work * static_cast<double>(trips(*loop));
   return std::holds_alternative<Prefetch>(op.node) ? 0 : work + 1;
 }
@@ -53,7 +54,7 @@ Stretches take(Stretches& from, std::int64_t bytes) {
 
 void prefetch_now(Block& block, Stretch stretch) {
   for (; stretch.bytes > 0; stretch.bytes -= cache_line, stretch.start.bytes.offset += cache_line)
-    block.push_back({Prefetch{stretch.start, stretch.into_l1}});
+    block.push_back({Prefetch{stretch.start, stretch.into_l1, true}});
 }
 
 // One stretch after the other, at the pace of the work. A burst would fill the queue of the first cache, on
@@ -136,7 +137,7 @@ void touch_later_pages(Block& block, const Stretches& stretches) {
       stretches.back().start.bytes.offset + stretches.back().bytes - address.bytes.offset;
   address.bytes.offset += std::max(span, page_bytes);
   for (std::int64_t done = 0; done < span; done += page_bytes, address.bytes.offset += page_bytes)
-    block.push_back({Prefetch{address}});
+    block.push_back({Prefetch{address, false, true}});
 }
 
 // Gathers the prefetches into a few runs, each behind a test, so that they cost next to nothing when it
@@ -151,7 +152,8 @@ void guard(Block& block, Var condition) {
     work = 0;
   };
   for (Op& op : block) {
-    if (std::holds_alternative<Prefetch>(op.node)) {
+    if (const auto* prefetch = std::get_if<Prefetch>(&op.node);
+        prefetch != nullptr && prefetch->of_later_items) {
       run.push_back(std::move(op));
       continue;
     }
