@@ -5,6 +5,7 @@
 #include "lower/loops/build_loops.h"
 #include "lower/loops/queries.h"
 #include "lower/lower.h"
+#include "lower/plan/cost_model.h"
 #include "lower/plan/families.h"
 #include "lower/plan/fusion.h"
 #include "lower/plan/library_calls.h"
@@ -96,7 +97,9 @@ struct Planner::State {
 
   // A block that the call does not fill costs as much as a full one.
   double cycles_of_call(Outline& outline) const {
-    return (priced(outline).cycles - outline.fusion.saved_cycles + outline.missed_cycles) *
+    const PricedDraft& block = priced(outline);
+    return (block.cycles + workspace_cycles(block.workspace_bytes, target) - outline.fusion.saved_cycles +
+            outline.missed_cycles) *
            static_cast<double>(ceil_div(items, block_items(outline.draft.program())));
   }
 

@@ -145,6 +145,12 @@ double cycles_saved_by_decoding(std::int64_t ops, const Target& target) {
   return 2 * ops <= target.decoded_instructions ? cycles_to_fetch_op * static_cast<double>(ops) : 0;
 }
 
+double workspace_cycles(std::int64_t bytes, const Target& target) {
+  if (bytes <= target.l1_bytes) return 0;
+  return cycles_per_line * static_cast<double>(bytes) / cache_line *
+         std::log2(static_cast<double>(bytes) / target.l1_bytes);
+}
+
 double cache_cycles(const Program& program, const Nest& nest, const NestZeros& zeros, const Target& target) {
   std::vector<std::pair<const Access*, double>> used{{&nest.result, zeros.demand.share()}};
   if (const auto* sum = std::get_if<SumBody>(&nest.body)) {

@@ -12,6 +12,8 @@ double core_cycles(const Block& block, const Target& target);
 // What core_cycles() counts too much for a whole kernel of so many operations, if the core keeps it decoded.
 double cycles_saved_by_decoding(std::int64_t ops, const Target& target);
 
+// For temporaries that leave the first cache between nests. Each doubling past its size costs as much again.
+double workspace_cycles(std::int64_t bytes, const Target& target);
 // For bringing the nest's operands into the first cache, as often as its loop order makes necessary.
 double cache_cycles(const Program& program, const Nest& nest, const NestZeros& zeros, const Target& target);
 

@@ -32,6 +32,7 @@ class Pricer {
 
   PricedDraft run() {
     PricedDraft priced;
+    priced.workspace_bytes = memory_.workspace_bytes;
     std::map<std::string, std::vector<const Statement*>> builds;
     std::vector<std::string> order;
     std::size_t nests = 0;

@@ -21,6 +21,7 @@ struct Family {
 struct PricedDraft {
   std::vector<Family> families;
   double cycles = 0;  // for one block of items
+  std::int64_t workspace_bytes = 0;
 };
 
 // For some nests, the loops that fusion needs as they are.
