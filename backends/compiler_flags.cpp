@@ -9,6 +9,7 @@ namespace tensir::backends {
 std::vector<std::string> compiler_flags(const lower::Target& target) {
   static const std::map<std::string_view, std::vector<std::string>> flags{
       {"avx512", {"-O3", "-march=x86-64-v4", "-mprefer-vector-width=512"}},
+      {"avx512-intel", {"-O3", "-march=x86-64-v4", "-mprefer-vector-width=512"}},
       {"avx2", {"-O3", "-march=x86-64-v3"}},
       {"sse2", {"-O3", "-march=x86-64"}},
       {"neon", {"-O3", "-march=armv8-a"}}};

@@ -57,7 +57,7 @@ void add_flags(CLI::App& app, Options& options) {
                  "Write the table as benchmarks.txt, and with charts as benchmarks.html")
       ->type_name("DIR")
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
-  app.add_option("--target", options.target, "Generate code for avx512, avx2, sse2 or neon")
+  app.add_option("--target", options.target, "Generate code for avx512, avx512-intel, avx2, sse2 or neon")
       ->type_name("NAME");
   app.add_option("--seconds", options.seconds, "The time spent timing each kernel")
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)

@@ -53,7 +53,8 @@ void add_schedule(CLI::App& app, std::string& schedule) {
 }
 
 void add_target(CLI::App& app, std::string& target) {
-  app.add_option("--target", target, "Generate code for avx512, avx2, sse2 or neon, in place of this CPU")
+  app.add_option("--target", target,
+                 "Generate code for avx512, avx512-intel, avx2, sse2 or neon, in place of this CPU")
       ->type_name("NAME");
 }
 

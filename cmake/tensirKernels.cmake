@@ -4,7 +4,7 @@ cmake_policy(VERSION 3.22)
 
 include("${CMAKE_CURRENT_LIST_DIR}/tensirBackends.cmake")
 
-set(TENSIR_CPU "" CACHE STRING "The CPU that kernels are built for: native, avx512, avx2, sse2 or neon")
+set(TENSIR_CPU "" CACHE STRING "The CPU that kernels are built for: native, avx512, avx512-intel, avx2, sse2 or neon")
 set(TENSIR_EXECUTABLE "" CACHE FILEPATH "A tensir program to run in place of the package's own")
 
 # A macro, since a function cannot enable a language.
@@ -29,6 +29,7 @@ endfunction()
 
 function(_tensir_cpu_flags cpu result)
   set(flags_avx512 -march=x86-64-v4 -mprefer-vector-width=512)
+  set(flags_avx512-intel ${flags_avx512})
   set(flags_avx2 -march=x86-64-v3)
   set(flags_sse2 -march=x86-64)
   set(flags_neon -march=armv8-a)
@@ -37,7 +38,8 @@ function(_tensir_cpu_flags cpu result)
     set(flags_native -mcpu=native)
   endif()
   if(NOT DEFINED flags_${cpu})
-    message(FATAL_ERROR "tensir_add_kernels: there is no CPU '${cpu}'; there are native, avx512, avx2, sse2, neon")
+    message(FATAL_ERROR
+      "tensir_add_kernels: there is no CPU '${cpu}'; there are native, avx512, avx512-intel, avx2, sse2, neon")
   endif()
   set(${result} ${flags_${cpu}} PARENT_SCOPE)
 endfunction()

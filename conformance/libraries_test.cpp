@@ -12,6 +12,7 @@
 #include "lower/test_support.h"
 #include "lower/vector_walk.h"
 #include "runtime/packages.h"
+#include "runtime/process.h"
 
 namespace tensir::conformance {
 namespace {
@@ -215,6 +216,18 @@ TEST_CASE("kernels that call LIBXSMM can be loaded side by side, and dropped") {
   // This reads every string of the environment, and so faults on one whose library is gone.
   CHECK(std::getenv("LIBXSMM_NO_SUCH_SETTING") == nullptr);
 }
+
+#ifdef __x86_64__
+TEST_CASE("BLIS runs with the kernels that the user names") {
+  if (!is_installed("blis") || !__builtin_cpu_supports("avx2")) return;
+  const runtime::ProcessResult result =
+      runtime::run_process({TENSIR_PROGRAM, "run", TENSIR_SOURCE_DIR "/bench/workloads/small.tir", "--func",
+                            "mixed", "--backend", "blis"},
+                           {.environment = {"BLIS_ARCH_TYPE=3"}});
+  INFO(result.errors);
+  CHECK(result.exit_status == 0);
+}
+#endif
 
 TEST_CASE("the suite's products pass on each library") {
   const std::string name = GENERATE("blis", "libxsmm");

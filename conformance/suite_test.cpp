@@ -39,12 +39,14 @@ void require_success(const std::vector<std::string>& command) {
 TEST_CASE("the suite passes on interp") { check_suite(interpreter()); }
 
 TEST_CASE("the suite passes on cpu at every vector width") {
-  const std::string name = GENERATE("avx512", "avx2", "sse2");
-  INFO(name);
+  const lower::Target& any = lower::find_target(GENERATE("avx512", "avx2", "sse2"));
+  const bool is_native = any.vector_bytes == lower::host_target().vector_bytes;
+  const lower::Target& target = is_native ? lower::host_target() : any;
+  INFO(target.name);
   runtime::Compiler compiler;
   // Users' own flags for the code that they get on this CPU; quicker ones for the rest.
-  if (name != lower::host_target().name) compiler.flags = {"-O1", "-march=native"};
-  check_suite(backend(backends::find_backend("cpu"), lower::find_target(name)), compiler);
+  if (!is_native) compiler.flags = {"-O1", "-march=native"};
+  check_suite(backend(backends::find_backend("cpu"), target), compiler);
 }
 
 TEST_CASE("the example adapter passes, and a wrong one fails with the rule's id") {

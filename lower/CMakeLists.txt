@@ -83,6 +83,7 @@ tensir_library(lower SOURCES
   plan/streaming.cpp
   plan/strides.cpp
   plan/picks.cpp
+  plan/prefetching.cpp
   plan/tiling.cpp
   planner.cpp
   print_vector_form.cpp

@@ -221,19 +221,52 @@ TEST_CASE("the default schedule is deterministic, vectorizes, and prefetches") {
   }
 }
 
-TEST_CASE("with AVX-512, work that waits for memory is prefetched in two stages") {
-  const Example example(R"(!line = memref<f64x64>
-!Lines = group<!line,distance<64>>
-define @f(%X: !Lines, %Y: !Lines) {
+Example lines_of(int scalars, const char* beta) {
+  return Example(fmt::format(R"(!line = memref<f64x{0}>
+!Lines = group<!line,distance<{0}>>
+define @f(%X: !Lines, %Y: !Lines) {{
   %x = get_work_item %X : !Lines
   %y = get_work_item %Y : !Lines
-  axpby {i to i}, 2.0, %x, 1.0, %y : !line to !line
-})");
-  const auto steps_for = [&](std::int64_t items) {
-    return to_text(default_schedule(example.module, example.function(), find_target("avx512"), items));
+  axpby {{i to i}}, 2.0, %x, {1}, %y : !line to !line
+}})",
+                             scalars, beta));
+}
+
+TEST_CASE("with AVX-512, work that waits for memory is prefetched as suits the core") {
+  const auto steps_for = [&](const char* target, int scalars, std::int64_t items) {
+    const Example example = lines_of(scalars, "1.0");
+    return to_text(default_schedule(example.module, example.function(), find_target(target), items));
   };
-  CHECK(steps_for(65536).ends_with("prefetch %X into l1\nprefetch %Y into l1\nprefetch %X %Y ahead 2\n"));
-  CHECK(steps_for(1).ends_with("prefetch %X into l1 from 171\nprefetch %Y into l1 from 171\n"));
+  CHECK(steps_for("avx512", 64, 65536)
+            .ends_with("prefetch %X into l1\nprefetch %Y into l1\nprefetch %X %Y ahead 2\n"));
+  CHECK(steps_for("avx512", 64, 1).ends_with("prefetch %X into l1 from 171\nprefetch %Y into l1 from 171\n"));
+  CHECK(steps_for("avx512-intel", 64, 65536)
+            .ends_with("prefetch %Y into l1\nprefetch %X ahead 4\nprefetch %Y ahead 4\n"));
+  CHECK(steps_for("avx512-intel", 1024, 65536).ends_with("prefetch %X\nprefetch %Y\n"));
+}
+
+TEST_CASE("a full block of items is transposed through one pointer, and read in halves") {
+  const Example example = lines_of(8, "0.0");
+  Schedule schedule = example.schedule("vectorize items 8\nprefetch %X from 100");
+  schedule.vector_bytes = 64;
+  const Kernel kernel = lower(example.module, example.function(), schedule, find_target("avx512"));
+  std::vector<Kernel> full;
+  for (const Op& op : kernel.body) {
+    const auto* choice = std::get_if<If>(&op.node);
+    if (choice != nullptr && !choice->else_body.empty()) full.emplace_back().body = choice->then_body;
+  }
+  REQUIRE(full.size() == 2);
+  for (const Kernel& transfer : full) CHECK(count_of<ItemPointer>(transfer) == 1);
+  CHECK(count_of<Load>(full[0]) == 16);
+  CHECK(count_of<Shuffle>(full[0]) == 8 + 16);
+  // The lines that are stored to are asked for in short calls too.
+  int unguarded = 0;
+  for_each_op(full[1].body, [&](const Op& op) {
+    const auto* loop = std::get_if<For>(&op.node);
+    for (const Op& inner : loop != nullptr ? loop->body : Block{})
+      unguarded += std::holds_alternative<Prefetch>(inner.node) ? 1 : 0;
+  });
+  CHECK(unguarded == 8);
 }
 
 TEST_CASE("every choice of every knob gives a schedule that lowers") {

@@ -10,15 +10,13 @@
 #include "lower/plan/fusion.h"
 #include "lower/plan/library_calls.h"
 #include "lower/plan/outline.h"
+#include "lower/plan/prefetching.h"
 
 namespace tensir::lower {
 namespace {
 
 // The knobs that every outline has, before one for each family of nests.
 enum SharedKnob : std::uint8_t { prefetch_knob, fuse_knob, shared_knobs };
-
-// The settings of the prefetch knob.
-enum class Fetch : std::uint8_t { usual, side_by_side, in_turn, twice_in_turn, in_two_stages, count };
 
 // Blocks of one vector and of two, for the widest floats that the function computes in.
 std::vector<std::int64_t> block_sizes(const Program& program, const Target& target) {
@@ -61,16 +59,6 @@ struct Planner::State {
   // Whether the call that is planned for comes mostly from beyond the second cache.
   [[nodiscard]] bool streams() const { return items >= items_in(std::int64_t{4} * target.l2_bytes); }
 
-  [[nodiscard]] Fetch usual_fetch(const Draft& draft, double cycles_of_block) const {
-    // Several streams get more from the memory, and one takes less from the arithmetic.
-    constexpr double bytes_per_cycle_of_one_stream = 2.5;
-    const bool needs_streams = static_cast<double>(item_bytes * block_items(draft.program())) >
-                               bytes_per_cycle_of_one_stream * cycles_of_block;
-    if (!target.waits_for_many_lines) return needs_streams ? Fetch::side_by_side : Fetch::in_turn;
-    // Calls of one item skip all prefetches, and would only pay for the longer code.
-    return needs_streams && items > 1 ? Fetch::in_two_stages : Fetch::side_by_side;
-  }
-
   // Every choice prefetches in long calls, since a kernel that is tuned on a few items is later run on
   // millions.
   void prefetch(Draft& draft, Fetch choice, double cycles_of_block) const {
@@ -80,14 +68,12 @@ struct Planner::State {
     // missing one half of the speed.
     const std::int64_t from =
         choice == Fetch::usual && !streams() ? std::max(items + 1, items_in(target.l2_bytes / 4)) : 1;
-    const Fetch fetch = choice == Fetch::usual ? usual_fetch(draft, cycles_of_block) : choice;
-    if (fetch == Fetch::side_by_side || fetch == Fetch::in_two_stages) {
-      prefetch_side_by_side(draft, from);
-    } else {
-      prefetch_in_turn(draft, 1, from);
-    }
-    // A core drops prefetches while its queue is full, so asking twice pays.
-    if (fetch == Fetch::twice_in_turn || fetch == Fetch::in_two_stages) prefetch_in_turn(draft, 2, from);
+    add_prefetches(
+        draft,
+        choice == Fetch::usual
+            ? usual_fetch({item_bytes * block_items(draft.program()), cycles_of_block}, items, target)
+            : choice,
+        from);
   }
 
   const PricedDraft& priced(Outline& outline) const {

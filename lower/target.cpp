@@ -10,13 +10,15 @@
 namespace tensir::lower {
 
 std::span<const Target> all_targets() {
+  using enum MissQueue;
   // clang-format off
-  static constexpr std::array<Target, 4> targets{{
-      // name   bytes registers fma   masks  arithmetic latency loads decoded L1        L2          many lines
-      {"avx512", 64,  32,       true,  true,  2,         4,      2,    4096,   32 << 10, 1024 << 10, true},
-      {"avx2",   32,  16,       true,  false, 2,         4,      2,    4096,   32 << 10, 512 << 10,  false},
-      {"sse2",   16,  16,       false, false, 2,         4,      2,    1536,   32 << 10, 256 << 10,  false},
-      {"neon",   16,  32,       true,  false, 2,         4,      2,    4096,   64 << 10, 1024 << 10, false},
+  static constexpr std::array<Target, 5> targets{{
+      // name         bytes registers fma   masks  arithmetic latency loads decoded L1        L2          miss queue
+      {"avx512",       64,  32,       true,  true,  2,         4,      2,    4096,   32 << 10, 1024 << 10, deep},
+      {"avx512-intel", 64,  32,       true,  true,  2,         4,      2,    4096,   32 << 10, 1024 << 10, blocking},
+      {"avx2",         32,  16,       true,  false, 2,         4,      2,    4096,   32 << 10, 512 << 10,  shallow},
+      {"sse2",         16,  16,       false, false, 2,         4,      2,    1536,   32 << 10, 256 << 10,  shallow},
+      {"neon",         16,  32,       true,  false, 2,         4,      2,    4096,   64 << 10, 1024 << 10, shallow},
   }};
   // clang-format on
   return targets;
@@ -33,7 +35,8 @@ const Target& find_target(std::string_view name) {
 
 const Target& host_target() {
 #if defined(__x86_64__)
-  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl")) return find_target("avx512");
+  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl"))
+    return find_target(__builtin_cpu_is("intel") ? "avx512-intel" : "avx512");
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return find_target("avx2");
   return find_target("sse2");
 #else

@@ -1,10 +1,18 @@
 // What the lowering knows of a CPU.
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string_view>
 
 namespace tensir::lower {
+
+// What becomes of the work's own loads while the first cache waits for lines from memory.
+enum class MissQueue : std::uint8_t {
+  shallow,  // they get through beside one stream
+  deep,     // they get through beside many
+  blocking  // they wait too, so lines should come by way of the second cache
+};
 
 struct Target {
   std::string_view name;
@@ -18,15 +26,14 @@ struct Target {
   int decoded_instructions = 0;  // how many the core keeps decoded
   int l1_bytes = 0;
   int l2_bytes = 0;
-  bool waits_for_many_lines = false;  // the first cache can, and still serves the work's own loads
+  MissQueue miss_queue = MissQueue::shallow;
 };
 
-// avx512, avx2, sse2 and neon. Code for any of them compiles and is right on every CPU; it is fast on its
-// own.
+// Code for any of them compiles and is right on every CPU; it is fast on its own.
 std::span<const Target> all_targets();
 // Throws an ir::Error that lists the names.
 const Target& find_target(std::string_view name);
-// Chosen by this CPU's features, since compilers misname new cores.
+// Chosen by this CPU's features and maker, since compilers misname new cores.
 const Target& host_target();
 
 }  // namespace tensir::lower

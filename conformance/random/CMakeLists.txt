@@ -18,6 +18,8 @@ tensir_test(libraries USES tensir_conformance tensir_random SOURCES ../libraries
 if(NOT TENSIR_BUILD_TESTS)
   return()
 endif()
+target_compile_definitions(libraries_test PRIVATE TENSIR_PROGRAM="$<TARGET_FILE:tensir>")
+add_dependencies(libraries_test tensir)
 
 set(environment "TENSIR_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache")
 set(targets --target avx512,avx2,sse2)

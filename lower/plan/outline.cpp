@@ -122,16 +122,6 @@ void align_shared_factors(Draft& draft, const std::string& name, AxisId axis, st
   });
 }
 
-std::vector<std::string> own_groups(const Program& program) {
-  std::vector<std::string> groups;
-  for (const Buffer& buffer : program.buffers) {
-    if (group_of(program, buffer) != nullptr && buffer.item == none) groups.push_back(buffer.name);
-  }
-  return groups;
-}
-
-std::string from_clause(std::int64_t items) { return items == 1 ? "" : fmt::format("from {}", items); }
-
 std::int64_t summed_points(const Program& program, const Nest& nest) {
   std::int64_t points = 1;
   for (std::size_t i = first_register_loop(program, nest); i < nest.loops.size(); ++i)
@@ -253,16 +243,6 @@ void fuse_producers(Draft& draft) {
       need_inputs(*producer);
     }
   }
-}
-
-void prefetch_in_turn(Draft& draft, std::int64_t blocks_ahead, std::int64_t from_items) {
-  draft.add("prefetch {} {} {}", fmt::join(own_groups(draft.program()), " "),
-            blocks_ahead == 1 ? "" : fmt::format("ahead {}", blocks_ahead), from_clause(from_items));
-}
-
-void prefetch_side_by_side(Draft& draft, std::int64_t from_items) {
-  for (const std::string& group : own_groups(draft.program()))
-    draft.add("prefetch {} into l1 {}", group, from_clause(from_items));
 }
 
 }  // namespace tensir::lower

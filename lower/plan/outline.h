@@ -21,9 +21,5 @@ void convert_reused_factors(Draft& draft);
 void vectorize_along_modes(Draft& draft, std::int64_t items = 1);
 // Moves producers into the outermost loop of their consumer, wherever that is legal.
 void fuse_producers(Draft& draft);
-// All groups one after the other, into the second cache.
-void prefetch_in_turn(Draft& draft, std::int64_t blocks_ahead, std::int64_t from_items);
-// All groups side by side, into the first cache.
-void prefetch_side_by_side(Draft& draft, std::int64_t from_items);
 
 }  // namespace tensir::lower
