@@ -220,9 +220,9 @@ TEST_CASE("kernels that call LIBXSMM can be loaded side by side, and dropped") {
 #ifdef __x86_64__
 TEST_CASE("BLIS runs with the kernels that the user names") {
   if (!is_installed("blis") || !__builtin_cpu_supports("avx2")) return;
+  const std::string program = TENSIR_SOURCE_DIR "/bench/workloads/small.tir";
   const runtime::ProcessResult result =
-      runtime::run_process({TENSIR_PROGRAM, "run", TENSIR_SOURCE_DIR "/bench/workloads/small.tir", "--func",
-                            "mixed", "--backend", "blis"},
+      runtime::run_process({TENSIR_PROGRAM, "run", program, "--func", "mixed", "--backend", "blis"},
                            {.environment = {"BLIS_ARCH_TYPE=3"}});
   INFO(result.errors);
   CHECK(result.exit_status == 0);
