@@ -13,4 +13,4 @@ tensir_library(backends SOURCES
   threaded_entry.cpp
   vector_spelling.cpp
   x86_builtins.cpp
-  USES tensir_ir tensir_lower)
+  USES tensir_ir tensir_lower tensir_plan)

@@ -7,16 +7,16 @@
 #include "backends/cpu.h"
 #include "backends/kokkos/source.h"
 #include "lower/lower.h"
-#include "lower/planner.h"
-#include "lower/random_schedule.h"
+#include "plan/planner.h"
+#include "plan/random_schedule.h"
 
 namespace tensir::backends {
 namespace {
 
 Backend cpu_backend() {
   return {.name = "cpu",
-          .default_schedule = [](const auto&... given) { return lower::default_schedule(given...); },
-          .random_schedule = [](const auto&... given) { return lower::random_schedule(given...); },
+          .default_schedule = [](const auto&... given) { return plan::default_schedule(given...); },
+          .random_schedule = [](const auto&... given) { return plan::random_schedule(given...); },
           .emit =
               [](const ir::Module& module, const ir::Function& function, const lower::Schedule& schedule,
                  const lower::Target& target, const std::string& symbol) {
@@ -37,10 +37,10 @@ Backend library_backend(lower::Library library) {
   backend.name = lower::traits_of(library).name;
   backend.packages = {backend.name};
   backend.default_schedule = [libraries](const auto&... given) {
-    return lower::default_schedule(given..., libraries);
+    return plan::default_schedule(given..., libraries);
   };
   backend.random_schedule = [libraries](const auto&... given) {
-    return lower::random_schedule(given..., libraries);
+    return plan::random_schedule(given..., libraries);
   };
   backend.libraries = libraries;
   return backend;

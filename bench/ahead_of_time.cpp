@@ -10,8 +10,8 @@
 #include "bench/gemm_chain.h"
 #include "bench/prepare.h"
 #include "conformance/recording.h"
-#include "lower/device/device_planner.h"
 #include "lower/lower.h"
+#include "plan/device/planner.h"
 #include "runtime/kokkos/installation.h"
 #include "runtime/kokkos/limits.h"
 #include "runtime/kokkos/program.h"
@@ -32,7 +32,7 @@ struct Entrants {
   std::vector<backends::KokkosVariant> variants;
 };
 
-// The tuned device part, if there is one, and then each mapping's outlines as the planner ranks them.
+// The tuned device part, if there is one, and then each mapping's sketches as the planner ranks them.
 Entrants entrants_for(const Workload& workload, const Options& options) {
   const ir::Module& module = *workload.module;
   const ir::Function& function = *workload.function;
@@ -40,7 +40,7 @@ Entrants entrants_for(const Workload& workload, const Options& options) {
       options.target.empty() ? lower::host_target() : lower::find_target(options.target);
   std::optional<lower::Schedule> tuned = tuned_schedule(workload, workload.variants.front(), options);
   const lower::Schedule schedule =
-      tuned ? *tuned : lower::default_schedule(module, function, target, workload.items);
+      tuned ? *tuned : plan::default_schedule(module, function, target, workload.items);
   Entrants entrants;
   if (!runtime::find_kokkos().has_device)
     entrants = {{"host"}, {lower::lower(module, function, schedule, target)}};
@@ -51,12 +51,12 @@ Entrants entrants_for(const Workload& workload, const Options& options) {
     entrants.variants.emplace_back(backends::race_free_kernel(module, function, candidate));
   };
   if (!schedule.device_steps.empty()) enter("tuned", schedule);
-  enter("default", lower::DevicePlanner(module, function, schedule).schedule({}));
+  enter("default", plan::DevicePlanner(module, function, schedule).schedule({}));
   for (const lower::Mapping mapping : {lower::Mapping::team, lower::Mapping::thread}) {
-    lower::DevicePlanner planner(module, function, schedule, mapping);
-    for (int outline = 0; outline < std::min(planner.outlines(), options.device_schedules); ++outline) {
-      enter(fmt::format("{} {}", mapping == lower::Mapping::team ? "team" : "thread", outline + 1),
-            planner.schedule({outline}));
+    plan::DevicePlanner planner(module, function, schedule, mapping);
+    for (int sketch = 0; sketch < std::min(planner.sketches(), options.device_schedules); ++sketch) {
+      enter(fmt::format("{} {}", mapping == lower::Mapping::team ? "team" : "thread", sketch + 1),
+            planner.schedule({sketch}));
     }
   }
   return entrants;
@@ -82,7 +82,7 @@ std::string add_workload(runtime::Record& record, const Workload& workload, cons
   record.integer(std::ssize(trials.trials));
   for (const interp::Trial& trial : trials.trials) conformance::record_trial(record, symbol, function, trial);
   record.call(symbol, runtime::signature_of(function),
-              interp::plain_call(function, {}, std::min(workload.items, lower::default_items)));
+              interp::plain_call(function, {}, std::min(workload.items, plan::default_items)));
 
   const std::optional<GemmChain> chain = flops <= most_checked_flops
                                              ? gemm_chain(module, function, has_group ? checked_items : 1)

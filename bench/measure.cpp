@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "bench/prepare.h"
-#include "lower/planner.h"
+#include "plan/planner.h"
 #include "runtime/batch.h"
 #include "runtime/probes.h"
 #include "tune/timed_shape.h"
@@ -56,7 +56,7 @@ runtime::TimedCase memcpy_of(const Workload& workload, const tune::TimedShape& s
 
 // On their own: in turn with a large batch they would find the caches emptied.
 void time_in_cache(Workload& workload, double seconds) {
-  const std::int64_t items = lower::default_items * workload.threads;
+  const std::int64_t items = plan::default_items * workload.threads;
   if (workload.items <= items) return;
   runtime::Batch batch(runtime::signature_of(*workload.function), *workload.call, items);
   Heat heat;

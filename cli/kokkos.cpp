@@ -38,7 +38,7 @@ void choose_part(tune::Settings& settings, const TuneOptions& options, const ir:
   if (tunes_device_part(options)) {
     settings.backend = backends::kokkos_program_backend({"device"});
     settings.kept_host_part =
-        earlier ? *earlier : lower::default_schedule(module, function, settings.target, settings.items);
+        earlier ? *earlier : plan::default_schedule(module, function, settings.target, settings.items);
     return;
   }
   // The host part is the code of `cpu`, which compiles far sooner without Kokkos's headers.

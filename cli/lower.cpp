@@ -6,18 +6,17 @@
 #include "cli/commands.h"
 #include "cli/lowering.h"
 #include "ir/parser.h"
-#include "lower/device/device_planner.h"
 #include "lower/device/find_race.h"
 #include "lower/device/lower_for_device.h"
 #include "lower/device/print_device_form.h"
 #include "lower/print_vector_form.h"
+#include "plan/device/planner.h"
 
 namespace tensir::cli {
 namespace {
 
 int lower_device_part(const LowerOptions& options, const ir::Module& module, const ir::Function& function,
-                      lower::Schedule schedule) {
-  if (schedule.device_steps.empty()) schedule.device_steps = lower::default_device_steps(module, function);
+                      const lower::Schedule& schedule) {
   if (options.print_schedule) {
     fmt::print("{}", lower::to_text(schedule));
     return 0;
@@ -42,7 +41,8 @@ int lower(const LowerOptions& options) {
   const lower::Target& target = target_named(options.target);
   const lower::Schedule schedule =
       schedule_from(options.schedule, backend, module, function, target, options.items);
-  if (options.device) return lower_device_part(options, module, function, schedule);
+  if (options.device)
+    return lower_device_part(options, module, function, plan::with_device_part(schedule, module, function));
   if (options.print_schedule) {
     fmt::print("{}", lower::to_text(schedule));
     return 0;

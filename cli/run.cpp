@@ -13,7 +13,7 @@
 #include "ir/files.h"
 #include "ir/npy.h"
 #include "ir/parser.h"
-#include "lower/planner.h"
+#include "plan/planner.h"
 #include "runtime/kokkos/installation.h"
 #include "runtime/packages.h"
 #include "runtime/worker.h"
@@ -94,7 +94,7 @@ void run_compiled(const ir::Module& module, const ir::Function& function, const 
       backend_to_run(options.backend, options.mappings, {has_device ? "device" : "host"});
   const lower::Target& target = target_named(options.target);
   const lower::Schedule schedule =
-      schedule_from(options.schedule, backend, module, function, target, lower::default_items);
+      schedule_from(options.schedule, backend, module, function, target, plan::default_items);
   const backends::Emitted emitted = backend.emit(module, function, schedule, target, function.name);
   runtime::Binary binary =
       runtime::build(callable_source(emitted), function, runtime::with_packages({}, emitted.packages));

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "conformance/shims.h"
-#include "lower/planner.h"
+#include "plan/planner.h"
 #include "runtime/process.h"
 
 namespace tensir::conformance {
@@ -27,7 +27,7 @@ bool ask(const std::vector<std::string>& command, bool may_refuse) {
 Implementation backend(const backends::Backend& chosen, const lower::Target& target) {
   const auto source = [chosen, target](const Program& program, const std::string& name) {
     const lower::Schedule schedule =
-        chosen.default_schedule(*program.module, *program.function, target, lower::default_items);
+        chosen.default_schedule(*program.module, *program.function, target, plan::default_items);
     return callable_source(chosen.emit(*program.module, *program.function, schedule, target, name));
   };
   return {.source = source, .packages = chosen.packages, .variants = chosen.variants};

@@ -8,9 +8,9 @@
 #include "conformance/random/kernel_batch.h"
 #include "conformance/report.h"
 #include "ir/testing.h"
-#include "lower/planner.h"
 #include "lower/test_support.h"
 #include "lower/vector_walk.h"
+#include "plan/planner.h"
 #include "runtime/packages.h"
 #include "runtime/process.h"
 
@@ -139,12 +139,12 @@ TEST_CASE("a kernel needs only the libraries that it calls, and its header names
 
 TEST_CASE("the search has calls only of the libraries that are allowed") {
   const auto count_calling = [](const Texts& allowed) {
-    lower::Planner planner(boxed().module, boxed().function(), lower::find_target("avx2"), 1,
-                           backends::allowing(backends::find_backend("cpu"), allowed).libraries);
+    plan::Planner planner(boxed().module, boxed().function(), lower::find_target("avx2"), 1,
+                          backends::allowing(backends::find_backend("cpu"), allowed).libraries);
     CHECK(!has_part(lower::to_text(planner.schedule({})), "library"));
     int count = 0;
-    for (int outline = 0; outline < planner.outlines(); ++outline)
-      count += has_part(lower::to_text(planner.schedule({outline, {}})), " eigen") ? 1 : 0;
+    for (int sketch = 0; sketch < planner.sketches(); ++sketch)
+      count += has_part(lower::to_text(planner.schedule({sketch, {}})), " eigen") ? 1 : 0;
     return count;
   };
   CHECK(count_calling({"blis"}) == 0);

@@ -9,9 +9,9 @@
 #include "interp/test_support.h"
 #include "ir/testing.h"
 #include "lower/lower.h"
-#include "lower/planner.h"
 #include "lower/steps/parallel_loops.h"
 #include "lower/steps/request.h"
+#include "plan/planner.h"
 #include "runtime/batch.h"
 
 namespace tensir::conformance {
@@ -46,7 +46,7 @@ define @lanes(%X: group<!m,interleaved<8>>, %M: memref<f32x5x5>, %Y: group<!m,in
 lower::Kernel lowered(const std::string& name, const std::vector<std::vector<std::string>>& steps) {
   const ir::Function& function = ir::find_function(program(), name);
   const lower::Target& target = lower::host_target();
-  lower::Schedule schedule = lower::default_schedule(program(), function, target);
+  lower::Schedule schedule = plan::default_schedule(program(), function, target);
   if (!steps.empty()) schedule.steps.clear();
   for (const std::vector<std::string>& words : steps) schedule.steps.push_back({words, {}});
   return lower::lower(program(), function, schedule, target);

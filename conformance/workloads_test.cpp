@@ -8,7 +8,7 @@
 #include "ir/parser.h"
 #include "ir/testing.h"
 #include "lower/lower.h"
-#include "lower/planner.h"
+#include "plan/planner.h"
 #include "runtime/kernel.h"
 
 using namespace tensir;
@@ -39,7 +39,7 @@ void reproduce(const ir::Module& module, const fs::path& folder) {
 
   const lower::Target& target = lower::host_target();
   const lower::Kernel kernel =
-      lower::lower(module, function, lower::default_schedule(module, function, target), target);
+      lower::lower(module, function, plan::default_schedule(module, function, target), target);
   runtime::launch(
       runtime::build(backends::emit_cpu(kernel).source, function, {.flags = {"-O1", "-march=native"}}),
       function, call);

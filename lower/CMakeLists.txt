@@ -8,11 +8,8 @@ tensir_library(lower SOURCES
   analysis/zeros.cpp
   count_work.cpp
   device/assign_threads.cpp
-  device/device_drafts.cpp
   device/device_loops.cpp
-  device/device_planner.cpp
   device/device_steps.cpp
-  device/device_tilings.cpp
   device/expand_phases.cpp
   device/find_phases.cpp
   device/find_race.cpp
@@ -25,9 +22,7 @@ tensir_library(lower SOURCES
   device/plan_storage.cpp
   device/plan_team.cpp
   device/prefetch_items.cpp
-  device/priced_draft.cpp
   device/print_device_form.cpp
-  device/random_device_steps.cpp
   device/stage.cpp
   device/task_runner.cpp
   device/team_zeros.cpp
@@ -69,25 +64,7 @@ tensir_library(lower SOURCES
   passes/share_addresses.cpp
   passes/start_with_products.cpp
   passes/transpose_lanes.cpp
-  plan/blocked_loops.cpp
-  plan/blocking.cpp
-  plan/cost_model.cpp
-  plan/draft.cpp
-  plan/families.cpp
-  plan/fusion.cpp
-  plan/large_nests.cpp
-  plan/large_product.cpp
-  plan/library_calls.cpp
-  plan/long_sums.cpp
-  plan/outline.cpp
-  plan/streaming.cpp
-  plan/strides.cpp
-  plan/picks.cpp
-  plan/prefetching.cpp
-  plan/tiling.cpp
-  planner.cpp
   print_vector_form.cpp
-  random_schedule.cpp
   schedule.cpp
   steps/accumulate.cpp
   steps/add_transfers.cpp
@@ -112,11 +89,9 @@ tensir_library(lower SOURCES
 # GCC 12 takes the other alternatives of a std::variant that is moved for uninitialized.
 target_compile_options(tensir_lower PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 
-tensir_test(lower USES tensir_lower SOURCES
+tensir_test(lower USES tensir_lower tensir_plan SOURCES
   device/device_test.cpp
   loops/rewriter_test.cpp
-  plan/large_nests_test.cpp
-  limits_test.cpp
   lower_test.cpp
   schedule_test.cpp
 )

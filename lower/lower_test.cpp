@@ -3,9 +3,9 @@
 
 #include "ir/testing.h"
 #include "lower/loops/queries.h"
-#include "lower/planner.h"
 #include "lower/test_support.h"
 #include "lower/vector_walk.h"
+#include "plan/planner.h"
 
 namespace tensir::lower::testing {
 namespace {
@@ -154,7 +154,7 @@ TEST_CASE("a long sum to a scalar runs in vectors") {
 define @f(%a: !cube, %b: !cube, %dot: memref<f64>) { log {ijk, ijk to _}, 1.0, %a, %b, 0.0, %dot : !cube, !cube to memref<f64> })");
   const Target& target = find_target("avx2");
   const Kernel kernel = lower(example.module, example.function(),
-                              default_schedule(example.module, example.function(), target), target);
+                              plan::default_schedule(example.module, example.function(), target), target);
   int widest = 0;
   for_each_op(kernel.body, [&](const Op& op) {
     if (const auto* add = std::get_if<Accumulate>(&op.node)) widest = std::max(widest, add->type.lanes);
@@ -172,7 +172,8 @@ define @f(%A: !m, %B: !m, %r: memref<f64>, %s: memref<f64>) {
   log {ijkl, ijkl to _}, 1.0, %t, %B, 0.0, %s : !m, !m to memref<f64>
 })");
   std::map<std::string, int> collapses;
-  for (const Step& step : default_schedule(example.module, example.function(), find_target("avx2")).steps) {
+  for (const Step& step :
+       plan::default_schedule(example.module, example.function(), find_target("avx2")).steps) {
     if (step.words[0] == "collapse") ++collapses[step.words[1]];
   }
   CHECK(collapses == std::map<std::string, int>{{"%r", 3}, {"%s", 3}});
@@ -213,8 +214,8 @@ define @f(%x: !columns, %y: !rows, %z: !columns, %v: memref<f64x4>) {
 TEST_CASE("the default schedule is deterministic, vectorizes, and prefetches") {
   const Example example(sparse_chain);
   for (const Target& target : all_targets()) {
-    const Schedule schedule = default_schedule(example.module, example.function(), target);
-    CHECK(to_text(schedule) == to_text(default_schedule(example.module, example.function(), target)));
+    const Schedule schedule = plan::default_schedule(example.module, example.function(), target);
+    CHECK(to_text(schedule) == to_text(plan::default_schedule(example.module, example.function(), target)));
     const Kernel kernel = lower(example.module, example.function(), schedule, target);
     CHECK(kernel.in_place.size() == 2);
     CHECK(count_of<Prefetch>(kernel) > 0);
@@ -235,7 +236,7 @@ define @f(%X: !Lines, %Y: !Lines) {{
 TEST_CASE("with AVX-512, work that waits for memory is prefetched as suits the core") {
   const auto steps_for = [&](const char* target, int scalars, std::int64_t items) {
     const Example example = lines_of(scalars, "1.0");
-    return to_text(default_schedule(example.module, example.function(), find_target(target), items));
+    return to_text(plan::default_schedule(example.module, example.function(), find_target(target), items));
   };
   CHECK(steps_for("avx512", 64, 65536)
             .ends_with("prefetch %X into l1\nprefetch %Y into l1\nprefetch %X %Y ahead 2\n"));
@@ -272,11 +273,11 @@ TEST_CASE("a full block of items is transposed through one pointer, and read in 
 TEST_CASE("every choice of every knob gives a schedule that lowers") {
   const Example example(sparse_chain);
   const Target& target = find_target("avx2");
-  Planner planner(example.module, example.function(), target, default_items);
+  plan::Planner planner(example.module, example.function(), target, plan::default_items);
   std::set<std::string> schedules;
-  for (int outline = 0; outline < planner.outlines(); ++outline) {
-    Plan plan{outline, {}};
-    for (const Knob& knob : planner.knobs(outline)) {
+  for (int sketch = 0; sketch < planner.sketches(); ++sketch) {
+    plan::Plan plan{sketch, {}};
+    for (const plan::Knob& knob : planner.knobs(sketch)) {
       for (plan.choices.push_back(knob.choices); plan.choices.back() > 0;) {
         --plan.choices.back();
         const Schedule schedule = parse_schedule({"planned", to_text(planner.schedule(plan))});

@@ -19,7 +19,7 @@ tensir_library(tune
     tuner.cpp
     units.cpp
     verifier.cpp
-  USES tensir_ir tensir_interp tensir_lower tensir_backends tensir_runtime)
+  USES tensir_ir tensir_interp tensir_lower tensir_plan tensir_backends tensir_runtime)
 target_link_libraries(tensir_tune PRIVATE nlohmann_json::nlohmann_json)
 set_source_files_properties(log.cpp PROPERTIES COMPILE_DEFINITIONS TENSIR_VERSION="${PROJECT_VERSION}")
 

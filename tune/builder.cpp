@@ -6,7 +6,7 @@
 
 namespace tensir::tune {
 
-Contender Builder::generate(const lower::Plan& plan, const lower::Schedule& schedule) const {
+Contender Builder::generate(const plan::Plan& plan, const lower::Schedule& schedule) const {
   const runtime::Stopwatch watch;
   Contender contender{{.plan = plan, .schedule = lower::to_text(schedule)}};
   Candidate& candidate = contender.candidate;

@@ -21,7 +21,7 @@ struct Builder {
   const ir::Function& function;
   const Settings& settings;
 
-  [[nodiscard]] Contender generate(const lower::Plan& plan, const lower::Schedule& schedule) const;
+  [[nodiscard]] Contender generate(const plan::Plan& plan, const lower::Schedule& schedule) const;
   // From the text of a schedule, which may have been made for a module with other constants.
   [[nodiscard]] Contender regenerate(const Candidate& candidate) const;
   // False if it was cancelled, which says nothing about the candidate.

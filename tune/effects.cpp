@@ -18,9 +18,9 @@ constexpr double noise = 0.012;
 
 }  // namespace
 
-Effects::Effects(const std::vector<lower::Knob>& knobs, double level) : means_{level} {
+Effects::Effects(const std::vector<plan::Knob>& knobs, double level) : means_{level} {
   std::vector<double> spreads{1};
-  for (const lower::Knob& knob : knobs) {
+  for (const plan::Knob& knob : knobs) {
     first_term_.push_back(means_.size());
     const double weight = std::clamp(knob.weight, least_weight, 1.0);
     for (int choice = 0; choice < knob.choices; ++choice) {

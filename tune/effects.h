@@ -1,10 +1,10 @@
-// What the timings of one outline say about each choice of its knobs.
+// What the timings of one sketch say about each choice of its knobs.
 #pragma once
 
 #include <cstddef>
 #include <vector>
 
-#include "lower/planner.h"
+#include "plan/planner.h"
 
 namespace tensir::tune {
 
@@ -14,13 +14,13 @@ struct Belief {
   double variance = 0;
 };
 
-// Bayesian linear regression: log(cost) is the outline's own level plus one effect for each knob's choice.
+// Bayesian linear regression: log(cost) is the sketch's own level plus one effect for each knob's choice.
 // Knobs act on different parts of a kernel, so their effects nearly add, and a plan that turns several
 // teaches something about each.
 class Effects {
  public:
   // Knows of the first knobs[k].choices choices of each knob.
-  Effects(const std::vector<lower::Knob>& knobs, double level);
+  Effects(const std::vector<plan::Knob>& knobs, double level);
 
   [[nodiscard]] Belief predict(const std::vector<int>& choices) const;
   // `doubt` is a standard deviation on top of a timing's own.

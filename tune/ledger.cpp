@@ -32,7 +32,7 @@ const Candidate* best_candidate(const Ledger& ledger) {
 
 History history_of(const Ledger& ledger, const Space& space) {
   History history;
-  const auto add = [&](const lower::Plan& plan, const Candidate* candidate) {
+  const auto add = [&](const plan::Plan& plan, const Candidate* candidate) {
     if (candidate == nullptr || !contains(space, plan)) return;
     history.push_back(
         {trimmed(plan), is_rejected(*candidate) ? std::numeric_limits<double>::infinity() : candidate->cost});

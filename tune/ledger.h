@@ -24,7 +24,7 @@ struct Rejection {
 
 struct Candidate {
   std::string id;  // a digest of its source
-  lower::Plan plan;
+  plan::Plan plan;
   std::string schedule;
   Rejection rejection;
   // Its time as a multiple of the first accepted candidate's. It is made of ratios between kernels that were
@@ -40,7 +40,7 @@ inline bool is_rejected(const Candidate& candidate) { return !candidate.rejectio
 
 // A plan that gave the schedule or the source of the candidate `id`.
 struct Duplicate {
-  lower::Plan plan;
+  plan::Plan plan;
   std::string id;
 };
 

@@ -47,7 +47,7 @@ bool is_log(const std::string& text) {
   return true;
 }
 
-lower::Plan plan_in(const Json& record) {
+plan::Plan plan_in(const Json& record) {
   return {record.at("outline").get<int>(), record.at("choices").get<std::vector<int>>()};
 }
 
@@ -142,7 +142,7 @@ void Log::add(const Candidate& candidate) {
   Json record = {{"type", "candidate"},
                  {"context", context_id_},
                  {"id", candidate.id},
-                 {"outline", candidate.plan.outline},
+                 {"outline", candidate.plan.sketch},
                  {"choices", candidate.plan.choices}};
   if (is_rejected(candidate)) {
     record["rejected"] = candidate.rejection.reason;
@@ -163,7 +163,7 @@ void Log::add(const Duplicate& duplicate) {
   append(line_of({{"type", "duplicate"},
                   {"context", context_id_},
                   {"id", duplicate.id},
-                  {"outline", duplicate.plan.outline},
+                  {"outline", duplicate.plan.sketch},
                   {"choices", duplicate.plan.choices}}));
   ledger_.duplicates.push_back(duplicate);
 }

@@ -16,7 +16,7 @@ using runtime::testing::Folder;
 
 Context context() { return {"f", "program", "avx2", "some CPU", "features", "c++", 64}; }
 
-Candidate accepted(const std::string& id, lower::Plan plan, double cost, bool promoted = false) {
+Candidate accepted(const std::string& id, plan::Plan plan, double cost, bool promoted = false) {
   return {.id = id,
           .plan = std::move(plan),
           .schedule = "a\n\"b\"\n",
@@ -36,12 +36,12 @@ void write_run(const fs::path& path) {
 TEST_CASE("a strategy goes on from a log as it would have without the break") {
   const Folder folder;
   const fs::path path = folder.path() / "new" / "f.jsonl";
-  const Space space{3, [](int) { return std::vector<lower::Knob>(4, {"", 5, 0.25}); }};
+  const Space space{3, [](int) { return std::vector<plan::Knob>(4, {"", 5, 0.25}); }};
   const Strategy strategy = find_strategy(GENERATE("guided", "random", "exhaustive"));
   History unbroken;
   for (int step = 0; step < 12; ++step) {
     Log log(path, context(), {});
-    const lower::Plan plan = strategy(space, history_of(log.ledger(), space), 7).value();
+    const plan::Plan plan = strategy(space, history_of(log.ledger(), space), 7).value();
     CHECK(plan == strategy(space, unbroken, 7));
     unbroken.push_back({plan, 1 + std::sin(step) / 10});
     log.add(accepted(std::to_string(step), plan, *unbroken.back().cost));

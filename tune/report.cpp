@@ -82,10 +82,10 @@ std::string ranking(const Result& result) {
   for (const Candidate* candidate : accepted) {
     rows += fmt::format(
         R"(<tr><td>{}</td><td class="word">{}</td><td class="word">{}</td><td class="word">{:.1f} s</td>)"
-        R"(<td style="width:60%"><details><summary>outline {}{}{}</summary>{}</details></td></tr>)"
+        R"(<td style="width:60%"><details><summary>sketch {}{}{}</summary>{}</details></td></tr>)"
         "\n",
         candidate - result.ledger.candidates.data() + 1, duration_text(seconds_of(result, *candidate)),
-        counted(candidate->executed_flops, "flop"), candidate->build_seconds, candidate->plan.outline,
+        counted(candidate->executed_flops, "flop"), candidate->build_seconds, candidate->plan.sketch,
         candidate->id == result.default_id ? ", default" : "",
         candidate->id == result.winner.id ? ", winner" : "", code(candidate->schedule));
   }

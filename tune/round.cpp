@@ -7,7 +7,7 @@
 #include <mutex>
 #include <set>
 
-#include "lower/device/device_planner.h"
+#include "plan/device/planner.h"
 #include "runtime/process.h"
 #include "runtime/stopwatch.h"
 
@@ -60,7 +60,7 @@ class RoundBuilder {
     const Settings& settings = builder_.settings;
     std::unique_lock lock(mutex_);
     while (may_start()) {
-      const std::optional<lower::Plan> plan =
+      const std::optional<plan::Plan> plan =
           find_strategy(settings.strategy)(plans_.space, history_, settings.seed);
       if (!plan) {
         round_.exhausted = true;
@@ -134,17 +134,17 @@ class RoundBuilder {
 
 template <class Planner>
 Plans plans_of(const std::shared_ptr<Planner>& planner) {
-  return {{planner->outlines(), [planner](int outline) { return planner->knobs(outline); }},
-          [planner](const lower::Plan& plan) { return planner->schedule(plan); }};
+  return {{planner->sketches(), [planner](int sketch) { return planner->knobs(sketch); }},
+          [planner](const plan::Plan& plan) { return planner->schedule(plan); }};
 }
 
 }  // namespace
 
 Plans plans_for(const Builder& builder, std::int64_t items) {
   if (const std::optional<lower::Schedule>& host = builder.settings.kept_host_part)
-    return plans_of(std::make_shared<lower::DevicePlanner>(builder.module, builder.function, *host));
-  return plans_of(std::make_shared<lower::Planner>(builder.module, builder.function, builder.settings.target,
-                                                   items, builder.settings.backend.libraries));
+    return plans_of(std::make_shared<plan::DevicePlanner>(builder.module, builder.function, *host));
+  return plans_of(std::make_shared<plan::Planner>(builder.module, builder.function, builder.settings.target,
+                                                  items, builder.settings.backend.libraries));
 }
 
 Round build_round(const Builder& builder, const Plans& plans, const Ledger& ledger,

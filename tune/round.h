@@ -20,7 +20,7 @@ struct RoundRules {
 // What the search needs of the host's planner, or of the device's.
 struct Plans {
   Space space;
-  std::function<lower::Schedule(const lower::Plan&)> schedule;
+  std::function<lower::Schedule(const plan::Plan&)> schedule;
 };
 Plans plans_for(const Builder& builder, std::int64_t items);
 

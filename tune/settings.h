@@ -9,7 +9,7 @@
 
 #include "backends/backend.h"
 #include "interp/trials.h"
-#include "lower/planner.h"
+#include "plan/planner.h"
 #include "runtime/compiler.h"
 
 namespace tensir::tune {
@@ -25,7 +25,7 @@ struct Progress {
 struct Settings {
   std::filesystem::path log;
   double budget = 60;  // seconds
-  std::int64_t items = lower::default_items;
+  std::int64_t items = plan::default_items;
   int threads = 1;
   interp::Given given;
   std::string strategy = "guided";

@@ -15,16 +15,16 @@ namespace {
 // A kernel whose time is the sum of its parts, with a cost model that ranks their choices only roughly.
 class Landscape {
  public:
-  Landscape(unsigned seed, int outlines, int knobs, int choices) : knobs_(knobs), times_(outlines) {
+  Landscape(unsigned seed, int sketches, int knobs, int choices) : knobs_(knobs), times_(sketches) {
     std::mt19937 generator(seed);
     const auto uniform = [&] { return static_cast<double>(generator()) / std::mt19937::max(); };
     double total = 0;
-    for (lower::Knob& knob : knobs_) total += (knob = {"", choices, 0.2 + uniform()}).weight;
-    for (lower::Knob& knob : knobs_) knob.weight /= total;
-    for (int outline = 0; outline < outlines; ++outline) {
-      const double level = 1 + 0.06 * outline + 0.3 * uniform();
-      for (const lower::Knob& knob : knobs_) {
-        std::vector<double>& times = times_[outline].emplace_back();
+    for (plan::Knob& knob : knobs_) total += (knob = {"", choices, 0.2 + uniform()}).weight;
+    for (plan::Knob& knob : knobs_) knob.weight /= total;
+    for (int sketch = 0; sketch < sketches; ++sketch) {
+      const double level = 1 + 0.06 * sketch + 0.3 * uniform();
+      for (const plan::Knob& knob : knobs_) {
+        std::vector<double>& times = times_[sketch].emplace_back();
         for (int choice = 0; choice < choices; ++choice) {
           const double spill = choice > 0 && uniform() < 0.1 ? 1 : 0;
           times.push_back(level * knob.weight * (1 + 0.025 * choice + 0.35 * uniform() + spill));
@@ -37,16 +37,16 @@ class Landscape {
     return {static_cast<int>(times_.size()), [this](int) { return knobs_; }};
   }
 
-  [[nodiscard]] double cost(lower::Plan plan) const {
+  [[nodiscard]] double cost(plan::Plan plan) const {
     plan.choices.resize(knobs_.size());
     double sum = 0;
     for (std::size_t knob = 0; knob < knobs_.size(); ++knob)
-      sum += times_[plan.outline][knob][plan.choices[knob]];
+      sum += times_[plan.sketch][knob][plan.choices[knob]];
     return sum;
   }
 
  private:
-  std::vector<lower::Knob> knobs_;
+  std::vector<plan::Knob> knobs_;
   std::vector<std::vector<std::vector<double>>> times_;
 };
 
@@ -55,7 +55,7 @@ History search(Strategy strategy, const Landscape& landscape, std::size_t count,
   History history;
   std::mt19937 noise(1);
   while (history.size() < count) {
-    const std::optional<lower::Plan> plan = strategy(landscape.space(), history, seed);
+    const std::optional<plan::Plan> plan = strategy(landscape.space(), history, seed);
     if (!plan) break;
     history.push_back({*plan});
     for (Observation& seen : history) {
@@ -82,8 +82,8 @@ double mean_best_cost(Strategy strategy, int knobs, std::size_t count) {
 TEST_CASE("each strategy starts from the default, and visits every plan once") {
   const Landscape landscape(1, 5, 2, 4);
   const History history = search(find_strategy(GENERATE("guided", "random", "exhaustive")), landscape, 1000);
-  CHECK(history.front().plan == lower::Plan{});
-  std::set<lower::Plan> plans;
+  CHECK(history.front().plan == plan::Plan{});
+  std::set<plan::Plan> plans;
   for (const Observation& seen : history) {
     CHECK(contains(landscape.space(), seen.plan));
     plans.insert(trimmed(seen.plan));
@@ -94,7 +94,7 @@ TEST_CASE("each strategy starts from the default, and visits every plan once") {
 
 TEST_CASE("strategies go on when every plan is rejected, and end in a space without knobs") {
   const Strategy strategy = find_strategy(GENERATE("guided", "random", "exhaustive"));
-  const Space space{6, [](int outline) { return std::vector<lower::Knob>(outline % 2, {"", 2, 1}); }};
+  const Space space{6, [](int sketch) { return std::vector<plan::Knob>(sketch % 2, {"", 2, 1}); }};
   History history;
   while (const auto plan = strategy(space, history, 1))
     history.push_back({*plan, std::numeric_limits<double>::infinity()});
@@ -111,15 +111,15 @@ TEST_CASE("guided finds more in few candidates than the others") {
 }
 
 TEST_CASE("guided combines the choices that helped, and drops the one that did not") {
-  const Space space{1, [](int) { return std::vector<lower::Knob>(3, {"", 2, 0.33}); }};
+  const Space space{1, [](int) { return std::vector<plan::Knob>(3, {"", 2, 0.33}); }};
   const History history{{{}, 1.0}, {{0, {1}}, 0.93}, {{0, {0, 1}}, 1.08}, {{0, {0, 0, 1}}, 0.95}};
-  CHECK(guided(space, history, 1) == lower::Plan{0, {1, 0, 1}});
+  CHECK(guided(space, history, 1) == plan::Plan{0, {1, 0, 1}});
 }
 
-TEST_CASE("guided does not repeat on one outline what failed on another") {
-  const Space space{2, [](int) { return std::vector<lower::Knob>{{"prefetch", 2, 0.9}, {"tile", 2, 0.8}}; }};
+TEST_CASE("guided does not repeat on one sketch what failed on another") {
+  const Space space{2, [](int) { return std::vector<plan::Knob>{{"prefetch", 2, 0.9}, {"tile", 2, 0.8}}; }};
   const History history{{{}, 1.02}, {{1, {}}, 1.0}, {{0, {1}}, 1.3}};
-  CHECK(guided(space, history, 1) == lower::Plan{1, {0, 1}});
+  CHECK(guided(space, history, 1) == plan::Plan{1, {0, 1}});
 }
 
 TEST_CASE("the seed decides a random search") {

@@ -117,7 +117,7 @@ class Tuner {
     result_.timed = timed_shape(function, items, settings_.threads);
     if (settings_.kept_host_part) result_.timed.window = result_.timed.items;
     const std::int64_t distinct_items =
-        std::max(trial_options.count > 0 ? trial_options.count : lower::default_items,
+        std::max(trial_options.count > 0 ? trial_options.count : plan::default_items,
                  interp::given_items(function, settings_.given).value_or(0));
     ir::Call call = interp::plain_call(function, settings_.given,
                                        std::min(result_.timed.items, distinct_items), settings_.seed);

@@ -65,8 +65,8 @@ bool is_default(const lower::Kernel& kernel) {
   static const std::string source = [] {
     const ir::Function& function = program().functions[0];
     const lower::Target& target = lower::host_target();
-    return backends::emit_cpu(lower::lower(program(), function,
-                                           lower::default_schedule(program(), function, target), target))
+    return backends::emit_cpu(
+               lower::lower(program(), function, plan::default_schedule(program(), function, target), target))
         .source;
   }();
   return backends::emit_cpu(kernel).source == source;
@@ -194,7 +194,7 @@ TEST_CASE("sampled trials run a range of several items in every placement") {
   });
   const Builder builder{program(), function, run.settings};
   Contender contender =
-      builder.generate({}, lower::default_schedule(program(), function, run.settings.target));
+      builder.generate({}, plan::default_schedule(program(), function, run.settings.target));
   builder.compile(contender, run.settings.compiler.time_limit);
   REQUIRE(contender.candidate.rejection.detail == "");
   const interp::TrialOptions sampled{.replace_constants = false, .sampling = interp::SampleEffort{}};

@@ -6,10 +6,10 @@
 #include "backends/kokkos/source.h"
 #include "backends/library_calls.h"
 #include "ir/overloaded.h"
-#include "lower/device/device_planner.h"
 #include "lower/device/find_race.h"
 #include "lower/device/lower_for_device.h"
 #include "lower/lower.h"
+#include "plan/device/planner.h"
 
 namespace tensir::backends {
 namespace {
@@ -18,7 +18,7 @@ KokkosVariant variant_for(const std::string& mapping, const ir::Module& module, 
                           lower::Schedule schedule, const lower::Target& target) {
   if (mapping == "host") return lower::lower(module, function, schedule, target);
   if (mapping != "device") {
-    schedule.device_steps = lower::default_device_steps(
+    schedule.device_steps = plan::default_device_steps(
         module, function, mapping == "thread" ? lower::Mapping::thread : lower::Mapping::team);
   }
   return race_free_kernel(module, function, schedule);
@@ -51,7 +51,8 @@ double flops_of_an_item(const KokkosVariant& variant) {
 
 lower::DeviceKernel race_free_kernel(const ir::Module& module, const ir::Function& function,
                                      const lower::Schedule& schedule) {
-  lower::DeviceKernel kernel = lower::lower_for_device(module, function, schedule);
+  lower::DeviceKernel kernel =
+      lower::lower_for_device(module, function, plan::with_device_part(schedule, module, function));
   if (const auto race = lower::find_race(kernel)) throw ir::Error("the device code has a race: " + *race);
   return kernel;
 }

@@ -7,10 +7,10 @@
 #include "backends/device_source.h"
 #include "backends/kokkos/header.h"
 #include "backends/library_calls.h"
-#include "lower/device/device_planner.h"
 #include "lower/device/lower_for_device.h"
 #include "lower/lower.h"
-#include "lower/random_schedule.h"
+#include "plan/device/planner.h"
+#include "plan/random_schedule.h"
 
 namespace tensir::backends {
 namespace {
@@ -146,11 +146,13 @@ Emitted emit_kokkos(const ir::Module& module, const ir::Function& function, cons
   host.name = symbol;
   std::vector<std::string> packages = called_libraries(host);
   packages.emplace_back("kokkos");
-  return {.header = kokkos_header(function, host),
-          .source = source_of(host, lower::lower_for_device(module, function, schedule)),
-          .packages = packages,
-          .shim = shim_of(function, host),
-          .executed_flops = lower::executed_flops(host)};
+  return {
+      .header = kokkos_header(function, host),
+      .source = source_of(host, lower::lower_for_device(module, function,
+                                                        plan::with_device_part(schedule, module, function))),
+      .packages = packages,
+      .shim = shim_of(function, host),
+      .executed_flops = lower::executed_flops(host)};
 }
 
 }  // namespace
@@ -158,12 +160,12 @@ Emitted emit_kokkos(const ir::Module& module, const ir::Function& function, cons
 Backend kokkos_backend() {
   return {.name = "kokkos",
           .packages = {"kokkos"},
-          .default_schedule = [](const auto&... given) { return lower::default_schedule(given...); },
+          .default_schedule = [](const auto&... given) { return plan::default_schedule(given...); },
           .random_schedule =
               [](const ir::Module& module, const ir::Function& function, const lower::Target& target,
                  std::uint64_t seed) {
-                lower::Schedule schedule = lower::random_schedule(module, function, target, seed);
-                schedule.device_steps = lower::random_device_steps(module, function, seed);
+                lower::Schedule schedule = plan::random_schedule(module, function, target, seed);
+                schedule.device_steps = plan::random_device_steps(module, function, seed);
                 return schedule;
               },
           .emit = emit_kokkos,

@@ -2,7 +2,7 @@
 
 #include "conformance/random/kernel_batch.h"
 #include "lower/lower.h"
-#include "lower/planner.h"
+#include "plan/planner.h"
 
 namespace tensir::conformance {
 namespace {
@@ -75,7 +75,7 @@ lower::Schedule schedule_for(const Subject& subject, const ir::Module& module) {
   const ir::Function& function = module.functions.front();
   const lower::Target& target = *subject.target;
   if (subject.scheduling == Subject::Scheduling::by_default)
-    return subject.backend->default_schedule(module, function, target, lower::default_items);
+    return subject.backend->default_schedule(module, function, target, plan::default_items);
   if (subject.scheduling == Subject::Scheduling::at_random) {
     return subject.backend->random_schedule(module, function, target, subject.seed);
   }

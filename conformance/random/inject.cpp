@@ -8,7 +8,7 @@
 #include "conformance/random/kernel_batch.h"
 #include "interp/random.h"
 #include "lower/lower.h"
-#include "lower/planner.h"
+#include "plan/planner.h"
 
 namespace tensir::conformance {
 namespace {
@@ -33,7 +33,7 @@ Original prepare(const Victim& victim, const lower::Target& target, KernelBatch&
                  std::vector<InjectedFault>& faults) {
   const ir::Function& function = *victim.function;
   Original prepared{interp::make_trials(*victim.module, function, victim.given, {.seed = victim.seed})};
-  lower::Schedule schedule = lower::default_schedule(*victim.module, function, target);
+  lower::Schedule schedule = plan::default_schedule(*victim.module, function, target);
   std::vector<lower::Kernel> sound{lower::lower(*victim.module, function, schedule, target)};
   if (const ir::Module* integers = prepared.trials.integer_module.get()) {
     const ir::Function& twin = ir::find_function(*integers, function.name);

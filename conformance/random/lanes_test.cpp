@@ -3,9 +3,9 @@
 
 #include "conformance/random/kernel_batch.h"
 #include "ir/testing.h"
-#include "lower/planner.h"
 #include "lower/test_support.h"
 #include "lower/vector_walk.h"
+#include "plan/planner.h"
 
 namespace tensir::conformance {
 namespace {
@@ -94,7 +94,7 @@ TEST_CASE("a constant that an index picks keeps its zeros") {
   CHECK(lower::useful_flops(example.module, example.function()) == 2 * faces_and_columns * in_any);
   CHECK(lower::executed_flops(example.kernel("specialize flux")) <= 2 * faces_and_columns * in_each);
   const lower::Schedule chosen =
-      lower::default_schedule(example.module, example.function(), lower::find_target("avx2"), 1);
+      plan::default_schedule(example.module, example.function(), lower::find_target("avx2"), 1);
   CHECK(chosen.steps.at(0).words == std::vector<std::string>{"specialize", "flux"});
 }
 

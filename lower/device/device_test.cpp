@@ -1,10 +1,10 @@
 #include "ir/testing.h"
-#include "lower/device/device_planner.h"
 #include "lower/device/find_race.h"
 #include "lower/device/lower_for_device.h"
 #include "lower/device/print_device_form.h"
 #include "lower/test_support.h"
 #include "lower/vector_walk.h"
+#include "plan/device/planner.h"
 
 namespace tensir::lower {
 namespace {
@@ -299,10 +299,10 @@ define @f(%X: group<!x,pointers>, %Y: group<!x,pointers>, %On: group<memref<i32>
 TEST_CASE("every plan for a device is legal and has no race") {
   const Example example(GENERATE(transposing_chain, loop_and_branch, without_items));
   const Schedule host = example.schedule("roll %y 2");
-  DevicePlanner planner(example.module, example.function(), host);
-  for (int outline = 0; outline < planner.outlines(); ++outline) {
-    Plan plan{outline};
-    for (const Knob& knob : planner.knobs(outline)) plan.choices.push_back(outline % knob.choices);
+  plan::DevicePlanner planner(example.module, example.function(), host);
+  for (int sketch = 0; sketch < planner.sketches(); ++sketch) {
+    plan::Plan plan{sketch};
+    for (const plan::Knob& knob : planner.knobs(sketch)) plan.choices.push_back(sketch % knob.choices);
     const Schedule schedule = parse_schedule({"s", to_text(planner.schedule(plan))});
     CHECK(schedule.steps.at(0).words == host.steps[0].words);
     CHECK(schedule.device_steps.at(0).words.at(0) == "map");

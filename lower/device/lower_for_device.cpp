@@ -1,6 +1,5 @@
 #include "lower/device/lower_for_device.h"
 
-#include "lower/device/device_planner.h"
 #include "lower/device/expand_phases.h"
 #include "lower/loops/build_loops.h"
 #include "lower/loops/print_loops.h"
@@ -13,8 +12,7 @@ namespace {
 DeviceLoops scheduled_device_loops(const ir::Module& module, const ir::Function& function,
                                    const Schedule& schedule, std::size_t count) {
   require_made_for(schedule, module, function);
-  std::vector<Step> steps =
-      schedule.device_steps.empty() ? default_device_steps(module, function) : schedule.device_steps;
+  std::vector<Step> steps = schedule.device_steps;
   steps.resize(std::min(steps.size(), count));
   DeviceLoops loops{build_loops(module, function)};
   for (const Step& step : steps) {

@@ -6,7 +6,7 @@
 
 namespace tensir::lower {
 
-// By the schedule's device part, or by the default one if it has none. Throws an ir::Error for a schedule of
+// By the schedule's device part. Throws an ir::Error for a schedule of
 // another function, and for a step that is refused. Thread-safe.
 DeviceKernel lower_for_device(const ir::Module& module, const ir::Function& function,
                               const Schedule& schedule);

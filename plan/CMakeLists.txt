@@ -1,0 +1,33 @@
+tensir_library(plan SOURCES
+  blocked_loops.cpp
+  blocking.cpp
+  cost_model.cpp
+  device/cost_model.cpp
+  device/planner.cpp
+  device/random_steps.cpp
+  device/sketches.cpp
+  device/tilings.cpp
+  fusion.cpp
+  large_nests.cpp
+  large_product.cpp
+  library_calls.cpp
+  long_sums.cpp
+  planner.cpp
+  prefetching.cpp
+  random_schedule.cpp
+  rank_tilings.cpp
+  schedule_builder.cpp
+  sketch_rules.cpp
+  specialization.cpp
+  streaming.cpp
+  strides.cpp
+  tiling.cpp
+  USES tensir_ir tensir_lower)
+
+# GCC 12 takes the other alternatives of a std::variant that is moved for uninitialized.
+target_compile_options(tensir_plan PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+
+tensir_test(plan USES tensir_plan SOURCES
+  large_nests_test.cpp
+  limits_test.cpp
+)

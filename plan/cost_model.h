@@ -1,0 +1,21 @@
+// Estimates of run time, in cycles. They only have to rank schedules; the tuner measures.
+#pragma once
+
+#include "lower/analysis/zeros.h"
+#include "lower/target.h"
+#include "lower/vector_form.h"
+#include "plan/namespace.h"
+
+namespace tensir::plan {
+
+// With all data in the first cache: arithmetic against loads, latency, spills and the size of the code.
+double core_cycles(const Block& block, const Target& target);
+// What core_cycles() counts too much for a whole kernel of so many operations, if the core keeps it decoded.
+double cycles_saved_by_decoding(std::int64_t ops, const Target& target);
+
+// For temporaries that leave the first cache between nests. Each doubling past its size costs as much again.
+double workspace_cycles(std::int64_t bytes, const Target& target);
+// For bringing the nest's operands into the first cache, as often as its loop order makes necessary.
+double cache_cycles(const Program& program, const Nest& nest, const NestZeros& zeros, const Target& target);
+
+}  // namespace tensir::plan

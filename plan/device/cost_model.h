@@ -1,0 +1,48 @@
+// The cost model of a whole function on a GPU.
+#pragma once
+
+#include "lower/device/phases.h"
+#include "plan/device/sketches.h"
+#include "plan/device/tilings.h"
+
+namespace tensir::plan {
+
+struct PricedNest {
+  const Nest* nest = nullptr;
+  std::vector<DeviceTiling> tilings;
+  double repeats = 1;
+};
+
+struct DevicePrice {
+  std::vector<PricedNest> nests;
+  double cycles = 0;  // of a multiprocessor, for one item
+};
+
+// A draft, and what one item of it needs. It points into itself, and its prices into it.
+class DeviceCostModel {
+ public:
+  explicit DeviceCostModel(DeviceSketch priced);
+  DeviceCostModel(const DeviceCostModel&) = delete;
+  DeviceCostModel& operator=(const DeviceCostModel&) = delete;
+
+  // Whether a team of so many items is worth a price.
+  [[nodiscard]] bool suits(std::int64_t items) const;
+  [[nodiscard]] DevicePrice price(std::int64_t items, int threads) const;
+
+  // Those that a later phase reads nearly without gaps.
+  [[nodiscard]] std::vector<std::string> groups_to_prefetch() const;
+
+  const DeviceSketch draft;
+
+ private:
+  void add_nests(const Statement& statement, const TeamShape& team, double repeats, DevicePrice& price) const;
+  [[nodiscard]] bool touches_argument(const Phase& phase) const;
+  // Of one item's temporaries.
+  [[nodiscard]] double bytes_beyond_the_chip() const;
+
+  DeviceLoops loops_;
+  TeamPlan plan_;
+  std::map<StatementId, const Nest*> nests_;  // of the draft, which still has the loops of one iteration
+};
+
+}  // namespace tensir::plan

@@ -1,0 +1,31 @@
+// The ways to cut one nest into tasks, and what each costs on a GPU.
+#pragma once
+
+#include "lower/analysis/zeros.h"
+#include "lower/device/device_loops.h"
+#include "plan/namespace.h"
+
+namespace tensir::plan {
+
+struct DeviceTiling {
+  // Of the register tile, the threads' fastest loop last.
+  std::vector<std::pair<const Loop*, std::int64_t>> sizes;
+  double busy = 0;     // cycles for which a team's block keeps the busiest unit of a multiprocessor
+  double latency = 0;  // cycles until the last of its warps is done
+};
+
+// What the nest runs in.
+struct TeamShape {
+  std::int64_t slots = 1;
+  bool slots_first = false;
+  bool serial = false;  // one thread does all tiles of an item
+  bool spread = false;
+  double warps = 1;  // that the nest has to itself
+};
+
+// The best few, best first. They point into the nest.
+std::vector<DeviceTiling> device_tilings(const Program& program, const Nest& nest, const NestZeros& zeros,
+                                         const TeamShape& team);
+std::vector<Step> steps_for(const DeviceTiling& tiling, const Nest& nest);
+
+}  // namespace tensir::plan

@@ -1,0 +1,278 @@
+#include "plan/fusion.h"
+
+#include "lower/analysis/memory.h"
+#include "lower/analysis/zeros.h"
+#include "lower/loops/queries.h"
+#include "plan/large_product.h"
+
+namespace tensir::plan {
+namespace {
+
+constexpr std::size_t most_members = 12;
+
+bool is_entrywise(const Program& program, const Nest& nest) {
+  return first_register_loop(program, nest) == nest.loops.size();
+}
+
+double bytes_of(const Program& program, const Access& access) {
+  auto bytes = static_cast<double>(ir::size_of(program.buffers[access.buffer].scalar));
+  for (const AxisId axis : axes_of(access)) bytes *= static_cast<double>(program.extents[axis]);
+  return bytes * static_cast<double>(uses(program, access, program.item_axis) ? block_items(program) : 1);
+}
+
+// What the nests touch that an earlier one of them has touched.
+double repeated_bytes(const Program& program, const std::vector<Nest>& nests) {
+  std::set<std::vector<std::int64_t>> views;
+  double bytes = 0;
+  for (const Nest& nest : nests) {
+    for_each_access(nest, [&](const Access& access) {
+      std::vector<std::int64_t> view{access.buffer};
+      for (const Coordinate& coordinate : access.coordinates) view.push_back(coordinate.offset);
+      if (!views.insert(view).second) bytes += bytes_of(program, access);
+    });
+  }
+  return bytes;
+}
+
+// Whether a tile without the axis still uses each loaded value more than once.
+bool keeps_reuse(const Program& program, const Nest& nest, AxisId axis) {
+  if (axis == nest.vector_axis) return false;
+  bool keeps = true;
+  for_each_input(nest, [&](const Access& input) {
+    const auto is_spare = [&](AxisId other) {
+      return other != axis && !uses(program, input, other) &&
+             program.extents[other] > (other == nest.vector_axis ? nest.lanes : 1);
+    };
+    keeps = keeps && (uses(program, input, axis) || std::ranges::any_of(nest.tile_order, is_spare));
+  });
+  return keeps || is_entrywise(program, nest);
+}
+
+// The vectorized nests in which no zeros are skipped but those of constants; others are tiled around their
+// zeros.
+std::set<std::string> dense_nests(const Program& program) {
+  const Zeros zeros = analyze_zeros(program);
+  std::set<std::string> names;
+  for_each_statement(program.body, [&](const Statement& statement) {
+    const auto* nest = std::get_if<Nest>(&statement.node);
+    if (nest == nullptr || nest->vector_axis == none || is_large_product(program, *nest) ||
+        entry_count(program.buffers[nest->result.buffer]) > most_tracked_entries)
+      return;
+    const NestZeros& own = zeros.nests.at(statement.id);
+    bool dense = own.demand.axes().empty() && !own.demand.is_empty() && own.result.axes().empty();
+    for (std::size_t t = 0; t < own.inputs.size(); ++t) {
+      const Term& term = std::get<SumBody>(nest->body).terms[t];
+      for (std::size_t i = 0; i < term.inputs.size(); ++i)
+        dense = dense && (own.inputs[t][i].axes().empty() || program.buffers[term.inputs[i].buffer].data);
+    }
+    if (dense) names.insert(nest->name);
+  });
+  return names;
+}
+
+// A consumer, with the producers that are fused into it.
+struct Group {
+  ScheduleBuilder trial;
+  std::vector<Nest> members;  // the consumer first
+  Fusion fusion{};
+  std::string interchange{};
+  [[nodiscard]] double gain() const { return fusion.saved_cycles + fusion.missed_cycles; }
+};
+
+class Fuser {
+ public:
+  Fuser(const ScheduleBuilder& draft, const Target& target)
+      : draft_(draft), program_(draft.program()), target_(target), nests_(draft.nests()) {}
+
+  // Without a loop to slice along, only entry-wise nests are taken.
+  [[nodiscard]] std::optional<Group> gather(std::size_t last, const Loop* sliced) const {
+    const Nest& consumer = nests_[last];
+    if (sliced != nullptr ? !keeps_reuse(program_, consumer, sliced->axis)
+                          : !is_entrywise(program_, consumer))
+      return std::nullopt;
+    Group group{draft_, {consumer}};
+    if (sliced != nullptr) {
+      group.fusion.untiled[consumer.name] = {sliced->name};
+      if (sliced != &consumer.loops[0]) {
+        group.interchange =
+            fmt::format("interchange {} {} {}", consumer.name, sliced->name, consumer.loops[0].name);
+        group.trial.add("{}", group.interchange);
+      }
+    }
+    std::vector<Nest> run{consumer};  // of entry-wise nests, the last one first
+    for (std::size_t i = last; i-- > 0 && last - i < most_members && available.contains(nests_[i].name);) {
+      const Nest& producer = nests_[i];
+      if (join(group, run[0], producer)) {
+        run.push_back(producer);
+      } else if (sliced != nullptr && slice(group, producer, *sliced)) {
+        finish_run(group, std::exchange(run, {producer}));
+      } else {
+        continue;
+      }
+      group.members.push_back(producer);
+    }
+    finish_run(group, run);
+    if (sliced != nullptr) {
+      // A line that has left the first cache was written back, and is fetched again.
+      constexpr double cycles_per_missed_line = 2;
+      group.fusion.missed_cycles =
+          cycles_per_missed_line * repeated_bytes(program_, group.members) / cache_line;
+    }
+    const auto entrywise = [&](const Nest& nest) { return is_entrywise(program_, nest); };
+    if (group.members.size() < 2 || std::ranges::none_of(group.members, entrywise) ||
+        (sliced != nullptr && std::ranges::all_of(group.members, entrywise)))
+      return std::nullopt;
+    return group;
+  }
+
+  [[nodiscard]] std::optional<Group> best_group(bool in_slices) const {
+    std::optional<Group> best;
+    const auto consider = [&](std::size_t last, const Loop* sliced) {
+      std::optional<Group> group = gather(last, sliced);
+      if (group && (!best || group->gain() > best->gain())) best = std::move(group);
+    };
+    for (std::size_t last = 1; last < nests_.size(); ++last) {
+      if (!available.contains(nests_[last].name) || !available.contains(nests_[last - 1].name)) continue;
+      consider(last, nullptr);
+      for (const Loop& loop : nests_[last].loops) {
+        if (in_slices && contains(nests_[last].tile_order, loop.axis) && program_.extents[loop.axis] > 1)
+          consider(last, &loop);
+      }
+    }
+    return best;
+  }
+
+  std::set<std::string> available;
+
+ private:
+  static bool add(Group& group, const std::string& step) {
+    if (!group.trial.add("{}", step)) return false;
+    group.fusion.steps.push_back(step);
+    return true;
+  }
+
+  static Nest current(const ScheduleBuilder& draft, const std::string& name) {
+    const std::vector<Nest> nests = draft.nests();
+    return *std::ranges::find(nests, name, &Nest::name);
+  }
+
+  // The innermost loop that stays one.
+  [[nodiscard]] const Loop* innermost(const Nest& nest) const {
+    const auto loop = std::find_if(nest.loops.rbegin(), nest.loops.rend(),
+                                   [&](const Loop& any) { return any.step < program_.extents[any.axis]; });
+    return loop == nest.loops.rend() ? nullptr : &*loop;
+  }
+
+  bool join(Group& group, const Nest& head, const Nest& producer) const {
+    return is_entrywise(program_, head) && is_entrywise(program_, producer) && producer.lanes == head.lanes &&
+           producer.loops.size() == head.loops.size() && innermost(head) != nullptr &&
+           add(group, fmt::format("fuse {} into {} at {}", producer.name, head.name, innermost(head)->name));
+  }
+
+  bool slice(Group& group, const Nest& producer, const Loop& sliced) const {
+    const ScheduleBuilder before = group.trial;
+    if (!add(group, fmt::format("fuse {} into {} at {}", producer.name, group.members[0].name, sliced.name)))
+      return false;
+    const Nest fused = current(group.trial, producer.name);
+    if (keeps_reuse(group.trial.program(), fused, sliced.axis)) {
+      group.fusion.untiled[producer.name] = {loop_name(fused, sliced.axis)};
+      return true;
+    }
+    group.trial = before;
+    group.fusion.steps.pop_back();
+    return false;
+  }
+
+  void finish_run(Group& group, const std::vector<Nest>& run) const {
+    constexpr std::int64_t most_written_out = 8;
+    if (run.size() < 2) return;
+    for (const Nest& nest : run) {
+      for (const Loop& loop : nest.loops) group.fusion.untiled[nest.name].push_back(loop.name);
+    }
+    const Loop& loop = *innermost(run[0]);
+    if (program_.extents[loop.axis] <= most_written_out * loop.step)
+      add(group, fmt::format("unroll {} {}", run[0].name, loop.name));
+    group.fusion.saved_cycles += repeated_bytes(program_, run) *
+                                 (1.0 / (target_.vector_bytes * target_.loads_per_cycle) + 1.0 / cache_line);
+  }
+
+  const ScheduleBuilder& draft_;
+  const Program& program_;
+  const Target& target_;
+  std::vector<Nest> nests_;
+};
+
+}  // namespace
+
+Fusion plan_fusion(ScheduleBuilder& draft, const Target& target, bool in_slices) {
+  // Each step that is tried copies the program.
+  constexpr std::size_t most_nests = 48;
+  const Program& program = draft.program();
+  const std::vector<Nest> nests = draft.nests();
+  double bytes = -repeated_bytes(program, nests);
+  for (const Nest& nest : nests)
+    for_each_access(nest, [&](const Access& access) { bytes += bytes_of(program, access); });
+  if (nests.size() > most_nests || (in_slices && bytes <= target.l1_bytes)) return {};
+
+  Fuser fuser(draft, target);
+  fuser.available = dense_nests(program);
+  const auto is_wanted = [&](const Nest& nest) {
+    return fuser.available.contains(nest.name) && is_entrywise(program, nest);
+  };
+  Fusion fusion;
+  std::vector<std::string> interchanges;
+  while (std::ranges::any_of(nests, is_wanted)) {
+    std::optional<Group> group = fuser.best_group(in_slices);
+    if (!group) break;
+    for (const Nest& member : group->members) fuser.available.erase(member.name);
+    fusion.untiled.merge(group->fusion.untiled);
+    std::ranges::move(group->fusion.steps, std::back_inserter(fusion.steps));
+    fusion.saved_cycles += group->fusion.saved_cycles;
+    fusion.missed_cycles += group->fusion.missed_cycles;
+    if (!group->interchange.empty()) interchanges.push_back(group->interchange);
+  }
+  for (const std::string& step : interchanges) draft.add("{}", step);
+  return fusion;
+}
+
+void fuse_epilogues(ScheduleBuilder& draft) {
+  const std::vector<Nest> nests = draft.nests();
+  for (std::size_t i = 1; i < nests.size(); ++i) {
+    const Nest& product = nests[i - 1];
+    const Nest& epilogue = nests[i];
+    const Program& program = draft.program();
+    if (is_entrywise(program, product) || !is_entrywise(program, epilogue)) continue;
+    // The epilogue's loop for each axis of the product's result.
+    std::map<AxisId, std::string> names;
+    for_each_input(epilogue, [&](const Access& input) {
+      const std::vector<AxisId> ours = axes_of(input);
+      const std::vector<AxisId> theirs = axes_of(product.result);
+      if (input.buffer != product.result.buffer || ours.size() != theirs.size()) return;
+      for (const Loop& loop : epilogue.loops) {
+        const auto mode = std::ranges::find(ours, loop.axis);
+        if (mode != ours.end()) names[theirs[mode - ours.begin()]] = loop.name;
+        if (loop.axis == program.item_axis) names[loop.axis] = loop.name;
+      }
+    });
+    const auto is_named = [&](AxisId axis) { return names.contains(axis); };
+    std::vector<std::string> order;
+    std::map<AxisId, std::int64_t> steps;
+    for (const Loop& loop : product.loops) {
+      if (!is_named(loop.axis)) continue;
+      order.push_back(names[loop.axis]);
+      steps[loop.axis] = loop.step;
+    }
+    if (order.empty() || !std::ranges::all_of(product.tile_order, is_named) ||
+        order.size() != epilogue.loops.size())
+      continue;
+    std::string sizes;
+    for (const AxisId axis : product.tile_order) sizes += fmt::format(" {}={}", names[axis], steps[axis]);
+    ScheduleBuilder trial = draft;
+    trial.add("interchange {} {}", epilogue.name, fmt::join(order, " "));
+    if (trial.add("registers {}{}", epilogue.name, sizes) &&
+        trial.add("fuse {} into {} at {}", product.name, epilogue.name, order.back()))
+      draft = std::move(trial);
+  }
+}
+
+}  // namespace tensir::plan

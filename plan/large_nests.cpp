@@ -1,0 +1,90 @@
+#include "plan/large_nests.h"
+
+#include "lower/loops/queries.h"
+#include "plan/blocking.h"
+#include "plan/streaming.h"
+
+namespace tensir::plan {
+namespace {
+
+// The first way is the default.
+void add_way(SimilarNests& family, const Nest& nest, std::vector<std::string> steps) {
+  Tiling way;
+  way.steps = std::move(steps);
+  if (family.members.empty()) {
+    family.members.push_back({nest, std::move(way)});
+  } else if (way != family.members[0].best && !contains(family.alternatives, way)) {
+    family.alternatives.push_back(std::move(way));
+  }
+}
+
+SimilarNests product_family(const Program& program, const Nest& nest, const Target& target) {
+  const LargeProduct product(program, nest);
+  const std::vector<LargeProduct::Tile> tiles = product.tiles(target, 4);
+  const bool packs = product.is_worth_packing();
+  SimilarNests family;
+  family.cycles = tiles[0].cycles;
+  const auto add = [&](std::size_t tile, const Blocking& blocking) {
+    if (tile < tiles.size()) add_way(family, nest, blocking_steps(product, tiles[tile], blocking, target));
+  };
+  add(0, {1, 1, packs});
+  add(1, {1, 1, packs});
+  add(0, {1, 0.6, packs});
+  add(0, {1.5, 1, packs});
+  add(0, {1, 1, !packs});
+  add(2, {1, 1, packs});
+  add(0, {0.5, 1, packs});
+  add(0, {2, 1, packs});
+  add(0, {1, 1.5, packs});
+  add(0, {1, 1, packs, false});
+  add(3, {1, 1, packs});
+  return family;
+}
+
+SimilarNests stream_family(const Program& program, const Nest& nest) {
+  SimilarNests family;
+  family.cycles = streaming_cycles(program, nest);
+  for (const Streaming& streaming : {Streaming{8, 2048},
+                                     {8, 1024},
+                                     {8, 2048, true},
+                                     {16, 2048},
+                                     {8, 0},
+                                     {8, 4096},
+                                     {64, 4096},
+                                     {4, 2048}}) {
+    add_way(family, nest, streaming_steps(program, nest, streaming));
+  }
+  return family;
+}
+
+}  // namespace
+
+void split_partial_vectors(ScheduleBuilder& draft) {
+  for (const Nest& nest : draft.nests()) {
+    if (!is_large_product(draft.program(), nest)) continue;
+    const AxisId axis = product_vector_axis(draft.program(), nest, draft.vector_bytes());
+    const int lanes = lanes_along(draft.program(), nest, axis, draft.vector_bytes());
+    if (!wastes_lanes(draft.program(), nest, axis, lanes)) continue;
+    const std::string& loop = loop_name(nest, axis);
+    draft.add("registers {} {}={}", nest.name, loop, lanes);
+    draft.add("split {} {}", nest.name, loop);
+    draft.add("registers {} {}=1", nest.name, loop);
+    draft.add("registers {0}/{1} {1}=1", nest.name, loop);
+  }
+}
+
+AxisId ruled_vector_axis(const Program& program, const Nest& nest, int vector_bytes) {
+  if (is_large_product(program, nest)) return product_vector_axis(program, nest, vector_bytes);
+  if (is_large_stream(program, nest) || is_transposing_copy(program, nest))
+    return stream_vector_axis(program, nest, vector_bytes);
+  return none;
+}
+
+std::optional<SimilarNests> large_family(const Program& program, const Nest& nest, const Target& target) {
+  if (nest.vector_axis == none) return std::nullopt;
+  if (is_large_product(program, nest)) return product_family(program, nest, target);
+  if (is_large_stream(program, nest)) return stream_family(program, nest);
+  return std::nullopt;
+}
+
+}  // namespace tensir::plan

@@ -1,0 +1,63 @@
+#include "plan/long_sums.h"
+
+#include "lower/loops/queries.h"
+
+namespace tensir::plan {
+namespace {
+
+double points_of(const Program& program, const std::vector<AxisId>& axes) {
+  double points = 1;
+  for (const AxisId axis : axes) points *= static_cast<double>(program.extents[axis]);
+  return points;
+}
+
+std::vector<Loop> summed_loops(const ScheduleBuilder& draft, const std::string& name) {
+  const Nest nest = draft.nest(name);
+  return {nest.loops.begin() + static_cast<std::ptrdiff_t>(first_register_loop(draft.program(), nest)),
+          nest.loops.end()};
+}
+
+void follow_memory(ScheduleBuilder& draft, const Nest& nest, const Access& factor) {
+  std::vector<Loop> loops = summed_loops(draft, nest.name);
+  std::ranges::stable_sort(loops, std::greater<>(), [&](const Loop& loop) {
+    const std::int64_t stride = stride_along(draft.program(), factor, loop.axis);
+    return stride == 0 || draft.program().extents[loop.axis] == 1 ? INT64_MAX : stride;
+  });
+  std::string order;
+  for (const Loop& loop : loops) order += " " + loop.name;
+  if (loops.size() > 1) draft.add("interchange {}{}", nest.name, order);
+  while (loops.size() > 1 &&
+         draft.add("collapse {} {} {}", nest.name, loops.end()[-2].name, loops.back().name))
+    loops = summed_loops(draft, nest.name);
+}
+
+}  // namespace
+
+void share_sums_among_lanes(ScheduleBuilder& draft) {
+  constexpr double least_products = 128;  // for each entry
+  constexpr double most_entries = 3;
+  constexpr std::int64_t vectors = 4;  // that hide the latency of an addition
+  for (const Nest& before : draft.nests()) {
+    const Nest nest = draft.nest(before.name);
+    const Program& program = draft.program();
+    const auto* sum = std::get_if<SumBody>(&nest.body);
+    if (sum == nullptr || sum->terms.size() != 1 || sum->terms[0].inputs.empty() || nest.call) continue;
+    const auto points = [&](const Access& access) { return points_of(program, axes_of(access)); };
+    const Access& largest = *std::ranges::max_element(sum->terms[0].inputs, {}, points);
+    const auto is_known = [&](const Access& input) { return program.buffers[input.buffer].data != nullptr; };
+    if (points(nest.result) > most_entries || points(largest) < least_products * points(nest.result) ||
+        std::ranges::any_of(sum->terms[0].inputs, is_known))
+      continue;
+    ScheduleBuilder trial = draft;
+    follow_memory(trial, nest, largest);
+    const Loop innermost = summed_loops(trial, nest.name).back();
+    const std::int64_t extent = trial.program().extents[innermost.axis];
+    const std::int64_t parts = vectors * draft.vector_bytes() / widest_scalar(program, nest);
+    // What is left over is summed one by one.
+    if (extent > 1 &&
+        trial.add("share {} {} {}", nest.name, innermost.name, extent < 2 * parts ? extent : parts))
+      draft = std::move(trial);
+  }
+}
+
+}  // namespace tensir::plan

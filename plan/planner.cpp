@@ -1,0 +1,250 @@
+#include "plan/planner.h"
+
+#include <numeric>
+
+#include "lower/loops/build_loops.h"
+#include "lower/loops/queries.h"
+#include "lower/lower.h"
+#include "plan/cost_model.h"
+#include "plan/fusion.h"
+#include "plan/library_calls.h"
+#include "plan/prefetching.h"
+#include "plan/rank_tilings.h"
+#include "plan/sketch_rules.h"
+
+namespace tensir::plan {
+namespace {
+
+// The knobs that every sketch has, before one for each family of nests.
+enum SharedKnob : std::uint8_t { prefetch_knob, fuse_knob, shared_knobs };
+
+// Blocks of one vector and of two, for the widest floats that the function computes in.
+std::vector<std::int64_t> block_sizes(const Program& program, const Target& target) {
+  int widest = 0;
+  for_each_nest(program.body, [&](const Nest& nest) {
+    if (!nest.loops.empty()) widest = std::max(widest, widest_scalar(program, nest));
+  });
+  const std::int64_t lanes = std::min(target.vector_bytes / (widest == 0 ? 8 : widest), 32);
+  for (const Parameter& parameter : program.parameters) {
+    const auto* group = std::get_if<ir::GroupType>(&parameter.type);
+    if (group == nullptr || group->layout != ir::GroupLayout::interleaved) continue;
+    // A layout that is narrower than our vectors may still be faster in place than copied.
+    if (group->parameter % lanes != 0) return {lanes, std::gcd(group->parameter, lanes)};
+    if (group->parameter % (2 * lanes) != 0) return {lanes};
+  }
+  return {lanes, 2 * lanes};
+}
+
+}  // namespace
+
+struct Planner::State {
+  struct Sketch {
+    ScheduleBuilder draft;
+    std::optional<RankedTilings> priced{};
+    Fusion fusion{};
+    double missed_cycles = 0;  // in the first cache, that slices would save
+  };
+
+  Schedule empty;
+  Target target;
+  std::int64_t items;
+  std::int64_t item_bytes;
+  std::vector<Sketch> sketches{};
+  std::optional<ScheduleBuilder> unexplored{};  // until the sketches beyond a library's default are asked for
+  std::vector<Library> other_libraries{};
+
+  [[nodiscard]] std::int64_t items_in(std::int64_t bytes) const {
+    return ceil_div(bytes, std::max<std::int64_t>(item_bytes, 1));
+  }
+  // Whether the call that is planned for comes mostly from beyond the second cache.
+  [[nodiscard]] bool streams() const { return items >= items_in(std::int64_t{4} * target.l2_bytes); }
+
+  // Every choice prefetches in long calls, since a kernel that is tuned on a few items is later run on
+  // millions.
+  void prefetch(ScheduleBuilder& draft, Fetch choice, double cycles_of_block) const {
+    // A large item would push itself out of the second cache, and its nests look ahead by themselves.
+    if (item_bytes > target.l2_bytes / 2) return;
+    // Even a short call may be a part of a large batch. A needless prefetch costs a few percent, and a
+    // missing one half of the speed.
+    const std::int64_t from =
+        choice == Fetch::usual && !streams() ? std::max(items + 1, items_in(target.l2_bytes / 4)) : 1;
+    add_prefetches(
+        draft,
+        choice == Fetch::usual
+            ? usual_fetch({item_bytes * block_items(draft.program()), cycles_of_block}, items, target)
+            : choice,
+        from);
+  }
+
+  const RankedTilings& priced(Sketch& sketch) const {
+    if (!sketch.priced) sketch.priced = price(sketch.draft, target, sketch.fusion.untiled);
+    return *sketch.priced;
+  }
+
+  // A block that the call does not fill costs as much as a full one.
+  double cycles_of_call(Sketch& sketch) const {
+    const RankedTilings& block = priced(sketch);
+    return (block.cycles + workspace_cycles(block.workspace_bytes, target) - sketch.fusion.saved_cycles +
+            sketch.missed_cycles) *
+           static_cast<double>(ceil_div(items, block_items(sketch.draft.program())));
+  }
+
+  // A block runs each version that any of its items picks, so gathering the constants may cost it less.
+  [[nodiscard]] std::vector<Sketch> ways_to_vectorize(const ScheduleBuilder& plain,
+                                                      void (*accumulate)(ScheduleBuilder&)) const {
+    std::vector<ScheduleBuilder> drafts{plain, plain};
+    specialize_lookups(drafts[0], Lookups::all);
+    specialize_lookups(drafts[1], Lookups::same_for_all_items);
+    if (drafts[0].steps().size() == drafts[1].steps().size()) drafts.pop_back();
+    std::vector<Sketch> ways;
+    for (ScheduleBuilder& draft : drafts) {
+      accumulate(draft);
+      for (const std::int64_t block : block_sizes(draft.program(), target)) {
+        ScheduleBuilder blocked = draft;
+        if (block <= 2 * items && blocked.add("vectorize items {}", block))
+          ways.push_back({std::move(blocked)});
+      }
+    }
+    const auto is_in_place = [&](const Sketch& way) {
+      return way.draft.program().interleave != 0 && block_items(way.draft.program()) <= items;
+    };
+    if (std::ranges::none_of(ways, is_in_place))
+      vectorize_along_modes(ways.emplace_back(Sketch{drafts[0]}).draft, items);
+    return ways;
+  }
+
+  void add_fused_ways(std::vector<Sketch>& ways) const {
+    for (std::size_t i = 0, count = ways.size(); i < count; ++i) {
+      Sketch joined{ways[i].draft};
+      Sketch sliced{ways[i].draft};
+      joined.fusion = plan_fusion(joined.draft, target, false);
+      sliced.fusion = plan_fusion(sliced.draft, target, true);
+      ways[i].missed_cycles = joined.missed_cycles = sliced.fusion.missed_cycles;
+      if (!joined.fusion.steps.empty()) ways.push_back(std::move(joined));
+      if (sliced.fusion.missed_cycles > 0) ways.push_back(std::move(sliced));
+    }
+  }
+
+  void find_sketches(Program plain) {
+    ScheduleBuilder draft(std::move(plain), target.vector_bytes);
+    store_full_constants_dense(draft);
+    convert_reused_factors(draft);
+    std::vector<Sketch> ways = ways_to_vectorize(draft, accumulate_sums);
+    for (Sketch& way : ways_to_vectorize(draft, accumulate_short_sums)) {
+      const auto is_same = [&](const Sketch& other) {
+        return std::ranges::equal(other.draft.steps(), way.draft.steps(), {}, &Step::words, &Step::words);
+      };
+      if (std::ranges::none_of(ways, is_same)) ways.push_back(std::move(way));
+    }
+    add_fused_ways(ways);
+    std::vector<std::pair<double, std::size_t>> ranks;
+    for (std::size_t i = 0; i < ways.size(); ++i) ranks.emplace_back(cycles_of_call(ways[i]), i);
+    std::ranges::sort(ranks);
+    for (const auto& rank : ranks) sketches.push_back(std::move(ways[rank.second]));
+    // Without accumulating, fewer temporaries are alive at once. That seldom pays, so these are priced on
+    // demand.
+    const auto accumulates = [](const Step& step) { return step.words[0] == "accumulate"; };
+    if (std::ranges::none_of(sketches[0].draft.steps(), accumulates)) return;
+    ways = ways_to_vectorize(draft, [](ScheduleBuilder&) {});
+    for (const auto& rank : ranks) {
+      if (rank.second < ways.size()) sketches.push_back(std::move(ways[rank.second]));
+    }
+  }
+
+  static std::vector<Sketch> sketches_with_calls(const ScheduleBuilder& plain, Library library) {
+    std::vector<Sketch> found;
+    for (ScheduleBuilder& draft : schedules_with_calls(plain, library)) found.push_back({std::move(draft)});
+    return found;
+  }
+
+  void start(Program plain, const Libraries& libraries) {
+    unexplored.emplace(std::move(plain), target.vector_bytes);
+    other_libraries = libraries.allowed;
+    if (libraries.first_by_default) {
+      sketches = sketches_with_calls(*unexplored, other_libraries.front());
+      other_libraries.erase(other_libraries.begin());
+    }
+    if (sketches.empty()) explore();
+  }
+
+  // The cost model knows little of the libraries, so their sketches and those without take turns.
+  void explore() {
+    if (!unexplored) return;
+    const ScheduleBuilder plain = std::move(*unexplored);
+    unexplored.reset();
+    std::vector<std::vector<Sketch>> kinds;
+    kinds.push_back(std::exchange(sketches, {}));
+    find_sketches(plain.program());
+    kinds.push_back(std::exchange(sketches, {}));
+    // Beside generated code, a library has its best chance with the largest products alone.
+    for (const Library library : other_libraries)
+      std::ranges::reverse(kinds.emplace_back(sketches_with_calls(plain, library)));
+    std::size_t turns = 0;
+    for (const std::vector<Sketch>& kind : kinds) turns = std::max(turns, kind.size());
+    for (std::size_t turn = 0; turn < turns; ++turn) {
+      for (std::vector<Sketch>& kind : kinds) {
+        if (turn < kind.size()) sketches.push_back(std::move(kind[turn]));
+      }
+    }
+  }
+
+  Sketch& sketch_at(int position) {
+    if (position >= std::ssize(sketches)) explore();
+    return sketches.at(position);
+  }
+};
+
+Planner::Planner(const ir::Module& module, const ir::Function& function, const Target& target,
+                 std::int64_t items, const Libraries& libraries) {
+  // Not within the braces, since GCC 12 destroys a nested aggregate twice if a later initializer throws.
+  const std::int64_t item_bytes = compulsory_bytes(module, function);
+  const Schedule empty{function.name, fingerprint_of(module, function), target.vector_bytes, {}, nullptr};
+  state_ = std::make_unique<State>(State{empty, target, items, item_bytes});
+  state_->start(build_loops(module, function), libraries);
+}
+
+Planner::~Planner() = default;
+
+int Planner::sketches() {
+  state_->explore();
+  return static_cast<int>(state_->sketches.size());
+}
+
+std::vector<Knob> Planner::knobs(int sketch) {
+  const RankedTilings& priced = state_->priced(state_->sketch_at(sketch));
+  std::vector<Knob> knobs{{"prefetch", static_cast<int>(Fetch::count), state_->streams() ? 0.9 : 0.2},
+                          {"fuse", 3, 0.2}};
+  for (const SimilarNests& family : priced.families) {
+    knobs.push_back({family.members[0].nest.name, 1 + static_cast<int>(family.alternatives.size()),
+                     family.cycles / std::max(priced.cycles, 1.0)});
+  }
+  return knobs;
+}
+
+Schedule Planner::schedule(const Plan& plan) {
+  State::Sketch& sketch = state_->sketch_at(plan.sketch);
+  const auto choice = [&](std::size_t knob) { return knob < plan.choices.size() ? plan.choices[knob] : 0; };
+  ScheduleBuilder draft = sketch.draft;
+  std::size_t knob = shared_knobs;
+  for (const SimilarNests& family : state_->priced(sketch).families) {
+    const int chosen = choice(knob++);
+    for (const SimilarNests::Member& member : family.members) {
+      const Tiling& tiling = chosen == 0 ? member.best : family.alternatives.at(chosen - 1);
+      for (const Step& step : steps_for(tiling, member.nest)) draft.add(step);
+    }
+  }
+  for (const std::string& step : sketch.fusion.steps) draft.add("{}", step);
+  if (choice(fuse_knob) == 1) fuse_producers(draft);
+  if (choice(fuse_knob) == 2) fuse_epilogues(draft);
+  state_->prefetch(draft, static_cast<Fetch>(choice(prefetch_knob)), state_->priced(sketch).cycles);
+  Schedule schedule = state_->empty;
+  schedule.steps = draft.steps();
+  return schedule;
+}
+
+Schedule default_schedule(const ir::Module& module, const ir::Function& function, const Target& target,
+                          std::int64_t items, const Libraries& libraries) {
+  return Planner(module, function, target, items, libraries).schedule({});
+}
+
+}  // namespace tensir::plan

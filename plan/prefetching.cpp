@@ -1,0 +1,62 @@
+#include "plan/prefetching.h"
+
+#include "lower/loops/queries.h"
+
+namespace tensir::plan {
+namespace {
+
+std::vector<std::string> own_groups(const Program& program) {
+  std::vector<std::string> groups;
+  for (const Buffer& buffer : program.buffers) {
+    if (group_of(program, buffer) != nullptr && buffer.item == none) groups.push_back(buffer.name);
+  }
+  return groups;
+}
+
+}  // namespace
+
+Fetch usual_fetch(BlockNeeds block, std::int64_t items, const Target& target) {
+  // Several streams get more from the memory, and one takes less from the arithmetic.
+  constexpr double bytes_per_cycle_of_one_stream = 2.5;
+  const bool needs_streams = static_cast<double>(block.bytes) > bytes_per_cycle_of_one_stream * block.cycles;
+  if (target.miss_queue == MissQueue::shallow) return needs_streams ? Fetch::side_by_side : Fetch::in_turn;
+  // Calls of one item skip all prefetches, and would only pay for the longer code.
+  if (items == 1) return Fetch::side_by_side;
+  if (target.miss_queue == MissQueue::deep) return needs_streams ? Fetch::in_two_stages : Fetch::side_by_side;
+  // A small block is done before the next has come, and leaves room for it in the first cache.
+  return block.bytes <= target.l1_bytes / 4 ? Fetch::far_in_two_stages : Fetch::side_by_side_into_l2;
+}
+
+void add_prefetches(ScheduleBuilder& draft, Fetch fetch, std::int64_t from_items) {
+  const std::vector<std::string> groups = own_groups(draft.program());
+  const std::string from = from_items == 1 ? "" : fmt::format("from {}", from_items);
+  const auto in_turn = [&](const char* how) {
+    draft.add("prefetch {} {} {}", fmt::join(groups, " "), how, from);
+  };
+  const auto side_by_side = [&](const char* how) {
+    for (const std::string& group : groups) draft.add("prefetch {} {} {}", group, how, from);
+  };
+  switch (fetch) {
+    case Fetch::side_by_side:
+      return side_by_side("into l1");
+    case Fetch::in_turn:
+      return in_turn("");
+    case Fetch::side_by_side_into_l2:
+      return side_by_side("");
+    case Fetch::twice_in_turn:
+      // A core drops prefetches while its queue is full, so asking twice pays.
+      in_turn("");
+      return in_turn("ahead 2");
+    case Fetch::in_two_stages:
+      side_by_side("into l1");
+      return in_turn("ahead 2");
+    case Fetch::far_in_two_stages:
+      side_by_side("into l1");
+      return side_by_side("ahead 4");
+    case Fetch::usual:
+    case Fetch::count:
+      return;
+  }
+}
+
+}  // namespace tensir::plan

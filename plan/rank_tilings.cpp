@@ -1,0 +1,211 @@
+#include "plan/rank_tilings.h"
+
+#include <numeric>
+
+#include "lower/analysis/invariants.h"
+#include "lower/expand/expand.h"
+#include "lower/passes/passes.h"
+#include "lower/vector_walk.h"
+#include "plan/cost_model.h"
+#include "plan/large_nests.h"
+#include "plan/streaming.h"
+
+namespace tensir::plan {
+namespace {
+
+constexpr std::size_t most_alternatives = 12;
+
+Program with_invariants(Program program) {
+  mark_invariants(program);
+  return program;
+}
+
+class Pricer {
+ public:
+  Pricer(const ScheduleBuilder& draft, const Target& target, const Untiled& untiled)
+      : program_(with_invariants(draft.program())),
+        target_(target),
+        untiled_(untiled),
+        zeros_(analyze_zeros(program_)),
+        memory_(plan_memory(program_)),
+        scratch_(program_) {}
+
+  RankedTilings run() {
+    RankedTilings priced;
+    priced.workspace_bytes = memory_.workspace_bytes;
+    std::map<std::string, std::vector<const Statement*>> builds;
+    std::vector<std::string> order;
+    std::size_t nests = 0;
+    count_runs(program_.body, 1);
+    for_each_statement(program_.body, [&](const Statement& statement) {
+      if (std::holds_alternative<Transfer>(statement.node)) priced.cycles += core(statement);
+      const auto* nest = std::get_if<Nest>(&statement.node);
+      if (nest == nullptr) return;
+      if (nest->call) {
+        priced.cycles += core(statement);
+        return;
+      }
+      if (std::optional<SimilarNests> large =
+              untiled_.contains(nest->name) ? std::nullopt : large_family(program_, *nest, target_)) {
+        priced.cycles += priced.families.emplace_back(std::move(*large)).cycles;
+        return;
+      }
+      const std::string build = build_of(program_, tileable(statement));
+      if (!builds.contains(build)) order.push_back(build);
+      builds[build].push_back(&statement);
+      ++nests;
+    });
+    // Each tile that is priced costs an expansion, so a long function gets fewer.
+    const std::size_t tiles = std::clamp<std::size_t>(800 / std::max<std::size_t>(nests, 1), 2, 12);
+    for (const std::string& build : order)
+      priced.cycles += priced.families.emplace_back(family_of(builds[build], tiles)).cycles;
+    priced.cycles -= cycles_saved_by_decoding(ops_, target_);
+    return priced;
+  }
+
+ private:
+  struct Priced {
+    Tiling tiling;
+    std::vector<double> core;   // for each member
+    std::vector<double> total;  // with the cache
+    [[nodiscard]] double sum() const { return std::accumulate(total.begin(), total.end(), 0.0); }
+  };
+
+  void count_runs(const Statements& statements, double runs) {
+    for (const Statement& statement : statements) {
+      constexpr double share_of_invariant = 0.1;
+      const auto* nest = std::get_if<Nest>(&statement.node);
+      const bool once = nest != nullptr && program_.buffers[nest->result.buffer].is_invariant;
+      runs_[statement.id] = once ? share_of_invariant : runs;
+      if (const auto* band = std::get_if<Band>(&statement.node)) count_runs(band->body, runs);
+      if (const auto* repeat = std::get_if<Repeat>(&statement.node))
+        count_runs(
+            repeat->body,
+            runs * std::max(static_cast<double>(repeat->end) - static_cast<double>(repeat->begin), 0.0));
+      if (const auto* branch = std::get_if<Branch>(&statement.node)) {
+        count_runs(branch->then_body, runs * branch->likelihood);
+        count_runs(branch->else_body, runs * (1 - branch->likelihood));
+      }
+    }
+  }
+
+  Block expanded(const Statement& statement) {
+    Expansion expansion(program_, zeros_, memory_, target_.vector_bytes);
+    Block pointers;
+    expansion.point_to_items(pointers, none);
+    Block block = expand_statement(expansion, statement);
+    renumber(block, expansion.next_variable);
+    start_with_products(block);
+    hoist_loads(block);
+    transpose_lanes(block);
+    return block;
+  }
+
+  double core(const Statement& statement) {
+    return runs_.at(statement.id) * core_cycles(expanded(statement), target_);
+  }
+
+  // The nest as tilings see it: with only those axes in its tile that they may change.
+  [[nodiscard]] Nest tileable(const Statement& statement) const {
+    Nest nest = std::get<Nest>(statement.node);
+    const auto kept = untiled_.find(nest.name);
+    if (kept != untiled_.end())
+      std::erase_if(nest.tile_order,
+                    [&](AxisId axis) { return contains(kept->second, loop_name(nest, axis)); });
+    return nest;
+  }
+
+  const Statement& tiled(const Statement& statement, const Tiling& tiling) {
+    scratch_.body = {statement};
+    for (const Step& step : steps_for(tiling, tileable(statement)))
+      apply_step(scratch_, step, target_.vector_bytes);
+    return scratch_.body[0];
+  }
+
+  // The order of the loops hardly changes the code, so the core's part is taken from `like` if there is one.
+  Priced price(const std::vector<const Statement*>& members, const Tiling& tiling, const Priced* like) {
+    Priced priced{tiling, {}, {}};
+    for (std::size_t m = 0; m < members.size(); ++m) {
+      const Statement& statement = tiled(*members[m], tiling);
+      priced.core.push_back(like != nullptr ? like->core[m] : core(statement));
+      priced.total.push_back(priced.core[m] +
+                             runs_.at(statement.id) * cache_cycles(program_, std::get<Nest>(statement.node),
+                                                                   zeros_.nests.at(statement.id), target_));
+    }
+    return priced;
+  }
+
+  SimilarNests family_of(const std::vector<const Statement*>& members, std::size_t tiles) {
+    const Nest nest = tileable(*members[0]);
+    std::vector<Priced> firsts;  // each tile in its best order
+    std::vector<Priced> others;
+    std::vector<Tiling> candidates = register_tiles(program_, nest, target_, tiles);
+    const auto is_fused = [&](const Statement* member) {
+      return untiled_.contains(std::get<Nest>(member->node).name);
+    };
+    for (std::size_t m = 0; m < std::min(members.size(), tiles) && std::ranges::none_of(members, is_fused);
+         ++m) {
+      const std::optional<Tiling> tile = transposing_tile(program_, std::get<Nest>(members[m]->node));
+      if (tile && !contains(candidates, *tile)) candidates.push_back(*tile);
+    }
+    for (const Tiling& tile : candidates) {
+      const Priced plain = price(members, tile, nullptr);
+      std::vector<Priced> orders;
+      for (const Tiling& tiling : loop_orders(tile, program_, nest))
+        orders.push_back(price(members, tiling, &plain));
+      std::ranges::stable_sort(orders, {}, &Priced::sum);
+      firsts.push_back(orders[0]);
+      if (orders.size() > 1) others.push_back(orders[1]);
+    }
+    std::ranges::stable_sort(firsts, {}, &Priced::sum);
+    std::ranges::stable_sort(others, {}, &Priced::sum);
+    others.resize(std::min<std::size_t>(others.size(), 2));
+    if (first_register_loop(program_, nest) < nest.loops.size()) {
+      for (const std::int64_t roll_from : {std::int64_t{2}, std::int64_t{10}, never_rolled}) {
+        Tiling tiling = firsts[0].tiling;
+        tiling.roll_from = roll_from;
+        const Priced rolled = price(members, tiling, nullptr);
+        if (rolled.core != firsts[0].core && (others.empty() || rolled.core != others.back().core))
+          others.push_back(rolled);
+      }
+    }
+    for (const Tiling& tiling : hoisting_tiles(program_, nest, target_, tiles / 2)) {
+      others.push_back(price(members, tiling, nullptr));
+    }
+    std::ranges::move(others, std::back_inserter(firsts));
+    std::ranges::stable_sort(firsts, {}, &Priced::sum);
+
+    SimilarNests family;
+    for (std::size_t m = 0; m < members.size(); ++m) {
+      const Priced& best =
+          *std::ranges::min_element(firsts, {}, [&](const Priced& priced) { return priced.total[m]; });
+      family.members.push_back({tileable(*members[m]), best.tiling});
+      family.cycles += best.total[m];
+      if (runs_.at(members[m]->id) >= 1) ops_ += op_count(expanded(tiled(*members[m], best.tiling)));
+    }
+    for (const Priced& priced : firsts) {
+      const auto has_it = [&](const SimilarNests::Member& member) { return member.best == priced.tiling; };
+      if (family.alternatives.size() < most_alternatives && !std::ranges::all_of(family.members, has_it)) {
+        family.alternatives.push_back(priced.tiling);
+      }
+    }
+    return family;
+  }
+
+  const Program program_;
+  const Target& target_;
+  const Untiled& untiled_;
+  Zeros zeros_;
+  Memory memory_;
+  std::map<StatementId, double> runs_;  // how often each runs for one block
+  std::int64_t ops_ = 0;                // of the nests with their best tilings
+  Program scratch_;                     // holds one nest at a time
+};
+
+}  // namespace
+
+RankedTilings price(const ScheduleBuilder& draft, const Target& target, const Untiled& untiled) {
+  return Pricer(draft, target, untiled).run();
+}
+
+}  // namespace tensir::plan

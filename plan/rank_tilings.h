@@ -1,0 +1,32 @@
+// Prices the tilings of every nest of a draft.
+#pragma once
+
+#include <map>
+
+#include "plan/tiling.h"
+
+namespace tensir::plan {
+
+// Nests of one build. The tuner changes them together, since a change to one would be lost in the noise.
+struct SimilarNests {
+  struct Member {
+    Nest nest;
+    Tiling best;
+  };
+  std::vector<Member> members;
+  std::vector<Tiling> alternatives;  // for all members at once, the cheapest first
+  double cycles = 0;                 // with each member's best
+};
+
+struct RankedTilings {
+  std::vector<SimilarNests> families;
+  double cycles = 0;  // for one block of items
+  std::int64_t workspace_bytes = 0;
+};
+
+// For some nests, the loops that fusion needs as they are.
+using Untiled = std::map<std::string, std::vector<std::string>>;
+
+RankedTilings price(const ScheduleBuilder& draft, const Target& target, const Untiled& untiled = {});
+
+}  // namespace tensir::plan

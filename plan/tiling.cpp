@@ -1,0 +1,256 @@
+#include "plan/tiling.h"
+
+#include "lower/loops/queries.h"
+
+namespace tensir::plan {
+namespace {
+
+// A register tile: for some axes of the result, in the order of the tile, how many vectors or scalars.
+using Tile = std::vector<std::pair<AxisId, std::int64_t>>;
+
+std::int64_t unit_of(const Nest& nest, AxisId axis) { return axis == nest.vector_axis ? nest.lanes : 1; }
+
+bool has_zeros_along(const Program& program, const Nest& nest, AxisId axis) {
+  bool found = false;
+  for_each_input(nest, [&](const Access& input) {
+    const Buffer& buffer = program.buffers[input.buffer];
+    const bool sparse = buffer.pattern || (buffer.data && !buffer.stored_dense);
+    found = found || (sparse && axis != program.item_axis && uses(program, input, axis));
+  });
+  return found;
+}
+
+struct Needs {
+  std::int64_t registers = 0;
+  double loads = 0;  // for each product
+};
+
+Needs needs_of(const Program& program, const Nest& nest, const SumBody& sum, const Tile& tile) {
+  std::int64_t sums = 1;
+  double filled = 1;
+  for (const auto& [axis, size] : tile) {
+    sums *= size;
+    const std::int64_t units = ceil_div(program.extents[axis], unit_of(nest, axis));
+    filled *= static_cast<double>(units) / static_cast<double>(ceil_div(units, size));
+  }
+  Needs needs;
+  for (const Term& term : sum.terms) {
+    std::int64_t held = 0;
+    for (const Access& input : term.inputs) {
+      std::int64_t values = 1;
+      std::int64_t kept = 1;  // a value stays while an axis outside it, which it does not depend on, goes by
+      bool reused = false;
+      for (const auto& [axis, size] : tile) {
+        const bool depends = uses(program, input, axis);
+        values *= depends ? size : 1;
+        kept *= depends && reused ? size : 1;
+        reused = reused || (!depends && size > 1);
+      }
+      held += kept;
+      needs.loads += static_cast<double>(values) / filled / static_cast<double>(sum.terms.size());
+    }
+    needs.registers = std::max(needs.registers, sums + held);
+  }
+  return needs;
+}
+
+// At most three axes are tiled, since an operand is reused along those that it lacks, and there are two
+// operands.
+void enumerate(const std::vector<std::pair<AxisId, std::int64_t>>& axes, std::size_t next, std::int64_t room,
+               Tile& tile, std::vector<Tile>& tiles) {
+  if (next == axes.size() || tile.size() == 3) {
+    tiles.push_back(tile);
+    return;
+  }
+  enumerate(axes, next + 1, room, tile, tiles);
+  const auto [axis, units] = axes[next];
+  for (std::int64_t size = 2; size <= std::min(units, room); ++size) {
+    // A smaller tile that needs no more trips is as good.
+    if (ceil_div(units, size) == ceil_div(units, size - 1) && units <= 2 * size + 2) continue;
+    tile.emplace_back(axis, size);
+    enumerate(axes, next + 1, room / size, tile, tiles);
+    tile.pop_back();
+  }
+}
+
+// Each with its axes in the order that needs the fewest registers.
+std::vector<Tile> tiles_within(const Program& program, const Nest& nest, const SumBody& sum,
+                               std::int64_t room) {
+  constexpr std::size_t most_axes = 5;
+  std::vector<std::pair<AxisId, std::int64_t>> axes;
+  for (auto axis = nest.tile_order.rbegin(); axis != nest.tile_order.rend() && axes.size() < most_axes;
+       ++axis) {
+    axes.emplace_back(*axis, ceil_div(program.extents[*axis], unit_of(nest, *axis)));
+  }
+  std::vector<Tile> tiles;
+  Tile other;
+  enumerate(axes, 0, room, other, tiles);
+  for (Tile& tile : tiles) {
+    std::ranges::sort(tile);
+    for (other = tile; std::ranges::next_permutation(other).found;) {
+      if (needs_of(program, nest, sum, other).registers < needs_of(program, nest, sum, tile).registers)
+        tile = other;
+    }
+  }
+  return tiles;
+}
+
+// Loads for each product, and something for a tile with too few sums to hide their latency.
+double rough_cost(double loads, const Tile& tile, const Target& target) {
+  double sums = 1;
+  for (const auto& part : tile) sums *= static_cast<double>(part.second);
+  return loads + 0.3 * target.arithmetic_latency * target.arithmetic_per_cycle / sums;
+}
+
+// The values that a tile takes from the operands that do not depend on the axis, and their share of its
+// loads.
+std::pair<double, double> invariant_values(const Program& program, const Nest& nest, const SumBody& sum,
+                                           const Tile& tile, AxisId axis) {
+  double invariant = 0;
+  double all = 0;
+  for (const Term& term : sum.terms) {
+    for (const Access& input : term.inputs) {
+      const Buffer& buffer = program.buffers[input.buffer];
+      double values = 1;
+      for (const auto& part : tile)
+        values *= uses(program, input, part.first) ? static_cast<double>(part.second) : 1;
+      for (const AxisId other : axes_of(input)) {
+        values *= is_reduction(program, nest, other) ? static_cast<double>(program.extents[other]) : 1;
+      }
+      all += values;
+      if (buffer.pattern)
+        values *=
+            static_cast<double>(buffer.pattern->entries.size()) / static_cast<double>(entry_count(buffer));
+      invariant += uses(program, input, axis) ? 0 : values;
+    }
+  }
+  return {invariant, invariant / std::max(all, 1.0)};
+}
+
+std::vector<Tiling> cheapest(std::vector<std::pair<double, Tiling>> ranked, std::size_t count) {
+  std::ranges::stable_sort(ranked, {}, &std::pair<double, Tiling>::first);
+  std::vector<Tiling> tilings;
+  for (std::size_t i = 0; i < std::min(count, ranked.size()); ++i)
+    tilings.push_back(std::move(ranked[i].second));
+  return tilings;
+}
+
+std::vector<std::string> result_loops(const Nest& nest) {
+  std::vector<std::string> names;
+  for (const Loop& loop : nest.loops) {
+    if (contains(nest.tile_order, loop.axis)) names.push_back(loop.name);
+  }
+  return names;
+}
+
+Tiling tiling_of(const Program& program, const Nest& nest, const Tile& tile) {
+  constexpr std::int64_t most_clustered = 256;
+  Tiling tiling{{}, result_loops(nest)};
+  for (const auto& [axis, size] : tile) {
+    tiling.sizes.emplace_back(loop_name(nest, axis), size * unit_of(nest, axis));
+    const std::int64_t extent = program.extents[axis];
+    if (has_zeros_along(program, nest, axis) && extent <= most_clustered &&
+        extent > size * unit_of(nest, axis) && first_register_loop(program, nest) < nest.loops.size()) {
+      tiling.clustered = loop_name(nest, axis);
+    }
+  }
+  return tiling;
+}
+
+}  // namespace
+
+std::string build_of(const Program& program, const Nest& nest) {
+  std::string build = fmt::format("{} {}", nest.body.index(), nest.lanes);
+  for (const Loop& loop : nest.loops) {
+    build += fmt::format(" {}:{}{}:", loop.name, program.extents[loop.axis],
+                         loop.axis == nest.vector_axis ? "v" : "");
+    build += contains(nest.tile_order, loop.axis) ? 't' : '-';
+    for_each_access(nest, [&](const Access& access) {
+      const Buffer& buffer = program.buffers[access.buffer];
+      build += !uses(program, access, loop.axis) ? '-' : (buffer.pattern ? 'p' : (buffer.data ? 'c' : 'x'));
+    });
+  }
+  return build;
+}
+
+std::vector<Tiling> register_tiles(const Program& program, const Nest& nest, const Target& target,
+                                   std::size_t count) {
+  const auto* sum = std::get_if<SumBody>(&nest.body);
+  if (sum == nullptr) return {tiling_of(program, nest, {})};
+  const bool sums = first_register_loop(program, nest) < nest.loops.size();
+  std::vector<std::pair<double, Tiling>> ranked;
+  for (const Tile& tile : tiles_within(program, nest, *sum, sums ? target.vector_registers - 1 : 4)) {
+    const Needs needs = needs_of(program, nest, *sum, tile);
+    if (needs.registers + (target.has_fma ? 0 : 1) > target.vector_registers) continue;
+    ranked.emplace_back(rough_cost(needs.loads, tile, target), tiling_of(program, nest, tile));
+  }
+  return cheapest(std::move(ranked), count);
+}
+
+std::vector<Tiling> hoisting_tiles(const Program& program, const Nest& nest, const Target& target,
+                                   std::size_t count) {
+  const auto* sum = std::get_if<SumBody>(&nest.body);
+  if (sum == nullptr || first_register_loop(program, nest) == nest.loops.size()) return {};
+  std::vector<std::pair<double, Tiling>> ranked;
+  for (const Tile& tile : tiles_within(program, nest, *sum, target.vector_registers / 2)) {
+    const Needs needs = needs_of(program, nest, *sum, tile);
+    for (const AxisId axis : nest.tile_order) {
+      const auto sized = std::ranges::find(tile, axis, &Tile::value_type::first);
+      const std::int64_t size = unit_of(nest, axis) * (sized == tile.end() ? 1 : sized->second);
+      const auto [held, share] = invariant_values(program, nest, *sum, tile, axis);
+      if (program.extents[axis] < 3 * size || held == 0 || has_zeros_along(program, nest, axis) ||
+          held + static_cast<double>(needs.registers) > target.vector_registers + 2) {
+        continue;
+      }
+      Tiling tiling = tiling_of(program, nest, tile);
+      tiling.hoisting = loop_name(nest, axis);
+      tiling.roll_from = never_rolled;
+      std::erase(tiling.order, tiling.hoisting);
+      tiling.order.push_back(tiling.hoisting);
+      ranked.emplace_back(rough_cost(needs.loads * (1 - share), tile, target), std::move(tiling));
+    }
+  }
+  return cheapest(std::move(ranked), count);
+}
+
+std::vector<Tiling> loop_orders(const Tiling& tiling, const Program& program, const Nest& nest) {
+  // Loops with one trip stay where they are.
+  std::vector<std::size_t> places;
+  for (std::size_t i = 0; i < tiling.order.size(); ++i) {
+    const Loop& loop = *std::ranges::find(nest.loops, tiling.order[i], &Loop::name);
+    const auto sized =
+        std::ranges::find(tiling.sizes, loop.name, &std::pair<std::string, std::int64_t>::first);
+    if ((sized == tiling.sizes.end() ? loop.step : sized->second) < program.extents[loop.axis])
+      places.push_back(i);
+  }
+  constexpr std::ptrdiff_t most_permuted = 3;
+  places.erase(places.begin(), places.end() - std::min(most_permuted, std::ssize(places)));
+  std::vector<Tiling> tilings;
+  std::vector<std::size_t> sources = places;
+  do {
+    Tiling& other = tilings.emplace_back(tiling);
+    for (std::size_t i = 0; i < places.size(); ++i) other.order[places[i]] = tiling.order[sources[i]];
+  } while (std::ranges::next_permutation(sources).found);
+  return tilings;
+}
+
+std::vector<Step> steps_for(const Tiling& tiling, const Nest& nest) {
+  std::vector<Step> steps(tiling.steps.size());
+  std::ranges::transform(tiling.steps, steps.begin(), ScheduleBuilder::step_from);
+  if (!steps.empty()) return steps;
+  const auto add = [&](const char* verb) -> std::vector<std::string>& {
+    return steps.emplace_back(Step{{verb, nest.name}, {}}).words;
+  };
+  if (!tiling.sizes.empty()) {
+    std::vector<std::string>& words = add("registers");
+    for (const auto& size : tiling.sizes) words.push_back(fmt::format("{}={}", size.first, size.second));
+  }
+  if (tiling.order.size() > 1 && tiling.order != result_loops(nest))
+    std::ranges::copy(tiling.order, std::back_inserter(add("interchange")));
+  if (!tiling.clustered.empty()) add("cluster").push_back(tiling.clustered);
+  if (!tiling.hoisting.empty()) add("hoist").push_back(tiling.hoisting);
+  if (tiling.roll_from != default_roll_from) add("roll").push_back(std::to_string(tiling.roll_from));
+  return steps;
+}
+
+}  // namespace tensir::plan

@@ -1,0 +1,38 @@
+// The ways to run one nest: its register tile and the order of its loops.
+#pragma once
+
+#include "lower/target.h"
+#include "plan/schedule_builder.h"
+
+namespace tensir::plan {
+
+constexpr std::int64_t never_rolled = 1000;
+
+// In terms of loop names, so that it serves all nests of the same build.
+struct Tiling {
+  std::vector<std::pair<std::string, std::int64_t>> sizes;  // in the order of the tile
+  std::vector<std::string> order;                           // of the loops over tiles
+  std::string clustered;
+  std::string hoisting;
+  std::int64_t roll_from = default_roll_from;
+  std::vector<std::string> steps{};  // for a large nest: all of them, in place of the above
+  bool operator==(const Tiling&) const = default;
+};
+
+// Equal for nests that the same tilings fit.
+std::string build_of(const Program& program, const Nest& nest);
+
+// At most `count` tiles that fit the registers, those with the fewest loads for each product first.
+std::vector<Tiling> register_tiles(const Program& program, const Nest& nest, const Target& target,
+                                   std::size_t count);
+// At most `count` small tiles that leave room to hold all that an operand gives them, while a loop goes by
+// that the operand does not depend on.
+std::vector<Tiling> hoisting_tiles(const Program& program, const Nest& nest, const Target& target,
+                                   std::size_t count);
+// The tiling with other orders of its loops.
+std::vector<Tiling> loop_orders(const Tiling& tiling, const Program& program, const Nest& nest);
+
+// Leaves out steps that would change nothing.
+std::vector<Step> steps_for(const Tiling& tiling, const Nest& nest);
+
+}  // namespace tensir::plan
