@@ -2,7 +2,7 @@ tensir_library(interp USES tensir_ir SOURCES
   arithmetic.cpp
   call_data.cpp
   cell.cpp
-  defer.cpp
+  contraction_order.cpp
   entrywise.cpp
   history.cpp
   integer_module.cpp
@@ -15,6 +15,7 @@ tensir_library(interp USES tensir_ir SOURCES
   scalar.cpp
   suspects.cpp
   sweep.cpp
+  terms.cpp
   trials.cpp
   update.cpp
   usage.cpp

@@ -130,6 +130,41 @@ Cell scaled_dot(const Cell& alpha, std::span<const Cell> a, std::span<const Cell
   return result;
 }
 
+Cell envelope_of(const Cell& input) {
+  const double size = input.magnitude + bound(input);
+  return {.magnitude = size > 1 && size < infinity ? size : 1,
+          .grain = std::min<std::int16_t>(input.grain, 0)};
+}
+
+Cell envelope_dot(std::span<const Cell> a, std::span<const Cell> b) {
+  Cell sum{.grain = 0};
+  for (std::size_t term = 0; term < a.size(); ++term) {
+    sum.magnitude += a[term].magnitude * (b.empty() ? 1 : b[term].magnitude);
+    sum.grain =
+        std::min(sum.grain, static_cast<std::int16_t>(a[term].grain + (b.empty() ? 0 : b[term].grain)));
+  }
+  return sum;
+}
+
+Cell in_any_order(Cell x, const Cell& alpha, const OtherOrders& orders, ir::ScalarType type) {
+  // A longer sum would need a gigabyte for each of its operands.
+  constexpr double most_terms = 0x1p28;
+  const FloatFormat& format = format_of(type);
+  const Cell scale = envelope_of(alpha);
+  const double largest = orders.envelope.magnitude * scale.magnitude;
+  if (std::isnan(x.value) && !x.or_infinite) return x;
+  if (2 * largest > format.largest) return unknown_cell(x.value);
+  if (!(x.magnitude + x.error < infinity) || (x.magnitude == 0 && x.is_exact)) return x;
+
+  const double terms = std::min(orders.all_terms, most_terms);
+  const double further_roundings = std::max(terms + orders.inputs - orders.own_terms, 0.0);
+  x.error += growth(further_roundings * format.unit) * (x.magnitude + x.error) +
+             orders.inputs * format.smallest * largest;
+  x.additions = x.longest = std::max(x.longest, static_cast<float>(terms * format.unit));
+  x.is_exact = x.is_exact && orders.envelope.grain + scale.grain >= format.lowest_grain;
+  return x;
+}
+
 Cell added(const Cell& a, const Cell& b, ir::ScalarType type) {
   const double value = a.value + b.value;
   const bool is_fixed = a.is_fixed && b.is_fixed;

@@ -6,28 +6,10 @@
 namespace tensir::interp {
 namespace {
 
-constexpr std::int64_t in_padding = -1;
-
-// For each entry of the tiled tensor, in column-major order, its offset in the plain one.
-Integers plain_offsets(const ir::Tiling& tiling, const ir::MemrefType& plain, const ir::MemrefType& tiled) {
-  Integers offsets(ir::entry_count(tiled));
-  for (std::size_t mode = 0; mode < plain.extents.size(); ++mode) {
-    const auto number = static_cast<std::int64_t>(mode);
-    const std::size_t inner = std::ranges::find(tiling.dims, number) - tiling.dims.begin();
-    const std::size_t outer =
-        tiling.outer.empty() ? mode : std::ranges::find(tiling.outer, number) - tiling.outer.begin();
-    const bool is_tiled = inner < tiling.dims.size();
-    Integers weights(tiled.extents.size());
-    if (is_tiled) weights[inner] = 1;
-    weights[tiling.dims.size() + outer] = is_tiled ? tiling.tiles[inner] : 1;
-
-    const Integers indices = offsets_of(tiled.extents, weights);
-    for (std::size_t n = 0; n < offsets.size(); ++n) {
-      const bool is_inside = offsets[n] != in_padding && indices[n] < plain.extents[mode];
-      offsets[n] = is_inside ? offsets[n] + indices[n] * plain.strides[mode] : in_padding;
-    }
-  }
-  return offsets;
+// For each mode of the plain tensor, the mode of the tiled one that counts its tiles.
+std::size_t outer_mode(const ir::Tiling& tiling, std::size_t mode) {
+  const auto found = std::ranges::find(tiling.outer, static_cast<std::int64_t>(mode));
+  return tiling.dims.size() + (tiling.outer.empty() ? mode : found - tiling.outer.begin());
 }
 
 }  // namespace
@@ -35,48 +17,81 @@ Integers plain_offsets(const ir::Tiling& tiling, const ir::MemrefType& plain, co
 void Machine::execute(const ir::Pack& pack) {
   const View tiled = view(pack.tiled);
   const View plain = input(pack.plain, tiled, false);
+  will_read(plain);
   const Cell pad = pack.pad ? scalar(*pack.pad, tiled.type->scalar) : Cell{};
-  if (history_ != nullptr) return defer(pack, tiled, plain, pad);
-  const Integers from = plain_offsets(pack.tiling, *plain.type, *tiled.type);
-  const Integers to = offsets_of(tiled.type->extents, tiled.type->strides);
-  expectation_.terms += std::ssize(to);
-  for (std::size_t n = 0; n < to.size(); ++n) {
-    memory_.write(tiled, to[n], from[n] == in_padding ? pad : memory_.read(plain, from[n]));
-  }
+  write_entries(tiled,
+                [this, &tiling = pack.tiling, plain, pad,
+                 indices = Integers(plain.type->extents.size())](const Integers& tiled_indices) mutable {
+                  count_terms(1);
+                  for (std::size_t mode = 0; mode < indices.size(); ++mode)
+                    indices[mode] = tiled_indices[outer_mode(tiling, mode)];
+                  for (std::size_t inner = 0; inner < tiling.dims.size(); ++inner) {
+                    std::int64_t& index = indices[tiling.dims[inner]];
+                    index = index * tiling.tiles[inner] + tiled_indices[inner];
+                    if (index >= plain.type->extents[tiling.dims[inner]]) return pad;
+                  }
+                  return memory_.read(plain, offset_at(indices, plain.type->strides));
+                });
 }
 
 void Machine::execute(const ir::Unpack& unpack) {
   const View plain = view(unpack.plain);
   const View tiled = input(unpack.tiled, plain, false);
-  if (history_ != nullptr) return defer(unpack, plain, tiled);
-  const Integers from = offsets_of(tiled.type->extents, tiled.type->strides);
-  const Integers to = plain_offsets(unpack.tiling, *plain.type, *tiled.type);
-  expectation_.terms += std::ssize(to);
-  for (std::size_t n = 0; n < to.size(); ++n) {
-    if (to[n] != in_padding) memory_.write(plain, to[n], memory_.read(tiled, from[n]));
-  }
+  will_read(tiled);
+  write_entries(plain, [this, &tiling = unpack.tiling, tiled, indices = Integers(tiled.type->extents.size())](
+                           const Integers& plain_indices) mutable {
+    count_terms(1);
+    for (std::size_t mode = 0; mode < plain_indices.size(); ++mode)
+      indices[outer_mode(tiling, mode)] = plain_indices[mode];
+    for (std::size_t inner = 0; inner < tiling.dims.size(); ++inner) {
+      std::int64_t& outer = indices[outer_mode(tiling, tiling.dims[inner])];
+      indices[inner] = outer % tiling.tiles[inner];
+      outer /= tiling.tiles[inner];
+    }
+    return memory_.read(tiled, offset_at(indices, tiled.type->strides));
+  });
+}
+
+std::map<ir::ValueId, Cell> Machine::scalars_used_by(const ir::Apply& apply) const {
+  std::map<ir::ValueId, Cell> scalars;
+  const auto keep = [&](const ir::Operand& operand) {
+    if (const auto* value = std::get_if<ir::ValueId>(&operand.source))
+      scalars[*value] = scalars_[static_cast<std::size_t>(*value)];
+  };
+  keep(apply.yielded);
+  for (const ir::Instruction& instruction : apply.body.instructions)
+    std::ranges::for_each(std::get<ir::Scalar>(instruction.operation).operands, keep);
+  return scalars;
 }
 
 void Machine::execute(const ir::Apply& apply) {
   const View result = view(apply.result);
-  const std::string& result_letters = apply.map.result.letters;
-  std::vector<View> sources;
-  for (std::size_t n = 0; n < apply.inputs.size(); ++n)
-    sources.push_back(input(apply.inputs[n], result, apply.map.inputs[n].letters == result_letters));
-  if (history_ != nullptr) return defer(apply, result, sources);
-  std::vector<std::vector<Cell>> inputs;
-  for (std::size_t n = 0; n < sources.size(); ++n) {
-    const Integers strides =
-        strides_along(result_letters, apply.map.inputs[n].letters, sources[n].type->strides);
-    inputs.push_back(memory_.read(sources[n], offsets_of(result.type->extents, strides)));
+  std::vector<View> inputs;
+  std::vector<Integers> strides;
+  for (std::size_t n = 0; n < apply.inputs.size(); ++n) {
+    const std::string& letters = apply.map.inputs[n].letters;
+    inputs.push_back(input(apply.inputs[n], result, letters == apply.map.result.letters));
+    will_read(inputs[n]);
+    strides.push_back(strides_along(apply.map.result.letters, letters, inputs[n].type->strides));
   }
-  const Integers offsets = offsets_of(result.type->extents, result.type->strides);
-  expectation_.terms += std::ssize(offsets) * (1 + std::ssize(apply.body.instructions));
-  for (std::size_t entry = 0; entry < offsets.size(); ++entry) {
-    for (std::size_t n = 0; n < inputs.size(); ++n) define(apply.body.parameters[n], inputs[n][entry]);
+  // A history runs the region later, with the scalars as they are now.
+  std::map<ir::ValueId, Cell> scalars;
+  if (history_ != nullptr) scalars = scalars_used_by(apply);
+  write_entries(result, [=, this, &apply,
+                         operands = std::vector<Cell>(inputs.size())](const Integers& indices) mutable {
+    count_terms(1 + std::ssize(apply.body.instructions), 10);
+    for (std::size_t n = 0; n < inputs.size(); ++n)
+      operands[n] = memory_.read(inputs[n], offset_at(indices, strides[n]));
+    const auto exchange_scalars = [&] {
+      for (auto& [value, cell] : scalars) std::swap(cell, scalars_[static_cast<std::size_t>(value)]);
+    };
+    exchange_scalars();
+    for (std::size_t n = 0; n < inputs.size(); ++n) define(apply.body.parameters[n], operands[n]);
     run(apply.body);
-    memory_.write(result, offsets[entry], scalar(apply.yielded, result.type->scalar));
-  }
+    const Cell yielded = scalar(apply.yielded, result.type->scalar);
+    exchange_scalars();
+    return yielded;
+  });
 }
 
 void Machine::execute(const ir::ApplyAlongAxis& apply) {

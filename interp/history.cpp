@@ -135,8 +135,7 @@ Cell History::evaluate(Entry entry) {
       --history.depth_;
     }
   };
-  work += work_of_an_entry;
-  if (work > work_limit) throw OutOfWork{};
+  spend(work_of_an_entry);
   ++depth_;
   const Visit visit{*this, std::exchange(now_, entry.time)};
   Write& write = writes_[entry.time];

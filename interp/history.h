@@ -33,6 +33,11 @@ class History {
   // The views of arguments that were written, each once.
   [[nodiscard]] std::vector<View> results() const;
 
+  void spend(std::int64_t units) {
+    work += units;
+    if (work > work_limit) throw OutOfWork{};
+  }
+
   // In units of one term of a sum, or about 10 ns.
   std::int64_t work = 0;
   std::int64_t work_limit = INT64_MAX;

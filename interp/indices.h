@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <numeric>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,6 +30,19 @@ inline Integers indices_of(std::int64_t n, const Integers& extents) {
     n /= extent;
   }
   return indices;
+}
+
+// Moves on to the next entry in column-major order. False after the last.
+inline bool advance(Integers& indices, const Integers& extents) {
+  for (std::size_t mode = 0; mode < extents.size(); ++mode) {
+    if (++indices[mode] < extents[mode]) return true;
+    indices[mode] = 0;
+  }
+  return false;
+}
+
+inline std::int64_t offset_at(const Integers& indices, const Integers& strides) {
+  return std::inner_product(indices.begin(), indices.end(), strides.begin(), std::int64_t{0});
 }
 
 // For each of the `wanted` letters, its stride in a tensor indexed by `letters`: 0 if it is absent, and the

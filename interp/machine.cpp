@@ -83,6 +83,36 @@ void Machine::report(const Fault& fault, ir::Span place, std::int64_t item) cons
   throw ir::Error(module_.source ? *module_.source : no_source, place, message, fault.rule());
 }
 
+void Machine::write_entries(const View& result, History::Compute compute) {
+  if (history_ != nullptr) {
+    return history_->record(
+        result, [this, place = place_, item = item_, compute = std::move(compute)](const Integers& indices) {
+          try {
+            return compute(indices);
+          } catch (const Fault& fault) {
+            report(fault, place, item);
+          }
+        });
+  }
+  const ir::MemrefType& type = *result.type;
+  const auto write = [&](const Integers& indices) {
+    memory_.write(result, offset_at(indices, type.strides), compute(indices));
+  };
+  if (type.pattern) {
+    for (const ir::Pattern::Entry& entry : type.pattern->entries) write({entry.row, entry.column});
+    return;
+  }
+  Integers indices(type.extents.size());
+  do {
+    write(indices);
+  } while (advance(indices, type.extents));
+}
+
+void Machine::count_terms(std::int64_t terms, std::int64_t weight) {
+  if (history_ != nullptr) return history_->spend(terms * weight);
+  expectation_.terms += terms;
+}
+
 void Machine::require_decided() const {
   if (history_ == nullptr) return;
   throw Fault("",

@@ -1,14 +1,19 @@
 // Runs a function for one work item at a time. Each instruction has an execute(): update.cpp has the linear
 // updates, entrywise.cpp the other instructions on tensors, views.cpp those that make views, and machine.cpp
-// the rest. With a History, defer.cpp records the instructions on tensors instead.
+// the rest. An instruction on tensors says how to compute one entry of its result, and a History keeps that
+// for later.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "interp/arithmetic.h"
+#include "interp/contraction_order.h"
 #include "interp/fault.h"
 #include "interp/memory.h"
+#include "interp/terms.h"
 
 namespace tensir::interp {
 
@@ -31,6 +36,7 @@ class Machine {
   void execute(const ir::Product& product);
   void execute(const ir::Sum& sum);
   void execute(const ir::Axpby& axpby);
+  void execute(const ir::Einsum& einsum);
   void execute(const ir::Apply& apply);
   void execute(const ir::ApplyAlongAxis& apply);
   void execute(const ir::Pack& pack);
@@ -55,19 +61,25 @@ class Machine {
     bool copies = false;  // an entry with one term is that very term
   };
   void update(const ir::LinearUpdate& update, InPlace in_place);
+  using Dot = std::function<Cell(std::span<const Cell> a, std::span<const Cell> b)>;
+  // Runs all contractions but the last, each entry by `dot`, and gives the operands of the last.
+  TermPair contract(std::vector<Factor> factors, const ContractionOrder& order, const Dot& dot);
   // From its terms; `b` is empty if there is one input.
   Cell updated_entry(const Scaling& scaling, std::span<const Cell> a, std::span<const Cell> b,
-                     const View& result, std::int64_t offset);
+                     const std::optional<OtherOrders>& other_orders, const View& result, std::int64_t offset);
+  void note_first_nan(const Cell& result, std::span<const Cell> a, std::span<const Cell> b);
   Cell scale(const ir::Operand& operand, ir::ScalarType type);
   Cell add_old_result(const Cell& term, const Cell& beta, const View& result, std::int64_t offset,
                       ir::ScalarType type);
 
-  void defer(const View& result, History::Compute compute);
-  void defer(const ir::LinearUpdate& update, const Scaling& scaling, const View& result,
-             const std::vector<View>& inputs);
-  void defer(const ir::Apply& apply, const View& result, const std::vector<View>& inputs);
-  void defer(const ir::Pack& pack, const View& tiled, const View& plain, const Cell& pad);
-  void defer(const ir::Unpack& unpack, const View& plain, const View& tiled);
+  // Computes each entry of the result now, or has the history do so when it is asked for.
+  void write_entries(const View& result, History::Compute compute);
+  // `weight` is the time that each takes, against that of a term of a sum.
+  void count_terms(std::int64_t terms, std::int64_t weight = 1);
+  void will_read(const View& view) {
+    if (history_ != nullptr) memory_.will_read(view);
+  }
+  [[nodiscard]] std::map<ir::ValueId, Cell> scalars_used_by(const ir::Apply& apply) const;
   // A history follows one way through the program.
   void require_decided() const;
 
@@ -98,6 +110,7 @@ class Machine {
   std::vector<Cell> scalars_;       // by value
   std::vector<View> views_;         // by value
   std::vector<View> axis_results_;  // of the apply_along_axis instructions that are running
+  std::map<const ir::LinearUpdate*, ContractionOrder> orders_;
   std::int64_t item_ = 0;
   ir::Span place_;               // of the instruction that is running
   bool is_undecided_ = false;    // an address was too close to call, so the item may end in any way

@@ -1,4 +1,4 @@
-// log, product, sum and axpby: result = alpha * (the sum of the products of the inputs) + beta * result.
+// The updates: result = alpha * (the sum of the products of the inputs) + beta * result.
 #include <algorithm>
 
 #include "interp/arithmetic.h"
@@ -6,35 +6,6 @@
 
 namespace tensir::interp {
 namespace {
-
-// An input, gathered so that the terms of each entry of the result lie side by side.
-struct Factor {
-  std::vector<Cell> cells;
-  Integers first_term;  // for each entry of the result
-  std::size_t terms = 0;
-};
-
-std::span<const Cell> terms_of(const Factor& factor, std::size_t entry) {
-  if (factor.cells.empty()) return {};
-  return std::span(factor.cells).subspan(factor.first_term[entry], factor.terms);
-}
-
-Factor gather(Memory& memory, const View& input, const std::string& letters, const ir::IndexMap& map,
-              const Integers& result_extents, ir::ScalarType type) {
-  const std::string& kept = map.result.letters;
-  const std::string summed = letters_where(map.inputs.front().letters, false, kept);
-  const std::string order = summed + letters_where(letters, true, kept);
-  const ir::MemrefType packed = ir::packed_memref(type, extents_along(order, letters, input.type->extents));
-  Factor factor{.cells = memory.read(
-                    input, offsets_of(packed.extents, strides_along(order, letters, input.type->strides))),
-                .first_term = offsets_of(result_extents, strides_along(kept, order, packed.strides)),
-                .terms = 1};
-  for (std::size_t mode = 0; mode < summed.size(); ++mode) factor.terms *= packed.extents[mode];
-  if (input.type->scalar != type) {
-    for (Cell& cell : factor.cells) cell = converted(cell, input.type->scalar, type);
-  }
-  return factor;
-}
 
 // Wrapping commutes with sums and products, so only the result is wrapped.
 Cell integer_update(const Cell& alpha, std::span<const Cell> a, std::span<const Cell> b, const Cell& beta,
@@ -58,6 +29,7 @@ void Machine::execute(const ir::Log& log) { update(log, InPlace::forbidden); }
 void Machine::execute(const ir::Product& product) { update(product, InPlace::allowed); }
 void Machine::execute(const ir::Sum& sum) { update(sum, InPlace::forbidden); }
 void Machine::execute(const ir::Axpby& axpby) { update(axpby, InPlace::allowed); }
+void Machine::execute(const ir::Einsum& einsum) { update(einsum, InPlace::forbidden); }
 
 Cell Machine::scale(const ir::Operand& operand, ir::ScalarType type) {
   Cell cell = scalar(operand, type);
@@ -78,16 +50,45 @@ Cell Machine::add_old_result(const Cell& term, const Cell& beta, const View& res
   return may_be_zero && !is_ordinary(old.value()) ? unknown_cell(sum.value) : sum;
 }
 
+void Machine::note_first_nan(const Cell& result, std::span<const Cell> a, std::span<const Cell> b) {
+  if (seeks_nan(result) && std::ranges::none_of(a, is_nan) && std::ranges::none_of(b, is_nan))
+    expectation_.first_nan = {place_, item_};
+}
+
 Cell Machine::updated_entry(const Scaling& scaling, std::span<const Cell> a, std::span<const Cell> b,
-                            const View& result, std::int64_t offset) {
+                            const std::optional<OtherOrders>& other_orders, const View& result,
+                            std::int64_t offset) {
   const auto& [type, alpha, beta, copies] = scaling;
+  count_terms(std::ssize(a));
   if (!ir::is_float(type)) {
     const Cell old = beta.integer == 0 ? Cell{} : memory_.read(result, offset);
     return integer_update(alpha, a, b, beta, old, result.type->scalar);
   }
   if (copies && a.size() == 1) return a.front();
-  const Cell cell = add_old_result(scaled_dot(alpha, a, b, type), beta, result, offset, type);
-  return converted(cell, type, result.type->scalar);
+  Cell term = scaled_dot(alpha, a, b, type);
+  if (other_orders) term = in_any_order(term, alpha, *other_orders, type);
+  const Cell cell = converted(add_old_result(term, beta, result, offset, type), type, result.type->scalar);
+  if (seeks_nan(cell) && !is_nan(alpha) && !is_nan(beta) &&
+      (beta.value == 0 || !is_nan(memory_.read(result, offset))))
+    note_first_nan(cell, a, b);
+  return cell;
+}
+
+TermPair Machine::contract(std::vector<Factor> factors, const ContractionOrder& order, const Dot& dot) {
+  const Reading reading = history_ != nullptr ? Reading::on_demand : Reading::at_once;
+  for (const Contraction& step : order.steps) {
+    TermPair terms{{std::move(factors[step.a]), step.kept, step.summed, reading}};
+    if (step.b) terms.b = Terms(std::move(factors[*step.b]), step.kept, step.summed, reading);
+    if (&step == &order.steps.back()) return terms;
+    const Integers extents = order.extents_of(step.kept);
+    factors.push_back(computed_factor(step.kept, extents, reading,
+                                      [this, dot, terms = std::move(terms)](const Integers& indices) mutable {
+                                        const std::span<const Cell> a = terms.a.of(indices);
+                                        count_terms(std::ssize(a));
+                                        return dot(a, terms.b.of(indices));
+                                      }));
+  }
+  return {};
 }
 
 void Machine::update(const ir::LinearUpdate& update, InPlace in_place) {
@@ -100,31 +101,43 @@ void Machine::update(const ir::LinearUpdate& update, InPlace in_place) {
                             is_literal(update.alpha) && alpha.value == 1 && is_literal(update.beta) &&
                             beta.value == 0};
 
-  std::vector<View> inputs;
-  std::array<Factor, 2> factors;
+  std::vector<Factor> factors;
   for (std::size_t n = 0; n < update.inputs.size(); ++n) {
     const std::string& letters = update.map.inputs[n].letters;
     const bool may_be_result = in_place == InPlace::allowed && letters == update.map.result.letters;
-    inputs.push_back(input(update.inputs[n], result, may_be_result));
-    if (history_ == nullptr)
-      factors.at(n) = gather(memory_, inputs[n], letters, update.map, result.type->extents, type);
+    const View source = input(update.inputs[n], result, may_be_result);
+    will_read(source);
+    factors.push_back(
+        {letters, source.type->extents, source.type->strides, [this, source, type](std::int64_t offset) {
+           return converted(memory_.read(source, offset), source.type->scalar, type);
+         }});
   }
-  if (history_ != nullptr) return defer(update, scaling, result, inputs);
+  if (ir::is_float(type) ? !is_plain_zero(beta) : beta.integer != 0) will_read(result);
+  if (!orders_.contains(&update)) orders_[&update] = contraction_order(update);
+  const ContractionOrder& order = orders_[&update];
 
-  const Integers offsets = offsets_of(result.type->extents, result.type->strides);
-  expectation_.terms += std::ssize(offsets) * static_cast<std::int64_t>(factors[0].terms);
-  for (std::size_t entry = 0; entry < offsets.size(); ++entry) {
-    const std::int64_t offset = offsets[entry];
-    if (position_of(result, offset) == outside_pattern) continue;
-    const std::span<const Cell> a = terms_of(factors[0], entry);
-    const std::span<const Cell> b = terms_of(factors[1], entry);
-    const Cell cell = updated_entry(scaling, a, b, result, offset);
-    if (seeks_nan(cell) && !is_nan(alpha) && !is_nan(beta) && std::ranges::none_of(a, is_nan) &&
-        std::ranges::none_of(b, is_nan) && (beta.value == 0 || !is_nan(memory_.read(result, offset)))) {
-      expectation_.first_nan = {place_, item_};
-    }
-    memory_.write(result, offset, cell);
+  TermPair terms = contract(factors, order, [this, type](std::span<const Cell> a, std::span<const Cell> b) {
+    if (!ir::is_float(type)) return integer_update(integer_cell(1), a, b, {}, {}, type);
+    const Cell cell = scaled_dot(float_cell(1), a, b, type);
+    note_first_nan(cell, a, b);
+    return cell;
+  });
+  std::optional<TermPair> envelopes;
+  if (ir::is_float(type) && order.steps.size() > 1) {
+    for (Factor& factor : factors)
+      factor.at = [read = factor.at](std::int64_t offset) { return envelope_of(read(offset)); };
+    envelopes = contract(std::move(factors), order, envelope_dot);
   }
+  write_entries(result, [this, scaling, result, &order, terms = std::move(terms),
+                         envelopes = std::move(envelopes)](const Integers& indices) mutable {
+    std::optional<OtherOrders> other_orders;
+    if (envelopes) {
+      other_orders = {envelope_dot(envelopes->a.of(indices), envelopes->b.of(indices)), order.inputs(),
+                      order.all_terms(), order.own_terms()};
+    }
+    return updated_entry(scaling, terms.a.of(indices), terms.b.of(indices), other_orders, result,
+                         offset_at(indices, result.type->strides));
+  });
 }
 
 }  // namespace tensir::interp

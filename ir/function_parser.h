@@ -40,7 +40,8 @@ class FunctionParser {
 
   Operation statement();
   Operation definition(const Token& name);
-  LinearUpdate update(const Token& word, std::size_t input_count);
+  // Without a count, it takes one input or more.
+  LinearUpdate update(const Token& word, std::optional<std::size_t> input_count);
   template <class Application>
   Application application();
   Tiling tiling();

@@ -135,6 +135,7 @@ class FunctionPrinter {
   void write(const Product& op) { update("product", op); }
   void write(const Sum& op) { update("sum", op); }
   void write(const Axpby& op) { update("axpby", op); }
+  void write(const Einsum& op) { update("einsum", op); }
   void write(const Apply& op) {
     application("apply", op);
     region(op.body, &op.yielded);

@@ -86,6 +86,7 @@ class FunctionVerifier {
   void check(const Product& op);
   void check(const Sum& op);
   void check(const Axpby& op);
+  void check(const Einsum& op);
   void check(const Apply& op);
   void check(const ApplyAlongAxis& op);
   void check(const Pack& op);

@@ -72,6 +72,7 @@ struct Log : LinearUpdate {};
 struct Product : LinearUpdate {};
 struct Sum : LinearUpdate {};
 struct Axpby : LinearUpdate {};
+struct Einsum : LinearUpdate {};
 
 struct Apply {
   IndexMap map;
@@ -197,7 +198,7 @@ struct Scalar {
 };
 
 using Operation =
-    std::variant<Log, Product, Sum, Axpby, Apply, ApplyAlongAxis, Pack, Unpack, Alloca, LifetimeStop,
+    std::variant<Log, Product, Sum, Axpby, Einsum, Apply, ApplyAlongAxis, Pack, Unpack, Alloca, LifetimeStop,
                  GetWorkItem, Load, Subview, Reshape, Permute, For, If, Barrier, Scalar>;
 
 struct Instruction {

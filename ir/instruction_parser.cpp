@@ -14,17 +14,18 @@ Operand take_last(std::vector<Operand>& operands) {
 
 }  // namespace
 
-LinearUpdate FunctionParser::update(const Token& word, std::size_t input_count) {
+LinearUpdate FunctionParser::update(const Token& word, std::optional<std::size_t> input_count) {
   LinearUpdate op;
   op.map = parse_index_map(lexer_);
   lexer_.accept(",");
   const Span first = lexer_.peek().span;
   std::vector<Operand> given = operands();
   if (word.text == "axpby" && given.size() == 3) given.insert(given.begin() + 2, {Literal{}, word.span});
-  if (given.size() != input_count + 3) {
+  if (input_count ? given.size() != *input_count + 3 : given.size() < 4) {
+    const char* inputs = !input_count ? "its inputs" : *input_count == 1 ? "one input" : "two inputs";
     lexer_.fail(lexer_.since(first),
                 fmt::format("{} takes alpha, {}, beta and a result, but has {} operands here", word.text,
-                            input_count == 1 ? "one input" : "two inputs", given.size()),
+                            inputs, given.size()),
                 "syntax.5");
   }
   op.result = take_last(given);
@@ -112,6 +113,7 @@ Operation FunctionParser::statement() {
   if (text == "product") return Product{update(word, 2)};
   if (text == "sum") return Sum{update(word, 1)};
   if (text == "axpby") return Axpby{update(word, 1)};
+  if (text == "einsum") return Einsum{update(word, std::nullopt)};
   if (text == "apply") return application<Apply>();
   if (text == "apply_along_axis") return application<ApplyAlongAxis>();
   if (text == "pack") return packing(&Pack::plain, &Pack::tiled);

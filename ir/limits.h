@@ -10,6 +10,7 @@ inline constexpr std::int64_t source_bytes = std::int64_t{1} << 28;     // any o
 inline constexpr std::int64_t data_file_bytes = std::int64_t{1} << 34;  // a .npy file
 inline constexpr int nesting = 64;                                      // regions within regions
 inline constexpr int order = 32;                                        // modes of one tensor
+inline constexpr int einsum_inputs = 16;
 inline constexpr std::int64_t extent = (std::int64_t{1} << 31) - 1;
 inline constexpr std::int64_t interleave_width = 1024;
 // One memref, one step of a `distance` group, or one interleaved block.

@@ -149,7 +149,8 @@ FunctionVerifier::View FunctionVerifier::view(const Operand& operand, Sparse spa
     fail(operand.span, fmt::format("a memref is needed here, but {} is {}", name(operand), found), "type.9");
   if (type->pattern && sparse == Sparse::refused) {
     fail(operand.span,
-         name(operand) + " is sparse, and only log, product, sum and axpby take sparse operands", "type.12");
+         name(operand) + " is sparse, and only log, product, sum, axpby and einsum take sparse operands",
+         "type.12");
   }
   return {operand, *type, place};
 }

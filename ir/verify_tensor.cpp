@@ -5,6 +5,7 @@
 #include <map>
 
 #include "ir/function_verifier.h"
+#include "ir/limits.h"
 
 namespace tensir::ir {
 namespace {
@@ -152,6 +153,20 @@ void FunctionVerifier::check(const Axpby& op) {
   check_update(op, 1, Marks::none, true);
   check_among(op.map.inputs[0], op.map.result.letters, "is missing from the result, but axpby does not sum",
               "axpby.1");
+}
+
+void FunctionVerifier::check(const Einsum& op) {
+  if (std::ssize(op.inputs) > limits::einsum_inputs) {
+    fail(op.inputs[limits::einsum_inputs].span,
+         fmt::format("einsum takes at most {} inputs, but has {} here", limits::einsum_inputs,
+                     op.inputs.size()),
+         "einsum.1");
+  }
+  check_update(op, op.inputs.size(), Marks::none, false);
+  std::string of_inputs;
+  for (const Indices& input : op.map.inputs) of_inputs += input.letters;
+  check_among(op.map.result, of_inputs, "occurs in no input; axpby broadcasts along such an index",
+              "einsum.2");
 }
 
 void FunctionVerifier::check_parameter_count(const Region& body, std::size_t count, const char* rule) const {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "interp/contraction_order.h"
 #include "runtime/batch.h"
 #include "runtime/host.h"
 
@@ -79,10 +80,8 @@ class Estimator {
   }
 
   [[nodiscard]] double seconds(const ir::LinearUpdate& update) const {
-    std::string summed = update.map.inputs[0].letters;
-    for (const char letter : update.map.result.letters) std::erase(summed, letter);
     return without_terms(update.result, update.inputs) +
-           pace_.term * entries(update.result) * extent_of(summed, update.map.inputs[0], update.inputs[0]);
+           pace_.term * interp::contraction_order(update).products();
   }
   [[nodiscard]] double seconds(const ir::Apply& apply) const {
     return without_terms(apply.result, apply.inputs) +

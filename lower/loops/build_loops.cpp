@@ -146,6 +146,7 @@ class Builder {
   }
 
   // log, product, sum and axpby
+  void add(const ir::Einsum& /*einsum*/) { throw ir::Error("einsum runs only in the interpreter"); }
   void add(const ir::LinearUpdate& update) {
     Letters letters;
     const Access result = letters.result(program_, view_of(update.result), update.map.result);
