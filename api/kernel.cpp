@@ -73,9 +73,8 @@ std::string key_of(const ir::Module& module, const ir::Function& function, const
       options.schedule.empty() ? settings.items : 0, runtime::digest(options.schedule), text);
   for (const ir::Constant& constant : module.constants) {
     if (text.find('@' + constant.name) == std::string::npos) continue;
-    const std::vector<std::byte>& bytes = constant.data.bytes;
     key += fmt::format("{} {} {}\n", constant.name, ir::to_string(constant.type),
-                       runtime::digest({reinterpret_cast<const char*>(bytes.data()), bytes.size()}));
+                       runtime::digest(constant.data.bytes()));
   }
   for (const auto& pattern : module.patterns) {
     const auto* entries = reinterpret_cast<const char*>(pattern->entries.data());

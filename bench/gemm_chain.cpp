@@ -120,7 +120,7 @@ class ChainBuilder {
     if (const auto* id = std::get_if<ir::ConstantId>(&operand.source)) {
       const ir::Constant& constant = ir::constant_of(module_, *id);
       if (!constants_.contains(*id))
-        constants_[*id] = add(constant.name, false, constant.data, constant.data, {});
+        constants_[*id] = add(constant.name, false, constant.data.dense(), constant.data.dense(), {});
       argument = constants_[*id];
     } else {
       const auto value = std::get<ir::ValueId>(operand.source);

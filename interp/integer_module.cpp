@@ -11,16 +11,22 @@ namespace {
 
 bool is_short(double value) { return std::abs(value) <= 8 && 4 * value == std::round(4 * value); }
 
-bool shorten(ir::Tensor& data, Random& random) {
+bool shorten(ir::SparseTensor& data, Random& random) {
+  if (!ir::is_float(data.scalar())) return false;
   bool all_short = true;
-  for (std::int64_t n = 0; ir::is_float(data.scalar) && n < ir::entry_count(data); ++n) {
-    all_short = all_short && is_short(std::get<double>(ir::entry(data, n)));
-  }
-  for (std::int64_t n = 0; !all_short && n < ir::entry_count(data); ++n) {
-    if (std::get<double>(ir::entry(data, n)) == 0) continue;
-    ir::set_entry(data, n, random.pick({1.0, -1.0, 2.0, -2.0}));
-  }
-  return !all_short;
+  std::vector<std::int64_t> positions;
+  data.for_each_entry([&](std::int64_t position, ir::Number value) {
+    all_short = all_short && is_short(std::get<double>(value));
+    positions.push_back(position);
+  });
+  if (all_short) return false;
+  ir::Tensor values = ir::zero_tensor(data.scalar(), {std::ssize(positions)});
+  std::int64_t n = 0;
+  data.for_each_entry([&](std::int64_t /*position*/, ir::Number value) {
+    ir::set_entry(values, n++, ir::is_zero(value) ? value : random.pick({1.0, -1.0, 2.0, -2.0}));
+  });
+  data = {data.extents(), positions, values};
+  return true;
 }
 
 bool shorten(ir::Operand& scale, ir::ScalarType type) {

@@ -107,7 +107,7 @@ const std::vector<Cell>& Memory::constant(std::size_t number) {
   for (std::int64_t n = 0; n < std::ssize(offsets); ++n) {
     const std::int64_t position = position_of(whole, offsets[n]);
     if (position == outside_pattern) continue;
-    Cell& cell = cells[position] = cell_of(ir::entry(constant.data, n));
+    Cell& cell = cells[position] = cell_of(constant.data.at(n));
     cell.is_fixed = true;
     cell.is_copy = cell.value != 0;  // a zero need not be stored, so it may lose its sign
   }

@@ -66,7 +66,7 @@ TEST_CASE("a term too small for the bound shows on the integer module") {
     })");
   interp::Trials trials = interp::make_trials(module, module.functions[0]);
   REQUIRE(trials.integer_module);
-  const ir::Tensor& replaced = trials.integer_module->constants[0].data;
+  const ir::Tensor replaced = trials.integer_module->constants[0].data.dense();
   CHECK(std::get<double>(ir::entry(replaced, 2)) == 0);
   interp::Trial& exact = trials.trials.back();
   REQUIRE(exact.on_integer_module);

@@ -18,6 +18,7 @@ tensir_library(ir SOURCES
   parser.cpp
   printer.cpp
   rules.cpp
+  sparse_tensor.cpp
   tensor.cpp
   type.cpp
   type_parser.cpp

@@ -7,6 +7,7 @@
 #include "ir/limits.h"
 #include "ir/offsets.h"
 #include "ir/overloaded.h"
+#include "ir/sparse_tensor.h"
 
 namespace tensir::ir {
 namespace {
@@ -82,7 +83,8 @@ ArgumentMemory to_memory(const Value& argument, const Tensor& tensor) {
   const std::int64_t items = check_shape(argument, group.item, tensor);
   const std::size_t bytes = buffer_bytes(argument, group, items);
   if (group.item.pattern) {
-    if (const std::optional<std::string> place = non_zero_outside(tensor, *group.item.pattern)) {
+    if (const std::optional<std::string> place =
+            non_zero_outside(SparseTensor(tensor), *group.item.pattern)) {
       throw Error(fmt::format("argument %{} has a non-zero at {}, outside the pattern @{}", argument.name,
                               *place, group.item.pattern->name));
     }

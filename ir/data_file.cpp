@@ -17,20 +17,24 @@ void expect_shape(const Source& file, const std::vector<std::int64_t>& found,
 
 }  // namespace
 
-Tensor constant_from_file(const Source& file, const MemrefType& type) {
+SparseTensor constant_from_file(const Source& file, const MemrefType& type) {
   if (is_npy(file.text)) {
     const Tensor tensor = parse_npy(file.text, file.path);
     expect_shape(file, tensor.extents, type.extents);
-    return convert(tensor, type.scalar, file.path);
+    return SparseTensor(convert(tensor, type.scalar, file.path));
   }
   const MatrixMarket matrix = parse_matrix_market(file, type.scalar);
   // The format has only matrices, so a row or a column stands for a vector.
   const bool is_vector = type.extents.size() < 2 && (matrix.rows == 1 || matrix.columns == 1) &&
                          matrix.rows * matrix.columns == entry_count(type);
   if (!is_vector) expect_shape(file, {matrix.rows, matrix.columns}, type.extents);
-  Tensor tensor = to_tensor(matrix, type.scalar);
-  tensor.extents = type.extents;
-  return tensor;
+  std::vector<std::int64_t> positions;
+  Tensor values = zero_tensor(type.scalar, {std::ssize(matrix.entries)});
+  for (const auto& [row, column, value] : matrix.entries) {
+    set_entry(values, std::ssize(positions), value);
+    positions.push_back(row + column * matrix.rows);
+  }
+  return {type.extents, positions, values};
 }
 
 std::vector<Pattern::Entry> pattern_from_file(const Source& file, std::int64_t rows, std::int64_t columns) {

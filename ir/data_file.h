@@ -4,11 +4,11 @@
 #include <vector>
 
 #include "ir/diagnostic.h"
-#include "ir/tensor.h"
+#include "ir/sparse_tensor.h"
 
 namespace tensir::ir {
 
-Tensor constant_from_file(const Source& file, const MemrefType& type);
+SparseTensor constant_from_file(const Source& file, const MemrefType& type);
 
 // What a coordinate file lists, or the non-zeros of a dense one.
 std::vector<Pattern::Entry> pattern_from_file(const Source& file, std::int64_t rows, std::int64_t columns);

@@ -158,8 +158,8 @@ TEST_CASE("constants and patterns come from files beside the program") {
   const Module module = load_module(folder.path / "p.tir");
   CHECK(module.patterns[0]->entries == std::vector<Pattern::Entry>{{1, 0}, {0, 1}});
   CHECK(module.patterns[1]->entries == std::vector<Pattern::Entry>{{1, 0}, {1, 1}});
-  CHECK(values_of(module.constants[0].data) == Values{0, 0.1F, 0, 3});
-  CHECK(values_of(module.constants[1].data) == Values{3, -4});
+  CHECK(values_of(module.constants[0].data.dense()) == Values{0, 0.1F, 0, 3});
+  CHECK(values_of(module.constants[1].data.dense()) == Values{3, -4});
 }
 
 TEST_CASE("a failed write leaves earlier outputs whole, and no draft") {

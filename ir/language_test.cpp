@@ -130,7 +130,7 @@ TEST_CASE("a function's own text depends on neither comments nor aliases") {
     CHECK(print_function(again, find_function(again, name)) ==
           print_function(written, find_function(written, name)));
   }
-  CHECK(again.constants[1].data.bytes == written.constants[1].data.bytes);
+  CHECK(again.constants[1].data == written.constants[1].data);
 }
 
 TEST_CASE("the indices t and o are told from the word to") {

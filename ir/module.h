@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "ir/instruction.h"
-#include "ir/tensor.h"
+#include "ir/sparse_tensor.h"
 
 namespace tensir::ir {
 
@@ -27,7 +27,7 @@ struct Function {
 struct Constant {
   std::string name;
   MemrefType type;
-  Tensor data;  // dense and packed, whatever the type's layout
+  SparseTensor data;  // by packed positions, whatever the type's layout
   Span span;
 };
 

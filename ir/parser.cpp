@@ -136,7 +136,7 @@ class ModuleParser {
     return result;
   }
 
-  Tensor listed_values(const MemrefType& type, Declaration& declaration) {
+  SparseTensor listed_values(const MemrefType& type, Declaration& declaration) {
     const Span first = lexer_.peek().span;
     Tensor data{type.scalar, type.extents};
     lexer_.list("[", "]", [&] {
@@ -152,7 +152,7 @@ class ModuleParser {
                               type.pattern ? " with its zeros" : "", entry_count(data)),
                   "constant.2");
     }
-    return data;
+    return SparseTensor(data);
   }
 
   Declaration constant() {
@@ -164,12 +164,12 @@ class ModuleParser {
     if (type == nullptr)
       lexer_.fail(stated.span, "a constant is a memref, not " + to_string(stated.type), "constant.1");
     result.type_spelling = stated.spelling;
-    count_bytes(entry_count(*type) * size_of(type->scalar), name);
+    count_bytes((type->pattern ? span(*type) : entry_count(*type)) * size_of(type->scalar), name);
     lexer_.expect("=");
-    Tensor data = lexer_.accept("file")
-                      ? from_file(result, "constant.2", "constant.5",
-                                  [&](const Source& file) { return constant_from_file(file, *type); })
-                      : listed_values(*type, result);
+    SparseTensor data = lexer_.accept("file")
+                            ? from_file(result, "constant.2", "constant.5",
+                                        [&](const Source& file) { return constant_from_file(file, *type); })
+                            : listed_values(*type, result);
     globals_.names.emplace(name.text, static_cast<ConstantId>(result.index));
     module_.constants.push_back({name.name(), *type, std::move(data), name.span});
     return result;

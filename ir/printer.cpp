@@ -51,7 +51,7 @@ std::string head(const Pattern& pattern) {
 }
 
 std::string entry_text(const Constant& constant, std::int64_t position) {
-  const Number value = entry(constant.data, position);
+  const Number value = constant.data.at(position);
   std::string text = to_string(value, constant.type.scalar);
   const auto* integer = std::get_if<std::int64_t>(&value);
   if (integer != nullptr && (*integer == std::numeric_limits<std::int64_t>::min() ||
@@ -72,7 +72,7 @@ std::string print_from_data(const Module& module) {
   }
   for (const Constant& constant : module.constants) {
     out.line(0, 0, fmt::format("constant @{} : {} = ", constant.name, to_string(constant.type)));
-    write_list(out, static_cast<std::size_t>(entry_count(constant.data)), 0, [&](std::size_t at) {
+    write_list(out, static_cast<std::size_t>(entry_count(constant.type)), 0, [&](std::size_t at) {
       return ListItem{entry_text(constant, static_cast<std::int64_t>(at)), 0,
                       starts_column(constant.type, at)};
     });

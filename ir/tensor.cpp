@@ -68,15 +68,6 @@ std::optional<Number> convert_value(From value, ScalarType to) {
   });
 }
 
-std::string index_text(const Tensor& tensor, std::int64_t position) {
-  std::vector<std::int64_t> index;
-  for (const std::int64_t extent : tensor.extents) {
-    index.push_back(position % extent);
-    position /= extent;
-  }
-  return fmt::format("({})", fmt::join(index, ", "));
-}
-
 }  // namespace
 
 Number read_scalar(ScalarType type, const std::byte* address) {
@@ -129,6 +120,15 @@ std::string shape_text(const std::vector<std::int64_t>& extents) {
   return extents.empty() ? "a scalar" : fmt::format("{}", fmt::join(extents, "x"));
 }
 
+std::string index_text(const std::vector<std::int64_t>& extents, std::int64_t position) {
+  std::vector<std::int64_t> index;
+  for (const std::int64_t extent : extents) {
+    index.push_back(position % extent);
+    position /= extent;
+  }
+  return fmt::format("({})", fmt::join(index, ", "));
+}
+
 Tensor zero_tensor(ScalarType scalar, std::vector<std::int64_t> extents) {
   std::int64_t bytes = std::ranges::count(extents, 0) > 0 ? 0 : size_of(scalar);
   for (const std::int64_t extent : extents) {
@@ -159,28 +159,12 @@ Tensor convert(const Tensor& tensor, ScalarType to, const std::string& what) {
     const std::optional<Number> value = convert(given, tensor.scalar, to);
     if (!value) {
       throw Error(fmt::format("{}: {}{} does not fit {}", what, to_string(given, tensor.scalar),
-                              tensor.extents.empty() ? "" : " at " + index_text(tensor, position),
+                              tensor.extents.empty() ? "" : " at " + index_text(tensor.extents, position),
                               name_of(to)));
     }
     set_entry(result, position, *value);
   }
   return result;
-}
-
-std::optional<std::string> non_zero_outside(const Tensor& matrix, const Pattern& pattern) {
-  const std::int64_t count = entry_count(matrix);
-  auto next = pattern.entries.begin();
-  for (std::int64_t position = 0; position < count; ++position) {
-    // Further modes count matrices, and the pattern starts again with each.
-    const std::int64_t within = position % (pattern.rows * pattern.columns);
-    if (within == 0) next = pattern.entries.begin();
-    if (next != pattern.entries.end() && next->row + next->column * pattern.rows == within) {
-      ++next;
-    } else if (!is_zero(entry(matrix, position))) {
-      return index_text(matrix, position);
-    }
-  }
-  return std::nullopt;
 }
 
 }  // namespace tensir::ir

@@ -30,6 +30,8 @@ bool is_zero(Number value);
 std::string to_string(Number value, ScalarType type);
 // "5x6", or "a scalar" for order 0.
 std::string shape_text(const std::vector<std::int64_t>& extents);
+// "(2, 0)", for a position in packed column-major order.
+std::string index_text(const std::vector<std::int64_t>& extents, std::int64_t position);
 
 // Throws an Error past limits::allocation_bytes.
 Tensor zero_tensor(ScalarType scalar, std::vector<std::int64_t> extents);
@@ -38,7 +40,5 @@ Number entry(const Tensor& tensor, std::int64_t position);
 void set_entry(Tensor& tensor, std::int64_t position, Number value);
 // Throws an Error that starts with `what` and names the first entry that does not fit.
 Tensor convert(const Tensor& tensor, ScalarType to, const std::string& what);
-// "(row, column)" of the first non-zero of a dense matrix that the pattern lacks.
-std::optional<std::string> non_zero_outside(const Tensor& matrix, const Pattern& pattern);
 
 }  // namespace tensir::ir

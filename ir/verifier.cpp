@@ -21,8 +21,8 @@ void verify_constant(const Module& module, const Constant& constant) {
   const MemrefType& type = constant.type;
   if (const auto violation = check_type(type))
     fail_in(module, constant.span, violation->message, violation->rule);
-  const Tensor& data = constant.data;
-  if (data.scalar != type.scalar || data.extents != type.extents || entry_count(data) != entry_count(type)) {
+  const SparseTensor& data = constant.data;
+  if (data.scalar() != type.scalar || data.extents() != type.extents) {
     fail_in(module, constant.span,
             fmt::format("the data of @{} is not that of {}", constant.name, to_string(type)), "constant.2");
   }

@@ -173,9 +173,7 @@ void store_full_constants_dense(ScheduleBuilder& draft) {
   constexpr std::int64_t small = 1024;
   for (const Buffer& buffer : std::vector(draft.program().buffers)) {
     if (!buffer.data || buffer.stored_dense || entry_count(buffer) <= small) continue;
-    std::int64_t zeros = 0;
-    for (std::int64_t n = 0; n < entry_count(buffer); ++n)
-      zeros += is_literal(ir::entry(*buffer.data, n), 0) ? 1 : 0;
+    const std::int64_t zeros = entry_count(buffer) - buffer.data->non_zero_count();
     if (zeros * 20 < entry_count(buffer)) draft.add("store {} dense", buffer.name);
   }
 }

@@ -138,11 +138,11 @@ void add_to_pool(const Buffer& buffer, Placement& placement, Pools& pools) {
   placement.start = start * size;
   pool.resize(start + placement.scalars, number_of(buffer.scalar, 0));
   std::vector<std::int64_t> indices(buffer.extents.size());
-  for (std::int64_t n = 0; n < entry_count(buffer); ++n) {
-    pool[start + offset_of(buffer, placement, indices)] = ir::entry(*buffer.data, n);
-    for (std::size_t mode = 0; mode < indices.size() && ++indices[mode] == buffer.extents[mode]; ++mode)
-      indices[mode] = 0;
-  }
+  buffer.data->for_each_entry([&](std::int64_t position, ir::Number value) {
+    for (std::size_t mode = 0; mode < indices.size(); position /= buffer.extents[mode++])
+      indices[mode] = position % buffer.extents[mode];
+    pool[start + offset_of(buffer, placement, indices)] = value;
+  });
 }
 
 // First fit in the order of birth, so that memory that is still in the cache is used again.

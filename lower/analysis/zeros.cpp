@@ -1,6 +1,5 @@
 #include "lower/analysis/zeros.h"
 
-#include <cmath>
 #include <numeric>
 
 #include "lower/analysis/memory.h"
@@ -21,14 +20,11 @@ struct BufferState {
   Bits demand;
 };
 
-Bits bits_of(const ir::Tensor& data, bool keeps_negative_zero) {
-  Bits bits(ir::entry_count(data));
-  for (std::int64_t n = 0; n < std::ssize(bits); ++n) {
-    const ir::Number value = ir::entry(data, n);
-    const auto* real = std::get_if<double>(&value);
-    bits[n] =
-        !is_literal(value, 0) || (keeps_negative_zero && real != nullptr && std::signbit(*real)) ? 1 : 0;
-  }
+Bits bits_of(const Buffer& constant, bool keeps_negative_zero) {
+  Bits bits(entry_count(constant));
+  constant.data->for_each_entry([&](std::int64_t position, ir::Number value) {
+    bits[position] = keeps_negative_zero || !ir::is_zero(value) ? 1 : 0;
+  });
   return bits;
 }
 
@@ -113,7 +109,7 @@ class Analysis {
     state.tracked = state.tracked && entries <= most_tracked_entries && !buffer.shifted && !buffer.data;
     if (state.tracked) state.nonzero = state.written = state.demand = Bits(entries);
     if (entries > most_static_entries || buffer.stored_dense) return;
-    if (buffer.data) state.nonzero = bits_of(*buffer.data, false);
+    if (buffer.data) state.nonzero = bits_of(buffer, false);
     if (buffer.home == Home::argument || (buffer.pattern && !state.tracked)) fill(id);
   }
 
@@ -180,8 +176,8 @@ class Analysis {
           const bool copies =
               term.inputs.size() == 1 && buffer.data && !states_[input.buffer].nonzero.empty();
           inputs.push_back(is_literal(term.alpha, 0) ? Mask(false)
-                           : copies ? Window(program_, input).gather(bits_of(*buffer.data, true))
-                                    : nonzero(input));
+                           : copies                  ? Window(program_, input).gather(bits_of(buffer, true))
+                                                     : nonzero(input));
         }
         bound(pointers_to(inputs), written_out(nest, term));
         Mask products = live_products(zeros, zeros.inputs.size() - 1).onto(axes_of(nest.result));
@@ -210,7 +206,7 @@ class Analysis {
       const Buffer& constant = program_.buffers[transfer.home.buffer];
       if (states_[transfer.home.buffer].nonzero.empty()) return;
       Window(program_, transfer.copy)
-          .scatter(Window(program_, transfer.home).gather(bits_of(*constant.data, true)),
+          .scatter(Window(program_, transfer.home).gather(bits_of(constant, true)),
                    states_[transfer.copy.buffer].nonzero, false);
       return;
     }

@@ -130,7 +130,7 @@ class SumTile {
       std::int64_t position = 0;
       for (std::size_t mode = indices.size(); mode-- > 0;)
         position = position * buffer.extents[mode] + indices[mode];
-      values[lane] = rounded(ir::entry(*buffer.data, position), sum_.type);
+      values[lane] = rounded(buffer.data->at(position), sum_.type);
       if (alpha != nullptr)
         values[lane] = rounded(std::get<double>(*alpha) * std::get<double>(values[lane]), sum_.type);
     }

@@ -73,20 +73,20 @@ Access add_constant_like(Program& program, const Access& operand, const MatrixLa
     for (const auto& term : coordinate.axes)
       moves[std::ranges::find(axes, term.first) - axes.begin()] += term.second * stride;
   }
-  auto data = std::make_shared<ir::Tensor>(ir::zero_tensor(layout.scalar, buffer.extents));
+  ir::Tensor data = ir::zero_tensor(layout.scalar, buffer.extents);
   for_each_point(buffer.extents, moves, origin,
                  [&, &values = *source.data](std::size_t n, std::int64_t from) {
                    const auto position = static_cast<std::int64_t>(n);
                    // Rounded to the type computed in, and then scaled.
-                   ir::set_entry(*data, position, ir::entry(values, from));
+                   ir::set_entry(data, position, values.at(from));
                    if (factor != 1)
-                     ir::set_entry(*data, position, factor * std::get<double>(ir::entry(*data, position)));
+                     ir::set_entry(data, position, factor * std::get<double>(ir::entry(data, position)));
                  });
   buffer.home = Home::constant;
-  buffer.data = data;
+  buffer.data = std::make_shared<const ir::SparseTensor>(data);
   buffer.stored_dense = source.stored_dense;
   const auto known = std::ranges::find_if(program.buffers, [&, &wanted = buffer](const Buffer& other) {
-    return other.data && is_laid_out_like(other, wanted) && other.data->bytes == data->bytes;
+    return other.data && is_laid_out_like(other, wanted) && *other.data == *wanted.data;
   });
   access.buffer = known != program.buffers.end() ? static_cast<BufferId>(known - program.buffers.begin())
                                                  : add_named(program, std::move(buffer), name);

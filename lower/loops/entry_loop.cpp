@@ -58,7 +58,7 @@ std::optional<Entries> entries_of(const Program& program, const Access& constant
     }
     // A copy keeps the sign of a zero.
     const auto is_entry = [](auto value) { return value != 0 || std::signbit(value); };
-    if (std::visit(is_entry, ir::entry(*buffer.data, position))) {
+    if (std::visit(is_entry, buffer.data->at(position))) {
       if (std::ssize(entries.positions) == most) return std::nullopt;
       entries.positions.push_back(position);
       for (std::size_t i = 0; i < entries.axes.size(); ++i)
@@ -84,9 +84,9 @@ EntryLoop::EntryLoop(Program& program, const std::string& name, Entries entries)
   }
 }
 
-Access EntryLoop::table(const std::string& name, ir::Tensor data) {
+Access EntryLoop::table(const std::string& name, const ir::Tensor& data) {
   Buffer buffer{name, data.scalar, Home::constant, {std::max<std::int64_t>(repeat_.end, 1)}};
-  buffer.data = std::make_shared<const ir::Tensor>(std::move(data));
+  buffer.data = std::make_shared<const ir::SparseTensor>(data);
   buffer.stored_dense = true;
   return {add_buffer(program_, std::move(buffer)), {{0, {}, {{repeat_.counter, 1}}}}};
 }
@@ -95,7 +95,7 @@ BufferId EntryLoop::look_up(const std::string& name, const std::vector<std::int6
   constexpr ir::ScalarType type = ir::ScalarType::i32;
   ir::Tensor data = ir::zero_tensor(type, {repeat_.end});
   for (std::int64_t i = 0; i < repeat_.end; ++i) ir::set_entry(data, i, values[i]);
-  const MapBody load{{{type, table(name + ".table", std::move(data))}}};
+  const MapBody load{{{type, table(name + ".table", data)}}};
   const BufferId scalar = add_buffer(program_, {name, type});
   repeat_.body.push_back(make_statement(program_, Nest{name, {scalar, {}}, load}));
   return scalar;
@@ -111,8 +111,8 @@ Access EntryLoop::value_in(BufferId constant) {
   const Buffer buffer = program_.buffers[constant];
   ir::Tensor data = ir::zero_tensor(buffer.scalar, {std::max<std::int64_t>(repeat_.end, 1)});
   for (std::int64_t i = 0; i < repeat_.end; ++i)
-    ir::set_entry(data, i, ir::entry(*buffer.data, entries_.positions[i]));
-  return table(buffer.name + ".table", std::move(data));
+    ir::set_entry(data, i, buffer.data->at(entries_.positions[i]));
+  return table(buffer.name + ".table", data);
 }
 
 Statements EntryLoop::around(Nest nest) {

@@ -33,7 +33,7 @@ class EntryLoop {
   [[nodiscard]] Statements around_sum(Nest nest);
 
  private:
-  Access table(const std::string& name, ir::Tensor data);
+  Access table(const std::string& name, const ir::Tensor& data);
   BufferId look_up(const std::string& name, const std::vector<std::int64_t>& values);
 
   Program& program_;

@@ -34,7 +34,7 @@ struct Buffer {
   bool shifted = false;  // reached at an offset, so accesses may leave `extents`
   bool packed = false;   // a copy that is laid out in the order in which its reader takes it
   int region = 0;        // where a temporary is declared
-  std::shared_ptr<const ir::Tensor> data;
+  std::shared_ptr<const ir::SparseTensor> data;
   bool stored_dense = false;  // a constant that is read from memory, zeros and all
   bool is_invariant = false;  // a temporary that only the first block of a call computes
 };

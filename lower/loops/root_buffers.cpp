@@ -5,29 +5,22 @@
 namespace tensir::lower {
 namespace {
 
-ir::Tensor in_memory_order(const ir::Constant& constant) {
-  ir::Tensor flat = ir::zero_tensor(constant.type.scalar, {ir::span(constant.type)});
-  for (std::int64_t position = 0; position < ir::entry_count(constant.data); ++position) {
-    std::int64_t offset = 0;
-    std::int64_t rest = position;
-    for (std::size_t mode = 0; mode < constant.type.extents.size(); ++mode) {
-      offset += rest % constant.type.extents[mode] * constant.type.strides[mode];
-      rest /= constant.type.extents[mode];
-    }
-    ir::set_entry(flat, offset, ir::entry(constant.data, position));
-  }
-  return flat;
+ir::SparseTensor in_memory_order(const ir::Constant& constant) {
+  std::vector<std::int64_t> offsets;
+  constant.data.for_each_entry([&](std::int64_t position, ir::Number /*value*/) {
+    std::int64_t& offset = offsets.emplace_back();
+    for (std::size_t mode = 0; mode < constant.type.extents.size(); position /= constant.type.extents[mode++])
+      offset += position % constant.type.extents[mode] * constant.type.strides[mode];
+  });
+  ir::Tensor values = ir::zero_tensor(constant.type.scalar, {std::ssize(offsets)});
+  std::int64_t n = 0;
+  constant.data.for_each_entry(
+      [&](std::int64_t /*position*/, ir::Number value) { ir::set_entry(values, n++, value); });
+  return {{ir::span(constant.type)}, offsets, values};
 }
 
 // Skipping zeros costs time to compile for every entry that is not zero.
-bool has_too_many_values(const ir::Tensor& data) {
-  constexpr std::int64_t most = 1 << 15;
-  std::int64_t values = 0;
-  for (std::int64_t position = 0; position < ir::entry_count(data) && values <= most; ++position) {
-    values += is_literal(ir::entry(data, position), 0) ? 0 : 1;
-  }
-  return values > most;
-}
+bool has_too_many_values(const ir::SparseTensor& data) { return data.non_zero_count() > (1 << 15); }
 
 // Its diagonal is then one mode of a view, which only a flat buffer allows.
 bool repeats_an_index(const ir::Indices& indices) {
@@ -119,7 +112,7 @@ View RootBuffers::constant(ir::ConstantId id) {
     Buffer buffer{"@" + constant.name};
     buffer.home = Home::constant;
     buffer.data =
-        std::make_shared<ir::Tensor>(flat_.contains(id) ? in_memory_order(constant) : constant.data);
+        std::make_shared<ir::SparseTensor>(flat_.contains(id) ? in_memory_order(constant) : constant.data);
     buffer.stored_dense = has_too_many_values(*buffer.data);
     constants_[id] = add(id, buffer, constant.type);
   }

@@ -35,9 +35,7 @@ void store_unwieldy_constants_dense(DeviceSketch& draft) {
   for (BufferId id = 0; id < std::ssize(program.buffers); ++id) {
     const Buffer& buffer = program.buffers[id];
     if (!buffer.data || buffer.stored_dense) continue;
-    std::int64_t values = 0;
-    for (std::int64_t n = 0; n < entry_count(buffer); ++n)
-      values += is_literal(ir::entry(*buffer.data, n), 0) ? 0 : 1;
+    const std::int64_t values = buffer.data->non_zero_count();
     if (values * 2 > entry_count(buffer) && (values > most_written_out || unshared.contains(id)))
       draft.add("store " + buffer.name + " dense");
   }
