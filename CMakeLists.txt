@@ -27,7 +27,7 @@ find_package(Threads REQUIRED)
 include(cmake/targets.cmake)
 include(cmake/tensirKernels.cmake)
 
-foreach(folder ir interp lower plan backends runtime tune conformance cli)
+foreach(folder ir interp algebra lower plan backends runtime tune conformance cli)
   add_subdirectory(${folder})
 endforeach()
 add_executable(tensir::program ALIAS tensir)

@@ -1,7 +1,6 @@
 tensir_library(lower SOURCES
   analysis/invariants.cpp
   analysis/lifetimes.cpp
-  analysis/mask.cpp
   analysis/memory.cpp
   analysis/touches.cpp
   analysis/window.cpp
@@ -50,9 +49,6 @@ tensir_library(lower SOURCES
   loops/print_loops.cpp
   loops/queries.cpp
   loops/rewriter.cpp
-  loops/root_buffers.cpp
-  loops/tiling_nests.cpp
-  loops/view.cpp
   lower.cpp
   passes/hoist_loads.cpp
   passes/insert_prefetches.cpp
@@ -84,7 +80,7 @@ tensir_library(lower SOURCES
   steps/vectorize.cpp
   steps/vectorize_items.cpp
   target.cpp
-  USES tensir_ir)
+  USES tensir_algebra)
 
 # GCC 12 takes the other alternatives of a std::variant that is moved for uninitialized.
 target_compile_options(tensir_lower PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)

@@ -1,9 +1,13 @@
 // The entries of a buffer that an access goes through, at every value that its run-time indices can have.
 #pragma once
 
-#include "lower/analysis/mask.h"
+#include "algebra/mask.h"
+#include "lower/loops/loops.h"
 
 namespace tensir::lower {
+
+using algebra::for_each_point;
+using algebra::Mask;
 
 using Bits = std::vector<std::uint8_t>;  // one for each entry of a buffer, column-major; empty for all
 

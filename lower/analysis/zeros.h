@@ -7,12 +7,12 @@
 
 #include <map>
 
-#include "lower/analysis/mask.h"
+#include "algebra/mask.h"
+#include "lower/loops/loops.h"
 
 namespace tensir::lower {
 
-// Larger tensors count as dense, but for patterns and constants.
-constexpr std::int64_t most_tracked_entries = std::int64_t{1} << 16;
+using algebra::Mask;
 
 struct NestZeros {
   Mask demand;                            // of the result

@@ -1,6 +1,6 @@
 #include "lower/library/operand_copies.h"
 
-#include "lower/analysis/mask.h"
+#include "lower/analysis/window.h"
 #include "lower/loops/queries.h"
 
 namespace tensir::lower {

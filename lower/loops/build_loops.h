@@ -1,11 +1,14 @@
 #pragma once
 
+#include "algebra/operation.h"
 #include "lower/loops/loops.h"
 
 namespace tensir::lower {
 
-// The plain loops of a verified function: a nest for each instruction, one item at a time, nothing
-// vectorized.
+// A nest for each operation, with a plain loop for each index. A product that no step has ordered gets its
+// best order.
+Program build_loops(algebra::Program operations);
+// Of the function as it is written.
 Program build_loops(const ir::Module& module, const ir::Function& function);
 
 }  // namespace tensir::lower

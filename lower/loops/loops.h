@@ -8,52 +8,30 @@
 #include <variant>
 #include <vector>
 
-#include "ir/module.h"
+#include "algebra/storage.h"
 
 namespace tensir::lower {
 
-using AxisId = int;       // an index into Program::extents; nests that share a loop share its axis
-using BufferId = int;     // an index into Program::buffers
+using algebra::Access;
+using algebra::along;
+using algebra::axes_of;
+using algebra::AxisId;
+using algebra::Buffer;
+using algebra::BufferId;
+using algebra::contains;
+using algebra::Coordinate;
+using algebra::entry_count;
+using algebra::Home;
+using algebra::is_literal;
+using algebra::is_static;
+using algebra::most_tracked_entries;
+using algebra::none;
+using algebra::number_of;
+using algebra::Parameter;
+using algebra::Scale;
+
 using StatementId = int;  // unique in a Program, and kept by rewrites
-constexpr int none = -1;
 constexpr std::int64_t default_roll_from = 4;
-
-enum class Home : std::uint8_t { argument, temporary, constant };
-
-// All storage is a buffer. A scalar is one without modes.
-struct Buffer {
-  std::string name;
-  ir::ScalarType scalar = ir::ScalarType::f64;
-  Home home = Home::temporary;
-  std::vector<std::int64_t> extents;
-  std::vector<std::int64_t> strides;  // empty where the layout is ours to choose
-  std::shared_ptr<const ir::Pattern> pattern;
-  int argument = none;
-  BufferId item = none;  // the scalar that names the item, where it is not the current one
-  bool varies = false;   // from item to item
-  bool shifted = false;  // reached at an offset, so accesses may leave `extents`
-  bool packed = false;   // a copy that is laid out in the order in which its reader takes it
-  int region = 0;        // where a temporary is declared
-  std::shared_ptr<const ir::SparseTensor> data;
-  bool stored_dense = false;  // a constant that is read from memory, zeros and all
-  bool is_invariant = false;  // a temporary that only the first block of a call computes
-};
-
-// A position in one mode: offset + the sum of axis * factor + the sum of scalar * factor.
-struct Coordinate {
-  std::int64_t offset = 0;
-  std::vector<std::pair<AxisId, std::int64_t>> axes;
-  std::vector<std::pair<BufferId, std::int64_t>> scalars;
-  bool operator==(const Coordinate&) const = default;
-};
-
-struct Access {
-  BufferId buffer = none;
-  std::vector<Coordinate> coordinates;
-  bool operator==(const Access&) const = default;
-};
-
-using Scale = std::variant<ir::Number, Access>;
 
 // alpha * the product of the inputs, summed over their axes that the nest's result lacks.
 struct Term {
@@ -69,17 +47,7 @@ struct SumBody {
 };
 
 // result = the last of `values`
-struct MapBody {
-  struct Operation {
-    ir::ScalarOp op = ir::ScalarOp::add;
-    std::vector<int> operands;  // earlier values
-  };
-  struct Value {
-    ir::ScalarType type = ir::ScalarType::f64;
-    std::variant<ir::Number, Access, Operation> source;
-  };
-  std::vector<Value> values;
-};
+using MapBody = algebra::Formula<Access>;
 
 // Cuts the range that the enclosing loops leave of its axis into tiles of `step`; the last may be partial.
 struct Loop {
@@ -166,12 +134,6 @@ struct Statement {
   std::variant<Nest, Band, Repeat, Branch, Transfer> node;
 };
 
-struct Parameter {
-  std::string name;
-  ir::Type type;
-  bool written = false;
-};
-
 struct Prefetching {
   BufferId group = none;
   std::int64_t blocks_ahead = 1;
@@ -183,7 +145,7 @@ struct Program {
   std::string name;
   std::vector<Parameter> parameters;
   std::vector<Buffer> buffers;
-  std::vector<std::int64_t> extents;  // of each axis
+  std::vector<std::int64_t> extents;  // of each axis; nests that share a loop share its axis
   Statements body;
   // Once set, the body runs a block of items at once, and every buffer that varies has this axis too.
   AxisId item_axis = none;

@@ -4,15 +4,12 @@
 
 #include <map>
 
+#include "algebra/spelling.h"
 #include "lower/library/libraries.h"
 #include "lower/loops/queries.h"
 
 namespace tensir::lower {
 namespace {
-
-std::string spell(const ir::Number& number) {
-  return std::visit([](auto value) { return fmt::format("{}", value); }, number);
-}
 
 class Printer {
  public:
@@ -43,32 +40,10 @@ class Printer {
     return mask == none ? "" : " where " + name(mask);
   }
 
-  std::string spell_access(const Access& access) {
-    std::vector<std::string> modes;
-    for (const Coordinate& coordinate : access.coordinates) {
-      std::vector<std::string> parts;
-      const auto add = [&](const std::string& variable, std::int64_t factor) {
-        parts.push_back(factor == 1 ? variable : fmt::format("{}*{}", factor, variable));
-      };
-      for (const auto& term : coordinate.axes) add(axis_names_[term.first], term.second);
-      for (const auto& term : coordinate.scalars) add(name(term.first), term.second);
-      if (coordinate.offset != 0 || parts.empty()) parts.push_back(std::to_string(coordinate.offset));
-      modes.push_back(fmt::format("{}", fmt::join(parts, " + ")));
-    }
-    return modes.empty() ? name(access.buffer)
-                         : fmt::format("{}[{}]", name(access.buffer), fmt::join(modes, ", "));
-  }
-
-  std::string spell_scale(const Scale& scale) {
-    return std::visit(Overloaded{[](const ir::Number& number) { return spell(number); },
-                                 [&](const Access& access) { return spell_access(access); }},
-                      scale);
-  }
-
   std::string spell_term(const Term& term) {
     std::vector<std::string> factors;
-    if (!is_literal(term.alpha, 1)) factors.push_back(spell_scale(term.alpha));
-    for (const Access& input : term.inputs) factors.push_back(spell_access(input));
+    if (!is_literal(term.alpha, 1)) factors.push_back(spelling_.of_scale(term.alpha));
+    for (const Access& input : term.inputs) factors.push_back(spelling_.of(input));
     return fmt::format("{}", fmt::join(factors, " * "));
   }
 
@@ -100,12 +75,12 @@ class Printer {
   }
 
   void print_body(const Nest& nest, const SumBody& sum) {
-    const std::string result = spell_access(nest.result);
+    const std::string result = spelling_.of(nest.result);
     if (!is_literal(sum.beta, 1)) {
       const bool split =
           std::ranges::any_of(outer_axes_, [&](AxisId a) { return is_reduction(program_, nest, a); });
-      line(fmt::format("{} {} {}{}", result, is_literal(sum.beta, 0) ? "=" : "*=", spell_scale(sum.beta),
-                       split ? ", the first time" : ""));
+      line(fmt::format("{} {} {}{}", result, is_literal(sum.beta, 0) ? "=" : "*=",
+                       spelling_.of_scale(sum.beta), split ? ", the first time" : ""));
     }
     for (const Term& term : sum.terms) {
       const std::size_t depth = depth_;
@@ -118,18 +93,7 @@ class Printer {
   }
 
   void print_body(const Nest& nest, const MapBody& map) {
-    for (std::size_t i = 0; i < map.values.size(); ++i) {
-      const std::string source =
-          std::visit(Overloaded{[](const ir::Number& number) { return spell(number); },
-                                [&](const Access& access) { return spell_access(access); },
-                                [](const MapBody::Operation& operation) {
-                                  return fmt::format("{} ${}", ir::name_of(operation.op),
-                                                     fmt::join(operation.operands, ", $"));
-                                }},
-                     map.values[i].source);
-      const bool last = i + 1 == map.values.size();
-      line(fmt::format("{} = {}", last ? spell_access(nest.result) : fmt::format("${}", i), source));
-    }
+    for (const std::string& text : spelling_.lines_of(map, nest.result, std::identity())) line(text);
   }
 
   static std::string spell_call(const Nest& nest, const LibraryCall& call) {
@@ -190,7 +154,7 @@ class Printer {
   void print(const Transfer& transfer) {
     for (const AxisId axis : axes_of(transfer.home)) axis_names_[axis] = ":";
     const bool whole = is_static(transfer.home) && !program_.buffers[transfer.home.buffer].shifted;
-    const std::string home = whole ? name(transfer.home.buffer) : spell_access(transfer.home);
+    const std::string home = whole ? name(transfer.home.buffer) : spelling_.of(transfer.home);
     const std::string& copy = name(transfer.copy.buffer);
     const bool in = transfer.direction == Transfer::Direction::in;
     line(fmt::format("{} {} transposed {}{}", in ? copy : home,
@@ -221,6 +185,7 @@ class Printer {
   const Program& program_;
   std::vector<std::int64_t> ranges_;
   std::map<AxisId, std::string> axis_names_;
+  algebra::Spelling spelling_{program_.buffers, [this](AxisId axis) { return axis_names_[axis]; }};
   std::vector<AxisId> outer_axes_;
   std::string text_;
   std::size_t depth_ = 0;

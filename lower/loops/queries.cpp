@@ -16,17 +16,6 @@ Statement make_statement(Program& program, decltype(Statement::node) node) {
   return {program.next_statement++, std::move(node)};
 }
 
-Coordinate along(AxisId axis) { return {0, {{axis, 1}}, {}}; }
-
-ir::Number number_of(ir::ScalarType type, int value) {
-  return ir::is_float(type) ? ir::Number(static_cast<double>(value)) : ir::Number(std::int64_t{value});
-}
-
-bool is_literal(const Scale& scale, int value) {
-  const auto* number = std::get_if<ir::Number>(&scale);
-  return number != nullptr && std::visit([&](auto literal) { return literal == value; }, *number);
-}
-
 Nest make_nest(std::string name, Access result, decltype(Nest::body) body, const std::vector<AxisId>& axes,
                const std::vector<std::string>& names) {
   Nest nest{std::move(name), std::move(result), std::move(body)};
@@ -40,16 +29,6 @@ Nest make_nest(std::string name, Access result, decltype(Nest::body) body, const
 
 SumBody copy_of(Access source, ir::ScalarType type) {
   return {type, number_of(type, 0), {{number_of(type, 1), {std::move(source)}}}};
-}
-
-std::vector<AxisId> axes_of(const Access& access) {
-  std::vector<AxisId> axes;
-  for (const Coordinate& coordinate : access.coordinates) {
-    for (const auto& term : coordinate.axes) {
-      if (!contains(axes, term.first)) axes.push_back(term.first);
-    }
-  }
-  return axes;
 }
 
 bool uses(const Program& program, const Access& access, AxisId axis) {
@@ -82,10 +61,6 @@ std::int64_t stride_along(const Program& program, const Access& access, AxisId a
                                                                            : stride;
 }
 
-bool is_static(const Access& access) {
-  return std::ranges::all_of(access.coordinates, [](const Coordinate& c) { return c.scalars.empty(); });
-}
-
 bool is_reduction(const Program& program, const Nest& nest, AxisId axis) {
   const auto* sum = std::get_if<SumBody>(&nest.body);
   return sum != nullptr && !uses(program, nest.result, axis) &&
@@ -107,12 +82,6 @@ int widest_scalar(const Program& program, const Nest& nest) {
                         }},
              nest.body);
   return bytes;
-}
-
-std::int64_t entry_count(const Buffer& buffer) {
-  std::int64_t count = 1;
-  for (const std::int64_t extent : buffer.extents) count *= extent;
-  return count;
 }
 
 bool has_items(const Program& program) {

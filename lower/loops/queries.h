@@ -13,11 +13,6 @@ namespace tensir::lower {
 inline std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 inline std::int64_t round_up(std::int64_t a, std::int64_t b) { return ceil_div(a, b) * b; }
 
-template <class Container, class T>
-bool contains(const Container& container, const T& value) {
-  return std::find(container.begin(), container.end(), value) != container.end();
-}
-
 // Calls `visit` on each list of statements directly inside the statement.
 template <class AnyStatement, class Visit>
 void for_each_body(AnyStatement& statement, Visit&& visit) {
@@ -88,28 +83,21 @@ void for_each_access_in(AnyStatements& statements, Visit&& visit) {
 AxisId add_axis(Program& program, std::int64_t extent);
 BufferId add_buffer(Program& program, Buffer buffer);
 Statement make_statement(Program& program, decltype(Statement::node) node);
-Coordinate along(AxisId axis);
-ir::Number number_of(ir::ScalarType type, int value);
-bool is_literal(const Scale& scale, int value);
 
 // A nest with a loop for each of `axes`, outermost first, named by `names`.
 Nest make_nest(std::string name, Access result, decltype(Nest::body) body, const std::vector<AxisId>& axes,
                const std::vector<std::string>& names);
 SumBody copy_of(Access source, ir::ScalarType type);
 
-// Without the item axis.
-std::vector<AxisId> axes_of(const Access& access);
 bool uses(const Program& program, const Access& access, AxisId axis);
 bool uses(const Program& program, const Term& term, AxisId axis);
 // In scalars, for a dense buffer. One without strides counts as column-major.
 std::int64_t stride_along(const Program& program, const Access& access, AxisId axis);
-bool is_static(const Access& access);
 bool is_reduction(const Program& program, const Nest& nest, AxisId axis);
 // The position of the first loop over which the tile stays in registers.
 std::size_t first_register_loop(const Program& program, const Nest& nest);
 // The bytes of the widest scalar that the nest handles.
 int widest_scalar(const Program& program, const Nest& nest);
-std::int64_t entry_count(const Buffer& buffer);
 bool has_items(const Program& program);
 std::int64_t block_items(const Program& program);
 const ir::GroupType* group_of(const Program& program, const Buffer& buffer);

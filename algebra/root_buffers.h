@@ -3,9 +3,9 @@
 #include <map>
 #include <set>
 
-#include "lower/loops/view.h"
+#include "algebra/view.h"
 
-namespace tensir::lower {
+namespace tensir::algebra {
 
 // Makes the buffers of arguments, temporaries and constants. One that is reshaped or reached at an offset is
 // flat, since its views follow memory and not its modes.
@@ -32,4 +32,4 @@ class RootBuffers {
   std::map<ir::ConstantId, View> constants_;
 };
 
-}  // namespace tensir::lower
+}  // namespace tensir::algebra

@@ -1,6 +1,6 @@
-#include "lower/loops/view.h"
+#include "algebra/view.h"
 
-namespace tensir::lower {
+namespace tensir::algebra {
 
 View whole_view(const Program& program, BufferId id, const ir::MemrefType& type) {
   const Buffer& buffer = program.buffers[id];
@@ -26,4 +26,4 @@ Access access_at(View view, const std::vector<Coordinate>& positions) {
   return view.origin;
 }
 
-}  // namespace tensir::lower
+}  // namespace tensir::algebra

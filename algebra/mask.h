@@ -1,9 +1,9 @@
-// A truth value for each point of a nest's index space.
+// A truth value for each point of an index space.
 #pragma once
 
-#include "lower/loops/loops.h"
+#include "algebra/storage.h"
 
-namespace tensir::lower {
+namespace tensir::algebra {
 
 // Holds only the axes along which it varies, so a dense operand of any size costs nothing.
 class Mask {
@@ -13,6 +13,7 @@ class Mask {
   Mask(std::vector<AxisId> axes, std::vector<std::int64_t> extents, std::vector<std::uint8_t> bits);
 
   [[nodiscard]] const std::vector<AxisId>& axes() const { return axes_; }
+  [[nodiscard]] const std::vector<std::int64_t>& extents() const { return extents_; }
   [[nodiscard]] bool is_empty() const { return axes_.empty() && bits_[0] == 0; }
   [[nodiscard]] std::size_t size() const { return bits_.size(); }
   // `point` has an index for every AxisId.
@@ -57,4 +58,4 @@ void for_each_point(const std::vector<std::int64_t>& extents, const std::vector<
   }
 }
 
-}  // namespace tensir::lower
+}  // namespace tensir::algebra

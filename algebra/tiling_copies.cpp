@@ -1,12 +1,10 @@
-#include "lower/loops/tiling_nests.h"
+#include "algebra/tiling_copies.h"
 
 #include <fmt/format.h>
 
 #include <numeric>
 
-#include "lower/loops/queries.h"
-
-namespace tensir::lower {
+namespace tensir::algebra {
 namespace {
 
 // A box of the tiled tensor.
@@ -15,35 +13,32 @@ struct Box {
   std::vector<std::int64_t> extents;
 };
 
-Nest nest_over(Program& program, const Box& box, std::vector<Coordinate>& positions) {
-  Nest nest;
+Operation operation_over(const Box& box, std::vector<Coordinate>& positions) {
+  Operation operation;
   positions.assign(box.extents.size(), {});
   for (std::size_t mode = box.extents.size(); mode-- > 0;) {
-    const AxisId axis = add_axis(program, box.extents[mode]);
-    positions[mode] = along(axis);
+    positions[mode] = along(static_cast<AxisId>(operation.indices.size()));
     positions[mode].offset = box.begins[mode];
-    nest.loops.push_back({fmt::format("m{}", mode), axis});
-    nest.tile_order.push_back(axis);
+    operation.indices.push_back({fmt::format("m{}", mode), box.extents[mode]});
   }
-  return nest;
+  return operation;
 }
 
 }  // namespace
 
-std::vector<Nest> tiling_nests(Program& program, const ir::Tiling& tiling, const View& plain,
-                               const View& tiled, bool packs, std::optional<ir::Number> pad) {
+std::vector<Operation> tiling_copies(const ir::Tiling& tiling, ir::ScalarType type, const View& plain,
+                                     const View& tiled, bool packs, std::optional<ir::Number> pad) {
   const std::size_t tile_modes = tiling.dims.size();
   std::vector<std::size_t> outer_of(plain.modes.size());
   std::iota(outer_of.begin(), outer_of.end(), tile_modes);
   for (std::size_t j = 0; j < tiling.outer.size(); ++j) outer_of[tiling.outer[j]] = tile_modes + j;
-  const ir::ScalarType type = program.buffers[plain.origin.buffer].scalar;
 
   Box whole;
   for (const View::Mode& mode : tiled.modes) {
     whole.begins.push_back(0);
     whole.extents.push_back(mode.extent);
   }
-  std::vector<Nest> nests;
+  std::vector<Operation> parts;
   std::vector<Coordinate> positions;
   std::vector<Box> boxes{whole};
   for (std::size_t t = 0; t < tile_modes; ++t) {
@@ -59,10 +54,10 @@ std::vector<Nest> tiling_nests(Program& program, const ir::Tiling& tiling, const
       return box;
     };
     if (pad) {
-      Nest& fill =
-          nests.emplace_back(nest_over(program, last_tile(whole, rest, tiling.tiles[t] - rest), positions));
-      fill.result = access_at(tiled, positions);
-      fill.body = MapBody{{{type, *pad}}};
+      Operation& fill =
+          parts.emplace_back(operation_over(last_tile(whole, rest, tiling.tiles[t] - rest), positions));
+      fill.result.access = access_at(tiled, positions);
+      fill.body = Formula<InputId>{{{type, *pad}}};
     }
     std::vector<Box> cut;
     for (Box& box : boxes) {
@@ -74,7 +69,7 @@ std::vector<Nest> tiling_nests(Program& program, const ir::Tiling& tiling, const
   }
 
   for (const Box& box : boxes) {
-    Nest& copy = nests.emplace_back(nest_over(program, box, positions));
+    Operation& copy = parts.emplace_back(operation_over(box, positions));
     std::vector<Coordinate> plain_positions;
     plain_positions.reserve(outer_of.size());
     for (const std::size_t outer : outer_of) plain_positions.push_back(positions[outer]);
@@ -85,11 +80,12 @@ std::vector<Nest> tiling_nests(Program& program, const ir::Tiling& tiling, const
       position.axes.push_back(positions[t].axes[0]);
     }
     Access from = access_at(plain, plain_positions);
-    copy.result = access_at(tiled, positions);
-    if (!packs) std::swap(from, copy.result);
-    copy.body = copy_of(from, type);
+    copy.result = {access_at(tiled, positions), number_of(type, 0)};
+    if (!packs) std::swap(from, copy.result.access);
+    copy.inputs = {from};
+    copy.body = Product{type};
   }
-  return nests;
+  return parts;
 }
 
-}  // namespace tensir::lower
+}  // namespace tensir::algebra

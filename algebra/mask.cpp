@@ -1,10 +1,8 @@
-#include "lower/analysis/mask.h"
+#include "algebra/mask.h"
 
 #include <numeric>
 
-#include "lower/loops/queries.h"
-
-namespace tensir::lower {
+namespace tensir::algebra {
 namespace {
 
 std::size_t product(const std::vector<std::int64_t>& extents) {
@@ -113,4 +111,4 @@ std::vector<std::int64_t> Mask::changes(AxisId axis) const {
   return indices;
 }
 
-}  // namespace tensir::lower
+}  // namespace tensir::algebra

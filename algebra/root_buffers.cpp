@@ -1,8 +1,8 @@
-#include "lower/loops/root_buffers.h"
+#include "algebra/root_buffers.h"
 
-#include "lower/loops/queries.h"
+#include "ir/overloaded.h"
 
-namespace tensir::lower {
+namespace tensir::algebra {
 namespace {
 
 ir::SparseTensor in_memory_order(const ir::Constant& constant) {
@@ -18,9 +18,6 @@ ir::SparseTensor in_memory_order(const ir::Constant& constant) {
       [&](std::int64_t /*position*/, ir::Number value) { ir::set_entry(values, n++, value); });
   return {{ir::span(constant.type)}, offsets, values};
 }
-
-// Skipping zeros costs time to compile for every entry that is not zero.
-bool has_too_many_values(const ir::SparseTensor& data) { return data.non_zero_count() > (1 << 15); }
 
 // Its diagonal is then one mode of a view, which only a flat buffer allows.
 bool repeats_an_index(const ir::Indices& indices) {
@@ -113,10 +110,9 @@ View RootBuffers::constant(ir::ConstantId id) {
     buffer.home = Home::constant;
     buffer.data =
         std::make_shared<ir::SparseTensor>(flat_.contains(id) ? in_memory_order(constant) : constant.data);
-    buffer.stored_dense = has_too_many_values(*buffer.data);
     constants_[id] = add(id, buffer, constant.type);
   }
   return constants_[id];
 }
 
-}  // namespace tensir::lower
+}  // namespace tensir::algebra

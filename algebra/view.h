@@ -1,9 +1,9 @@
 // A memref of the program, as a window on a buffer.
 #pragma once
 
-#include "lower/loops/loops.h"
+#include "algebra/operation.h"
 
-namespace tensir::lower {
+namespace tensir::algebra {
 
 struct View {
   struct Mode {
@@ -22,4 +22,4 @@ void advance(View& view, std::size_t mode, const Coordinate& position);
 // The entry at one position for each mode.
 Access access_at(View view, const std::vector<Coordinate>& positions);
 
-}  // namespace tensir::lower
+}  // namespace tensir::algebra

@@ -1,0 +1,90 @@
+#include "algebra/steps.h"
+
+#include <fmt/format.h>
+
+#include "algebra/inline.h"
+#include "algebra/order.h"
+
+namespace tensir::algebra {
+namespace {
+
+template <class AnyStatements>
+struct Site {
+  AnyStatements* list = nullptr;
+  std::size_t position = 0;
+
+  [[nodiscard]] auto statement() const { return list->begin() + static_cast<std::ptrdiff_t>(position); }
+  [[nodiscard]] auto& operation() const { return std::get<Operation>(statement()->node); }
+};
+
+template <class AnyStatements>
+Site<AnyStatements> site_of(AnyStatements& body, const std::string& name) {
+  Site<AnyStatements> site;
+  for_each_list(body, [&](AnyStatements& list) {
+    for (std::size_t position = 0; position < list.size() && site.list == nullptr; ++position) {
+      const auto* operation = std::get_if<Operation>(&list[position].node);
+      if (operation != nullptr && operation->name == name) site = {&list, position};
+    }
+  });
+  return site;
+}
+
+std::string no_such_operation(const std::string& name) {
+  return fmt::format("there is no operation {}; `tensir lower --algebra` shows their names",
+                     ir::in_quotes(name));
+}
+
+std::optional<std::string> check_step(const Program& program, const Inline& step) {
+  const auto producer = site_of(program.body, step.producer);
+  const auto consumer = site_of(program.body, step.consumer);
+  if (producer.list == nullptr) return no_such_operation(step.producer);
+  if (consumer.list == nullptr) return no_such_operation(step.consumer);
+  const Dataflow flow(program, *producer.list, count_accesses(program));
+  if (producer.list != consumer.list || flow.only_reader(producer.position) != consumer.position) {
+    return fmt::format("{} must fill a whole temporary that only {} reads, once and in the same region",
+                       step.producer, step.consumer);
+  }
+  for (const Access& input : producer.operation().inputs) {
+    // What the producer itself would have overwritten stays.
+    if (!flow.is_kept(input.buffer, producer.position + 1, consumer.position))
+      return fmt::format("{} changes before {} is done", program.buffers[input.buffer].name, step.consumer);
+  }
+  return why_not_join(program, producer.operation(), consumer.operation());
+}
+
+void apply_step(Program& program, const Inline& step) {
+  const auto producer = site_of(program.body, step.producer);
+  Operation& consumer = site_of(program.body, step.consumer).operation();
+  consumer = joined(producer.operation(), consumer);
+  producer.list->erase(producer.statement());
+}
+
+std::optional<std::string> check_step(const Program& program, const Order& step) {
+  const auto site = site_of(program.body, step.product);
+  if (site.list == nullptr) return no_such_operation(step.product);
+  const Operation& product = site.operation();
+  if (!std::holds_alternative<Product>(product.body)) return fmt::format("{} is no product", step.product);
+  if (step.pairs.size() + 1 != product.inputs.size()) {
+    return fmt::format("{} has {}, but the order names {}", step.product,
+                       ir::counted(product.inputs.size(), "input", "inputs"), step.pairs.size() + 1);
+  }
+  return why_not_order(product, step.pairs);
+}
+
+void apply_step(Program& program, const Order& step) {
+  const auto site = site_of(program.body, step.product);
+  const Statements contractions = contractions_of(program, site.operation(), step.pairs);
+  site.list->insert(site.list->erase(site.statement()), contractions.begin(), contractions.end());
+}
+
+}  // namespace
+
+std::optional<std::string> check(const Program& program, const Step& step) {
+  return std::visit([&](const auto& typed) { return check_step(program, typed); }, step);
+}
+
+void apply(Program& program, const Step& step) {
+  std::visit([&](const auto& typed) { apply_step(program, typed); }, step);
+}
+
+}  // namespace tensir::algebra

@@ -1,0 +1,27 @@
+// The steps of a schedule that change what is computed. They come before those on loops.
+#pragma once
+
+#include "algebra/best_order.h"
+
+namespace tensir::algebra {
+
+struct Inline {
+  std::string producer;
+  std::string consumer;
+  bool operator==(const Inline&) const = default;
+};
+
+struct Order {
+  std::string product;
+  Pairs pairs;  // each operand is in one
+  bool operator==(const Order&) const = default;
+};
+
+using Step = std::variant<Inline, Order>;
+
+// Why the step is not legal, if it is not.
+std::optional<std::string> check(const Program& program, const Step& step);
+// It must be legal.
+void apply(Program& program, const Step& step);
+
+}  // namespace tensir::algebra
