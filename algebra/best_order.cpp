@@ -177,7 +177,10 @@ class Search {
             ? counter_.share(zeros_of(first).non_zero + zeros_of(second).non_zero + zeros_of(both).demand) *
                   std::min(a.unmasked_density, b.unmasked_density)
             : a.density * b.density;
-    return flops_of(both, 2 * points_(a.open | b.open) * share);
+    // Among orders with as many flops, the one that leans least on zeros.
+    constexpr double tie_break = 1e-9;
+    const double points = points_(a.open | b.open);
+    return flops_of(both, 2 * points * share) + tie_break * points;
   }
 
   // Gives the number of the set's result.

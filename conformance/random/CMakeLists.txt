@@ -1,7 +1,8 @@
 tensir_library(random USES tensir_backends tensir_interp tensir_runtime SOURCES
   compare.cpp
   declarations.cpp
-  generator.cpp
+  einsum.cpp
+    generator.cpp
   inject.cpp
   instructions.cpp
   kernel_batch.cpp

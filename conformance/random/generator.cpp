@@ -23,6 +23,7 @@ Generator::Generator(std::uint64_t seed, const ProgramOptions& options) : random
   type_mixing_ = random_.pick({0.0, 0.0, 0.0, 0.25});
   layout_mixing_ = random_.pick({0.0, 0.0, 0.3});
   oddity_ = random_.pick({0.0, 0.1, 0.25, 0.4});
+  is_one_einsum_ = options.is_one_einsum;
   if (options.is_large) {
     extents_ = {random_.between(1, 3), random_.between(17, 70), random_.between(257, 300),
                 random_.between(257, 300)};
@@ -32,7 +33,7 @@ Generator::Generator(std::uint64_t seed, const ProgramOptions& options) : random
 }
 
 RandomProgram Generator::generate() {
-  scope([&] { statements(random_.between(1, 4)); });
+  scope([&] { is_one_einsum_ ? einsum() : statements(random_.between(1, 4)); });
   return program_;
 }
 
@@ -50,7 +51,9 @@ void Generator::statement() {
     return (this->*kind)();
   }
   const std::int64_t choice = random_.between(0, 99);
-  if (choice < 40) {
+  if (choice < 6) {
+    einsum();
+  } else if (choice < 40) {
     update_from(any_input(true));
   } else if (choice < 65) {
     Memref result = any_result(true);

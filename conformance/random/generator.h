@@ -49,7 +49,7 @@ class Generator {
     std::vector<int> other_roots;  // which it must not overlap
   };
   using Letters = std::map<char, std::int64_t>;  // with their extents
-  enum class Update : std::uint8_t { log, product, sum, axpby };
+  enum class Update : std::uint8_t { log, product, sum, axpby, einsum };
   struct Indexed {
     Memref memref;
     std::string letters;
@@ -85,6 +85,9 @@ class Generator {
   void pack();
   static Integers extents_of(const std::string& indices, const Letters& letters);
   static std::string spell(const std::string& letters, const std::string& bracketed = "");
+
+  // einsum.cpp
+  void einsum();
 
   // operands.cpp
   std::int64_t extent() { return random_.pick(extents_); }
@@ -153,6 +156,7 @@ class Generator {
   int names_ = 0;
   int roots_ = 0;
   int depth_ = 0;  // of regions, and of instructions that are written to make an operand
+  bool is_one_einsum_ = false;
   bool in_apply_ = false;
 };
 

@@ -178,7 +178,7 @@ void Generator::write_update(Update kind, std::vector<Indexed> inputs, const Ind
   const std::string alpha = scale(type, is_signed, false);
   const std::string beta = result.memref.is_blank ? "0" : scale(type, is_signed, true);
   const bool names_precision = ir::is_float(type) && random_.chance(type_mixing_ / 2);
-  constexpr std::array words{"log", "product", "sum", "axpby"};
+  constexpr std::array words{"log", "product", "sum", "axpby", "einsum"};
   line(fmt::format("{} {{{} to {}}}, {}, {}, {}, {} : {} to {}{}", words.at(static_cast<std::size_t>(kind)),
                    fmt::join(lists, ", "), spell(result.letters, looped), alpha, fmt::join(names, ", "), beta,
                    result.memref.name, fmt::join(types, ", "), ir::to_string(result.memref.type),

@@ -24,6 +24,7 @@ struct ProgramOptions {
   std::int64_t largest_extent = 33;
   std::optional<ir::ScalarType> scalar;  // the main type; by default the seed picks it
   bool is_large = false;  // tensors past the sizes whose zeros the lowering tracks, and no groups
+  bool is_one_einsum = false;  // one einsum, and what makes its operands
 };
 
 RandomProgram random_program(std::uint64_t seed, const ProgramOptions& options = {});
