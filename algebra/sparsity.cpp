@@ -31,7 +31,8 @@ Sparsity::Sparsity(const Program& program) : program_(program) {
     const std::int64_t entries = entry_count(buffer);
     const bool is_temporary = buffer.home == Home::temporary;
     const bool is_tracked =
-        is_temporary ? !buffer.extents.empty() && entries <= most_tracked_entries : (buffer.data || buffer.pattern) && !buffer.shifted && entries <= most_known_entries;
+        is_temporary ? !buffer.extents.empty() && entries <= most_tracked_entries
+                     : (buffer.data || buffer.pattern) && !buffer.shifted && entries <= most_known_entries;
     Bits& bits = non_zeros_.emplace_back(is_tracked ? entries : 0);
     if (is_tracked && buffer.data) {
       buffer.data->for_each_entry(

@@ -16,6 +16,7 @@ tensir_library(plan SOURCES
   prefetching.cpp
   random_schedule.cpp
   rank_tilings.cpp
+  regrouping.cpp
   schedule_builder.cpp
   sketch_rules.cpp
   specialization.cpp

@@ -33,15 +33,19 @@ class Regrouper {
       for (const std::size_t member : chain.members) is_taken[member] = true;
       if (chain.members.empty()) continue;
       const algebra::PricedOrder best = best_order(chain.product);
-      if (best.flops >= most_share_of_flops * chain.written_flops || algebra::why_not_order(chain.product, best.pairs)) continue;
-      for (const std::size_t member : chain.members) steps.emplace_back(algebra::Inline{at(list, member).name, chain.product.name});
+      if (best.flops >= most_share_of_flops * chain.written_flops ||
+          algebra::why_not_order(chain.product, best.pairs))
+        continue;
+      for (const std::size_t member : chain.members)
+        steps.emplace_back(algebra::Inline{at(list, member).name, chain.product.name});
       steps.emplace_back(algebra::Order{chain.product.name, best.pairs});
       left_inputs_out = left_inputs_out || chain.is_cut;
     }
   }
 
   void order(const algebra::Operation& product) {
-    if (algebra::needs_order(product)) steps.emplace_back(algebra::Order{product.name, best_order(product).pairs});
+    if (algebra::needs_order(product))
+      steps.emplace_back(algebra::Order{product.name, best_order(product).pairs});
   }
 
  private:
@@ -76,8 +80,12 @@ class Regrouper {
       const auto candidate = candidates.extract(candidates.begin());
       const std::size_t position = candidate.mapped();
       const algebra::Operation& producer = at(list, position);
-      const auto is_kept = [&](const algebra::Access& input) { return flow.is_kept(input.buffer, position + 1, last); };
-      if (!std::ranges::all_of(producer.inputs, is_kept) || algebra::why_not_join(program_, producer, chain.product)) continue;
+      const auto is_kept = [&](const algebra::Access& input) {
+        return flow.is_kept(input.buffer, position + 1, last);
+      };
+      if (!std::ranges::all_of(producer.inputs, is_kept) ||
+          algebra::why_not_join(program_, producer, chain.product))
+        continue;
       if (chain.product.inputs.size() + producer.inputs.size() - 1 > algebra::most_counted_inputs) {
         chain.is_cut = true;
         continue;

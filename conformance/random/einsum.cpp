@@ -26,7 +26,8 @@ void Generator::einsum() {
     if (!indices.empty() && indices.size() < 3 && random_.chance(0.1)) indices += indices.front();
     Need need{extents_of(indices, letters), main_scalar_, true, true};
     const bool is_sparse = indices.size() == 2 && random_.chance(0.25);
-    inputs.push_back({is_sparse ? argument(sparse_layout(main_scalar_, need.extents), false) : operand(need), indices});
+    inputs.push_back(
+        {is_sparse ? argument(sparse_layout(main_scalar_, need.extents), false) : operand(need), indices});
     result.other_roots.push_back(inputs.back().memref.root);
     used += indices;
   }

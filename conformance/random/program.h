@@ -23,7 +23,7 @@ ir::Module to_module(const RandomProgram& program);  // verified
 struct ProgramOptions {
   std::int64_t largest_extent = 33;
   std::optional<ir::ScalarType> scalar;  // the main type; by default the seed picks it
-  bool is_large = false;  // tensors past the sizes whose zeros the lowering tracks, and no groups
+  bool is_large = false;       // tensors past the sizes whose zeros the lowering tracks, and no groups
   bool is_one_einsum = false;  // one einsum, and what makes its operands
 };
 

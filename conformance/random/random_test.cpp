@@ -24,7 +24,7 @@ TEST_CASE("random programs are valid, do not fault, and use the whole language")
         "subview",  "reshape",    "permute",  " for ",         " if ",      " else ",
         "barrier",  "csc<",       "strided<", "pointers",      "distance<", "interleaved<",
         "constant", " in f32",    "<i8",      "<u64",          " select ",  " cast ",
-        " fma ", " einsum {"}) {
+        " fma ",    " einsum {"}) {
     INFO(word);
     CHECK(all.find(word) != std::string::npos);
   }
