@@ -95,6 +95,7 @@ std::string add_workload(runtime::Record& record, const Workload& workload, cons
 }  // namespace
 
 void write_benchmark_programs(const Options& options) {
+  runtime::require_carried_folder(options.ahead_of_time);
   const runtime::Compiler compiler = runtime::with_packages(runtime::portable({}), {"kokkos-program"});
   const std::vector<Workload> workloads = load_workloads(options);
   std::vector<runtime::CarriedProgram> programs;

@@ -5,6 +5,7 @@
 #include "backends/backend.h"
 #include "bench/ahead_of_time.h"
 #include "bench/run.h"
+#include "ir/termination.h"
 #include "runtime/threads.h"
 
 namespace {
@@ -80,6 +81,7 @@ void add_flags(CLI::App& app, Options& options) {
 }  // namespace
 
 int main(int argc, char** argv) try {
+  tensir::ir::clean_up_on_signals();
   CLI::App app("Times emitted kernels against the FMA peak, and against each other.", "tensir-bench");
   Options options;
   add_flags(app, options);

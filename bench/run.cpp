@@ -95,6 +95,17 @@ int report_errors(const std::vector<Workload>& workloads) {
   return status;
 }
 
+void require_replaceable_reports(const std::filesystem::path& folder) {
+  ir::require_replaceable(folder / "benchmarks.txt", [](std::string_view start) {
+    start.remove_prefix(std::min(start.find_first_not_of("0123456789"), start.size()));
+    return start.starts_with("One core of ") || start.starts_with(" cores of ");
+  });
+  ir::require_replaceable(folder / "benchmarks.html", [](std::string_view start) {
+    return start.find("<title>tensir benchmarks</title>") != std::string_view::npos;
+  });
+  std::filesystem::create_directories(folder);
+}
+
 }  // namespace
 
 int run(Options options, std::vector<std::string> flags) {
@@ -114,7 +125,7 @@ int run(Options options, std::vector<std::string> flags) {
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, -1);
   const std::filesystem::path folder = options.directory;
-  if (!folder.empty()) std::filesystem::create_directories(folder);  // fails now, and not after the run
+  if (!folder.empty()) require_replaceable_reports(folder);
   std::vector<std::string> notes = keep_usable_backends(options);
   std::vector<Workload> workloads = load_workloads(options);
   Limits limits{.cores = std::min(options.threads, runtime::available_cores())};

@@ -11,7 +11,9 @@ add_executable(tensir
   lower.cpp
   lowering.cpp
   main.cpp
+  outputs.cpp
   run.cpp
+  schedule_file.cpp
   tune.cpp
 )
 target_link_libraries(tensir PRIVATE
@@ -34,7 +36,7 @@ if(TENSIR_BUILD_TESTS)
   target_compile_definitions(cli_tune_test PRIVATE TENSIR_PROGRAM="$<TARGET_FILE:tensir>")
 endif()
 
-tensir_test(cli_run SOURCES emit_test.cpp run_test.cpp USES tensir_interp tensir_runtime)
+tensir_test(cli_run SOURCES emit_test.cpp run_test.cpp termination_test.cpp USES tensir_interp tensir_runtime)
 if(TENSIR_BUILD_TESTS)
   add_dependencies(cli_run_test tensir)
   target_compile_definitions(cli_run_test PRIVATE TENSIR_PROGRAM="$<TARGET_FILE:tensir>")

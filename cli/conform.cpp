@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/kokkos.h"
 #include "cli/lowering.h"
+#include "cli/outputs.h"
 #include "conformance/random/kernel_batch.h"
 #include "conformance/report.h"
 #include "ir/files.h"
@@ -23,6 +24,8 @@ conformance::Implementation implementation_of(const ConformOptions& options) {
 int conform(const ConformOptions& options) {
   const std::vector<conformance::Case> cases =
       conformance::load_cases({options.paths.begin(), options.paths.end()});
+  if (!options.junit.empty()) require_replaceable_junit(options.junit);
+  if (!options.ahead_of_time.empty()) runtime::require_carried_folder(options.ahead_of_time);
   runtime::Compiler compiler;
   if (options.flags != default_compiler_flags) {
     compiler = conformance::compiler_with(options.flags);

@@ -8,6 +8,7 @@
 #include "backends/compiler_flags.h"
 #include "cli/commands.h"
 #include "cli/lowering.h"
+#include "cli/outputs.h"
 #include "ir/files.h"
 #include "ir/layout.h"
 #include "ir/parser.h"
@@ -96,12 +97,15 @@ std::string dependency_rule(const std::filesystem::path& output,
     return text;
   };
   std::string rule = escaped(output) + ":";
+  std::string empty_rules;  // lest Make stop at an input that has been renamed
   // Links are resolved, since build tools take `link/..` for nothing.
   for (const std::filesystem::path& input : inputs) {
     const std::filesystem::path folder = std::filesystem::absolute(input).parent_path();
-    rule += " \\\n  " + escaped(std::filesystem::weakly_canonical(folder) / input.filename());
+    const std::string name = escaped(std::filesystem::weakly_canonical(folder) / input.filename());
+    rule += " \\\n  " + name;
+    empty_rules += name + ":\n";
   }
-  return rule + "\n";
+  return rule + "\n" + empty_rules;
 }
 
 }  // namespace
@@ -137,8 +141,11 @@ int emit(const EmitOptions& options) {
       outputs[1].contents += "\n" + emitted.header;
     }
   }
-  if (!options.depfile.empty())
+  for (const ir::OutputFile& output : outputs) require_replaceable_code(output.path);
+  if (!options.depfile.empty()) {
+    require_replaceable_depfile(options.depfile);
     outputs.push_back({options.depfile, dependency_rule(outputs[0].path, inputs)});
+  }
   ir::write_files(outputs);
   return 0;
 }

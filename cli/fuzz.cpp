@@ -6,6 +6,7 @@
 
 #include "cli/commands.h"
 #include "cli/kokkos.h"
+#include "cli/outputs.h"
 #include "conformance/random/kernel_batch.h"
 #include "conformance/random/shrink.h"
 #include "ir/files.h"
@@ -25,9 +26,9 @@ std::vector<const lower::Target*> targets_of(const FuzzOptions& options) {
   return targets;
 }
 
-void save(const conformance::Failure& failure, const std::filesystem::path& folder) {
+// False if that would replace a file.
+bool save_as(const conformance::Failure& failure, const std::string& stem) {
   const Subject& subject = failure.subject;
-  const std::string stem = (folder / fmt::format("seed{}", subject.seed)).string();
   std::string command = fmt::format("tensir run {}.tir --backend {} --target {} --items 19", stem,
                                     subject.backend->name, subject.target->name);
   if (!failure.comparison.mapping.empty()) command += " --mapping " + failure.comparison.mapping;
@@ -40,9 +41,17 @@ void save(const conformance::Failure& failure, const std::filesystem::path& fold
     files.push_back({fmt::format("{}_{}.npy", stem, name), ir::to_npy(tensor)});
     command += fmt::format(" --arg {0}={1}_{0}.npy", name, stem);
   }
+  if (!std::ranges::all_of(files, loses_nothing)) return false;
   ir::write_files(files);
   fmt::print("  shrunk to {} lines: {}\n  {}\n", subject.program.body.size(), failure.comparison.message,
              command);
+  return true;
+}
+
+void save(const conformance::Failure& failure, const std::filesystem::path& folder) {
+  const std::string stem = (folder / fmt::format("seed{}", failure.subject.seed)).string();
+  int number = 1;
+  while (!save_as(failure, number == 1 ? stem : fmt::format("{}-{}", stem, number))) ++number;
 }
 
 }  // namespace

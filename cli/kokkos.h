@@ -1,13 +1,12 @@
 // What the commands do differently for --backend kokkos.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "backends/backend.h"
-#include "cli/commands.h"
-#include "tune/tuner.h"
+#include "cli/schedule_file.h"
+#include "tune/settings.h"
 
 namespace tensir::cli {
 
@@ -15,14 +14,9 @@ namespace tensir::cli {
 backends::Backend backend_to_run(const std::string& name, const std::vector<std::string>& mappings,
                                  const std::vector<std::string>& usual);
 
-// The schedule that an earlier run left in this file, if it was made for this function.
-std::optional<lower::Schedule> earlier_schedule(const std::string& path, const ir::Module& module,
-                                                const ir::Function& function);
-// Aims the search at the part that the options ask for.
-void choose_part(tune::Settings& settings, const TuneOptions& options, const ir::Module& module,
-                 const ir::Function& function, const std::optional<lower::Schedule>& earlier);
-// Joins the winner with the part that was not tuned, and emits both.
-void complete_winner(tune::Result& result, const TuneOptions& options, const ir::Module& module,
-                     const ir::Function& function, const std::optional<lower::Schedule>& earlier);
+// From --part: without it, the part that Kokkos's default space runs.
+Part kokkos_part_named(const std::string& name);
+// Sets the back end and the compiler that the candidates for that part are built with.
+void build_kokkos_part(tune::Settings& settings, Part part);
 
 }  // namespace tensir::cli

@@ -12,6 +12,7 @@
 #include "backends/kokkos/mappings.h"
 #include "cli/commands.h"
 #include "ir/diagnostic.h"
+#include "ir/termination.h"
 #include "runtime/threads.h"
 
 namespace tensir::cli {
@@ -219,10 +220,13 @@ void add_tune(CLI::App& app, int& status) {
   command.add_option("--seed", options.seed, "Seeds the search and the data")
       ->type_name("N")
       ->capture_default_str();
+  command.add_option("--schedules", options.schedules, "The folder of NAME.schedule, in place of that of -o")
+      ->type_name("DIR");
   add_directory(command, options.directory);
   command.footer(
-      "Writes NAME.schedule, NAME.h, NAME.cpp, the log NAME.jsonl and the report NAME.html. Run again with\n"
-      "the same folder, it resumes from the log. Ctrl-C finishes with the best kernel so far.");
+      "Writes NAME.schedule, NAME.h, NAME.cpp, the log NAME.jsonl and the report NAME.html. An existing\n"
+      "schedule is replaced only by a faster one. Run again with the same folder, it resumes from the log.\n"
+      "Ctrl-C finishes with the best kernel so far.");
 }
 
 void add_conform(CLI::App& app, int& status) {
@@ -322,6 +326,7 @@ int dispatch(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   try {
+    tensir::ir::clean_up_on_signals();
     return tensir::cli::dispatch(argc, argv);
   } catch (const tensir::ir::Error& error) {
     std::fprintf(stderr, "%s%s\n", error.has_place() ? "" : "tensir: error: ", error.what());

@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/kokkos.h"
 #include "cli/lowering.h"
+#include "cli/outputs.h"
 #include "interp/interpret.h"
 #include "interp/usage.h"
 #include "ir/files.h"
@@ -41,6 +42,7 @@ std::vector<Output> find_outputs(const ir::Function& function, const std::vector
     if (std::ranges::count(outputs, output.path, &Output::path) > 0) {
       throw ir::Error(fmt::format("--out names the file {} twice", assignment.value));
     }
+    require_replaceable_npy(output.path);
     outputs.push_back(std::move(output));
   }
   return outputs;

@@ -95,6 +95,50 @@ TEST_CASE("tune writes five files for each function, and errors leave them whole
   check_refused(project.tune({good}, {"env", "CXX=/no/such/compiler"}), "needs a C++ compiler");
 }
 
+TEST_CASE("tune refuses to replace a user's file, before it tunes any function") {
+  const Project project;
+  const std::string name = GENERATE("g.cpp", "g.h", "g.html", "g.jsonl", "g.schedule");
+  fs::create_directory(project.out);
+  (void)project.folder.file("out/" + name, "mine\n");
+  const ProcessResult result = project.tune({project.program, "--budget", "1000"});
+  CHECK(result.exit_status == 1);
+  CHECK(contains(result.errors, name + " is not an output of tensir"));
+  CHECK(project.outputs() == std::map<std::string, std::string>{{name, "mine\n"}});
+}
+
+TEST_CASE("tune keeps a schedule's text unless it is beaten, and saves one that does not apply") {
+  const Project project;
+  fs::create_directory(project.out);
+  const std::string steps =
+      runtime::run_process({TENSIR_PROGRAM, "lower", project.program, "--func", "f", "--print-schedule"})
+          .output;
+  const std::string opening = steps.substr(0, steps.find("\n\n") + 1);
+  const std::string device = "\n; for the GPU\ndevice  ; by default\n";
+  const std::string edited = "; by hand\r\n" + steps + device;
+  // In this time nothing is tried but the default and the existing schedule.
+  const auto tune_from = [&](const std::string& schedule) {
+    (void)project.folder.file("out/f.schedule", schedule);
+    ProcessResult result = project.tune({project.program, "--func", "f", "--budget", "0.001"});
+    REQUIRE(result.exit_status == 0);
+    return result;
+  };
+  CHECK(contains(tune_from(edited).output, "kept "));
+  CHECK(project.outputs().at("f.schedule") == edited);
+  CHECK(project.outputs().size() == 5);
+
+  std::string stale = edited;
+  stale.replace(stale.find("@f ") + 3, 16, 16, '0');
+  CHECK(contains(tune_from(stale).errors, "another version of @f"));
+  CHECK(project.outputs().at("f.schedule") == edited);
+  CHECK(project.outputs().at("f.schedule.old") == stale);
+
+  const std::string mistyped = opening + "no_such_step\n" + device;
+  CHECK(contains(tune_from(mistyped).errors, "f.schedule:4:"));
+  CHECK(project.outputs().at("f.schedule") == steps + device);
+  CHECK(project.outputs().at("f.schedule.old") == stale);
+  CHECK(project.outputs().at("f.schedule.old2") == mistyped);
+}
+
 TEST_CASE("a killed run resumes, and Ctrl-C finishes with the best so far") {
   const Project project;
   const std::vector<std::string> arguments{project.program, "--func", "f", "--budget", "1000"};

@@ -120,8 +120,15 @@ function(_tensir_add_kernels name)
     set(ARG_SCHEDULES "")
   endif()
 
+  # For Make, CMake adds each new depfile to those before it, so a file that is gone would be missed for ever.
+  set(forget_dependencies)
+  if(CMAKE_GENERATOR MATCHES "Makefiles")
+    set(forget_dependencies COMMAND "${CMAKE_COMMAND}" -E rm -f
+      "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${name}.dir/compiler_depend.internal")
+  endif()
   add_custom_command(OUTPUT "${folder}/${name}.cpp" "${folder}/${name}.h"
     COMMAND "${program}" emit ${sources} ${options} --join "${name}" --depfile "${folder}/${name}.d" -o "${folder}"
+    ${forget_dependencies}
     DEPENDS ${inputs}
     DEPFILE "${folder}/${name}.d"
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
@@ -146,7 +153,9 @@ function(_tensir_add_kernels name)
   foreach(library IN LISTS ARG_LIBRARIES)
     list(APPEND tune_options --library "${library}")
   endforeach()
-  set(environment "CXX=${CMAKE_CXX_COMPILER}")
+  # With CXX="ccache g++", the second word is in ARG1.
+  string(STRIP "${CMAKE_CXX_COMPILER} ${CMAKE_CXX_COMPILER_ARG1}" compiler)
+  set(environment "CXX=${compiler}")
   if(ARG_BACKEND STREQUAL "kokkos")
     # That back end takes the compiler that Kokkos was built with.
     set(environment "Kokkos_ROOT=${Kokkos_ROOT}")

@@ -11,6 +11,7 @@
 #include <set>
 
 #include "ir/limits.h"
+#include "ir/termination.h"
 
 namespace tensir::ir {
 namespace {
@@ -53,8 +54,7 @@ std::string read_at_most(const fs::path& path, std::int64_t limit) {
   return bytes;
 }
 
-void write_all(const fs::path& path, const char* mode, const OutputFile& output) {
-  File file(std::fopen(path.c_str(), mode));
+void write_all(File file, const OutputFile& output) {
   const std::string& bytes = output.contents;
   if (!file || std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size() ||
       std::fclose(file.release()) != 0) {
@@ -62,23 +62,48 @@ void write_all(const fs::path& path, const char* mode, const OutputFile& output)
   }
 }
 
+fs::file_status status_of_output(const fs::path& path) {
+  std::error_code missing;
+  const fs::file_status status = fs::status(path, missing);
+  if (fs::is_directory(status) || !path.has_filename()) fail("write", path, "it is a directory");
+  if (fs::exists(status) && access(path.c_str(), W_OK) != 0) fail("write", path, last_cause());
+  return status;
+}
+
+// Through links, so that a link stays one.
+fs::path target_of(const fs::path& path) {
+  std::error_code error;
+  fs::path target = fs::weakly_canonical(fs::absolute(path), error);
+  if (error) fail("write", path, error.message());
+  return target;
+}
+
+fs::path temporary_name() {
+  static std::atomic<unsigned> count{0};
+  return fmt::format(".tensir-{}-{}.tmp", getpid(), count++);
+}
+
 // A file's new contents beside it; removed again unless they are put in its place.
-class Draft {
+class TemporaryFile {
  public:
-  explicit Draft(fs::path target) : target_(std::move(target)) {
-    static std::atomic<unsigned> drafts{0};
-    path_ = target_.parent_path() / fmt::format(".tensir-{}-{}.tmp", getpid(), drafts++);
-  }
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
-  ~Draft() { unlink(path_.c_str()); }
+  explicit TemporaryFile(fs::path target)
+      : target_(std::move(target)), path_(target_.parent_path() / temporary_name()) {}
 
   void write(const OutputFile& output, fs::file_status old) const {
     std::error_code error;
-    fs::create_directories(target_.parent_path(), error);
-    if (error) fail("write", output.path, error.message());
-    write_all(path_, "wbe", output);
+    File file;
+    {
+      const auto deferred = defer_termination();
+      fs::create_directories(target_.parent_path(), error);
+      if (error) fail("write", output.path, error.message());
+      file.reset(std::fopen(path_.c_str(), "wbe"));
+    }
+    write_all(std::move(file), output);
     if (fs::exists(old)) fs::permissions(path_, old.permissions(), error);
+    if (output.is_executable) {
+      fs::permissions(path_, fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec,
+                      fs::perm_options::add, error);
+    }
   }
 
   void put_in_place() const {
@@ -88,6 +113,7 @@ class Draft {
  private:
   fs::path target_;
   fs::path path_;
+  Cleanup removal_{[this] { unlink(path_.c_str()); }};
 };
 
 }  // namespace
@@ -104,27 +130,40 @@ Source read_source(const fs::path& path, std::int64_t limit) {
   return {path.string(), std::move(text)};
 }
 
+void require_replaceable(const fs::path& path, const std::function<bool(std::string_view)>& is_ours) {
+  const fs::file_status old = status_of_output(path);
+  if (fs::is_other(old)) return;
+  fs::path folder = target_of(path).parent_path();
+  while (!fs::exists(folder)) folder = folder.parent_path();
+  if (access((folder / ".").c_str(), W_OK) != 0) fail("write", path, last_cause());
+  if (!fs::exists(old)) return;
+  const File file(std::fopen(path.c_str(), "rbe"));
+  if (!file) fail("read", path, last_cause());
+  std::string start(4096, '\0');
+  start.resize(std::fread(start.data(), 1, start.size(), file.get()));
+  if (std::ferror(file.get()) != 0) fail("read", path, last_cause());
+  if (start.empty() || is_ours(without_byte_order_mark(start))) return;
+  throw Error(fmt::format("{} is not an output of tensir, so it is not replaced; move it, or write elsewhere",
+                          path.string()));
+}
+
 void write_files(const std::vector<OutputFile>& files) {
-  std::vector<std::unique_ptr<Draft>> drafts;
+  std::vector<std::unique_ptr<TemporaryFile>> temporaries;
   std::set<fs::path> targets;
   std::vector<const OutputFile*> streams;  // pipes and devices, which a rename would destroy
   for (const OutputFile& file : files) {
-    std::error_code error;
-    const fs::file_status old = fs::status(file.path, error);
-    if (fs::is_directory(old) || !file.path.has_filename()) fail("write", file.path, "it is a directory");
+    const fs::file_status old = status_of_output(file.path);
     if (fs::is_other(old)) {
       streams.push_back(&file);
       continue;
     }
-    if (fs::exists(old) && access(file.path.c_str(), W_OK) != 0) fail("write", file.path, last_cause());
-    // Through links, so that a link stays one.
-    const fs::path target = fs::weakly_canonical(fs::absolute(file.path), error);
-    if (error) fail("write", file.path, error.message());
+    const fs::path target = target_of(file.path);
     if (!targets.insert(target).second) fail("write", file.path, "two outputs have this name");
-    drafts.emplace_back(std::make_unique<Draft>(target))->write(file, old);
+    temporaries.emplace_back(std::make_unique<TemporaryFile>(target))->write(file, old);
   }
-  for (const OutputFile* file : streams) write_all(file->path, "wbe", *file);
-  for (const auto& draft : drafts) draft->put_in_place();
+  for (const OutputFile* file : streams) write_all(File(std::fopen(file->path.c_str(), "wbe")), *file);
+  const auto deferred = defer_termination();
+  for (const auto& temporary : temporaries) temporary->put_in_place();
 }
 
 }  // namespace tensir::ir

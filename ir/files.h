@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -22,7 +23,13 @@ Source read_source(const std::filesystem::path& path, std::int64_t limit = limit
 struct OutputFile {
   std::filesystem::path path;
   std::string contents;
+  bool is_executable = false;
 };
+
+// For before the work on an output: refuses a path that cannot be written, and a file that holds something
+// unless `is_ours` accepts its first few kilobytes.
+void require_replaceable(const std::filesystem::path& path,
+                         const std::function<bool(std::string_view start)>& is_ours);
 
 // Creates missing folders. No file is replaced until all are written in full, so a failure leaves
 // earlier outputs whole.

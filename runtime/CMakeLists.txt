@@ -1,13 +1,13 @@
 tensir_library(runtime
   SOURCES
     batch.cpp
+    build_id.cpp
     cache.cpp
     channel.cpp
     child.cpp
     compiler.cpp
     guarded_call.cpp
     host.cpp
-    identity.cpp
     kernel.cpp
     kokkos/installation.cpp
     kokkos/limits.cpp
@@ -23,6 +23,7 @@ tensir_library(runtime
     worker.cpp
     worker_process.cpp
   USES tensir_ir Threads::Threads ${CMAKE_DL_LIBS})
+target_sources(tensir_ir PRIVATE ../ir/termination.cpp)
 find_package(TBB REQUIRED)
 target_link_libraries(tensir_runtime PRIVATE TBB::tbb)
 # The program holds the CMake scripts by which it finds Kokkos, so that it needs no file of its own.

@@ -14,6 +14,7 @@
 #include <thread>
 #include <vector>
 
+#include "ir/termination.h"
 #include "runtime/descriptor.h"
 #include "runtime/host.h"
 #include "runtime/scratch_folder.h"
@@ -61,13 +62,14 @@ std::string contents_of(const fs::path& path) {
 
 // A library ends with the digest of the rest, which the loader ignores. So a file that a power cut or a full
 // disk has damaged is never run.
-void seal(const fs::path& library) {
+void append_checksum(const fs::path& library) {
   const std::string sum = digest(contents_of(library));
+  const auto deferred = ir::defer_termination();
   std::ofstream file(library, std::ios::binary | std::ios::app);
   if (!(file << sum << std::flush)) throw system_error("cannot write " + library.string());
 }
 
-bool is_sealed(const fs::path& library) {
+bool is_intact(const fs::path& library) {
   const std::string contents = contents_of(library);
   return contents.size() > digest_length &&
          contents.ends_with(digest(std::string_view(contents).substr(0, contents.size() - digest_length)));
@@ -77,24 +79,25 @@ bool is_sealed(const fs::path& library) {
 // system without locks will do. The system releases it if its holder is killed.
 class BuildLock {
  public:
-  BuildLock(fs::path path, const std::function<bool()>& impatient)
-      : path_(std::move(path)), file_(open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR)) {
+  BuildLock(fs::path path, const std::function<bool()>& cancelled) : path_(std::move(path)) {
+    {
+      const auto deferred = ir::defer_termination();
+      file_ = Descriptor(open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
+    }
     const auto deadline = std::chrono::steady_clock::now() + longest_wait;
     while (flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK &&
-           std::chrono::steady_clock::now() < deadline && !(impatient && impatient())) {
+           std::chrono::steady_clock::now() < deadline && !(cancelled && cancelled())) {
       std::this_thread::sleep_for(std::chrono::milliseconds(5));
     }
   }
-  ~BuildLock() {
-    unlink(path_.c_str());
-    flock(file_.get(), LOCK_UN);  // a child that the user has forked meanwhile would keep it
-  }
-  BuildLock(const BuildLock&) = delete;
-  BuildLock& operator=(const BuildLock&) = delete;
 
  private:
   fs::path path_;
   Descriptor file_;
+  ir::Cleanup release_{[this] {
+    unlink(path_.c_str());
+    flock(file_.get(), LOCK_UN);  // a child that the user has forked meanwhile would keep it
+  }};
 };
 
 struct Stored {
@@ -168,19 +171,19 @@ fs::path cache_folder() {
 }
 
 fs::path cached_library(std::string_view key, const LibraryMaker& make,
-                        const std::function<bool()>& impatient) {
+                        const std::function<bool()>& cancelled) {
   const fs::path folder = cache_folder();
   const std::string name = digest(key);
   fs::path library = folder / (name + ".so");
   utimensat(AT_FDCWD, library.c_str(), nullptr, 0);
-  if (is_sealed(library)) return library;
+  if (is_intact(library)) return library;
 
   const std::uintmax_t limit = limit_bytes();
-  const BuildLock lock(folder / (name + ".lock"), impatient);
-  if (is_sealed(library)) return library;
+  const BuildLock lock(folder / (name + ".lock"), cancelled);
+  if (is_intact(library)) return library;
   const ScratchFolder build(folder, build_prefix);
   const fs::path made = make(build.path());
-  seal(made);
+  append_checksum(made);
   std::error_code error;
   fs::rename(made, library, error);
   if (error) throw system_error("cannot write " + library.string(), error.value());

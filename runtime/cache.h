@@ -20,10 +20,10 @@ std::filesystem::path cache_folder();
 using LibraryMaker = std::function<std::filesystem::path(const std::filesystem::path& folder)>;
 
 // The library stored for the key; `make` runs if there is none, or a damaged one. While another process makes
-// it, this one waits, until `impatient` returns true or some minutes have passed. Past $TENSIR_CACHE_MAX_MB,
+// it, this one waits, until `cancelled` returns true or some minutes have passed. Past $TENSIR_CACHE_MAX_MB,
 // the libraries that were used longest ago are removed.
 std::filesystem::path cached_library(std::string_view key, const LibraryMaker& make,
-                                     const std::function<bool()>& impatient = {});
+                                     const std::function<bool()>& cancelled = {});
 
 struct CacheUsage {
   std::size_t libraries = 0;

@@ -10,7 +10,6 @@
 #include <thread>
 
 #include "ir/files.h"
-#include "runtime/identity.h"
 #include "runtime/test_support.h"
 
 namespace tensir::runtime {
@@ -94,7 +93,7 @@ TEST_CASE("a builder that hangs can be overtaken") {
 TEST_CASE("a full disk gives an error, stores nothing, and keeps what was there") {
   const OwnCache cache;
   const fs::path old = cached_library("old", make_payload);
-  // No room at all, room for a part of the library, and room for all but a part of its seal.
+  // No room at all, room for a part of the library, and room for all but a part of its checksum.
   const rlim_t room = GENERATE(0, 50000, 100010);
   const pid_t child = start_process([&] {
     std::signal(SIGXFSZ, SIG_IGN);
@@ -118,19 +117,6 @@ TEST_CASE("the cache can be moved and cleared") {
   CHECK(cache_usage().bytes > payload.size());
   clear_cache();
   CHECK(fs::is_empty(cache_folder()));
-}
-
-TEST_CASE("a compiler's identity changes with any program of its name on the path") {
-  const testing::Folder wrappers;
-  const testing::Folder programs;
-  const testing::Setting path("PATH", wrappers.path().string() + ":" + programs.path().string());
-  const Compiler compiler{.command = {"cxx"}};
-  (void)wrappers.script("cxx", "wrapper");
-  (void)programs.script("cxx", "release 9");
-  const std::string before = identity_of(compiler);
-  CHECK(identity_of(compiler) == before);
-  (void)programs.script("cxx", "release 10");
-  CHECK(identity_of(compiler) != before);
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ void Channel::wait_for(short event) {
   const Stopwatch watch;
   pollfd watched{socket_.get(), event, 0};
   while (poll(&watched, 1, poll_milliseconds) <= 0) {
-    if (watch.seconds() > patience_ || (cancelled_ && cancelled_())) throw ChannelBroken{true};
+    if (watch.seconds() > time_limit_ || (cancelled_ && cancelled_())) throw ChannelBroken{true};
   }
 }
 

@@ -27,7 +27,7 @@ class Channel {
       : socket_(std::move(socket)), cancelled_(std::move(cancelled)) {}
 
   // The longest that the other end may be silent.
-  void set_patience(double seconds) { patience_ = seconds; }
+  void set_time_limit(double seconds) { time_limit_ = seconds; }
 
   void send_bytes(const void* bytes, std::size_t size);
   void receive_bytes(void* bytes, std::size_t size);
@@ -77,7 +77,7 @@ class Channel {
 
   Descriptor socket_;
   std::function<bool()> cancelled_;
-  double patience_ = std::numeric_limits<double>::infinity();
+  double time_limit_ = std::numeric_limits<double>::infinity();
 };
 
 }  // namespace tensir::runtime

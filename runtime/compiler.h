@@ -37,6 +37,10 @@ class CompileError : public ir::Error {
 // CompileError, or a plain ir::Error for a missing compiler or an unusable cache. Thread-safe.
 std::filesystem::path compile(const std::string& text, const Compiler& compiler = {});
 
+// All that tells one compiler from another: the command, its programs' sizes and dates, the flags, and its
+// answer to --version, which comes through wrappers such as mpicxx and ccache. Throws as compile() does.
+std::string identity_of(const Compiler& compiler);
+
 // The command, the flags and the first line of --version.
 std::string describe(const Compiler& compiler);
 

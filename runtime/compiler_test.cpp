@@ -1,6 +1,7 @@
 #include "runtime/compiler.h"
 
 #include <dlfcn.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <fstream>
@@ -89,6 +90,33 @@ TEST_CASE("the cache is keyed on source, flags and compiler") {
   CHECK(answer_in(compile(answering(1), box.compiler)) == 21);
 }
 
+TEST_CASE("the cache sees a change of compiler behind a wrapper") {
+  Sandbox box;
+  const auto install = [&](const std::string& name, int release) {
+    return box.folder.script(
+        name, fmt::format(R"([ "$1" = --version ] && exec echo {0}; exec c++ "$@" -w -DEXTRA={0})", release));
+  };
+  box.compiler.command = {box.folder.script("wrapper", R"(exec "$WRAPPED" "$@")")};
+  const testing::Setting wrapped("WRAPPED", install("inner", 10));
+  CHECK(answer_in(compile(answering(1), box.compiler)) == 11);
+  install("inner", 20);
+  CHECK(answer_in(compile(answering(1), box.compiler)) == 21);
+  const std::string identity = identity_of(box.compiler);
+  CHECK(identity_of(box.compiler) == identity);
+  const testing::Setting other("WRAPPED", install("other", 30));
+  CHECK(identity_of(box.compiler) != identity);
+}
+
+TEST_CASE("a compiler's identity changes with its program, though its version does not") {
+  const testing::Folder programs;
+  const testing::Setting path("PATH", programs.path());
+  const Compiler compiler{.command = {"cxx"}};
+  (void)programs.script("cxx", "echo 1");
+  const std::string before = identity_of(compiler);
+  (void)programs.script("cxx", "echo 1 # with other flags");
+  CHECK(identity_of(compiler) != before);
+}
+
 TEST_CASE("a damaged library is built again") {
   const Sandbox box;
   const fs::path library = compile(answering(1), box.compiler);
@@ -151,7 +179,6 @@ TEST_CASE("a compiler's failures are explained, and leave nothing in the cache")
   box.compiler.command = {"true"};
   CHECK(contains(failure(""), "wrote no library"));
   box.compiler.command = {box.folder.script("slow", R"([ "$1" = --version ] || sleep 100)")};
-  describe(box.compiler);
   box.compiler.time_limit = 0.05;
   CHECK(contains(failure(""), "was stopped"));
   CHECK(files_in_cache() == 0);

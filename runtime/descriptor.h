@@ -1,7 +1,9 @@
 #pragma once
 
+#include <fcntl.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <string>
 #include <system_error>
@@ -32,6 +34,17 @@ class Descriptor {
 // "cannot open x: No such file or directory"
 inline ir::Error system_error(const std::string& what, int code = errno) {
   return ir::Error(what + ": " + std::generic_category().message(code));
+}
+
+struct Pipe {
+  Descriptor reading;
+  Descriptor writing;
+};
+
+inline Pipe make_pipe() {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw system_error("cannot make a pipe");
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
 }  // namespace tensir::runtime

@@ -1,6 +1,5 @@
 #include "runtime/process.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
 #include <sched.h>
@@ -18,21 +17,10 @@ namespace {
 
 constexpr std::size_t kept_output_bytes = std::size_t{16} << 20;
 
-struct Pipe {
-  Descriptor reading;
-  Descriptor writing;
-};
-
-Pipe make_pipe() {
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw system_error("cannot make a pipe");
-  return {Descriptor(ends[0]), Descriptor(ends[1])};
-}
-
 // Reads once if there is data, and takes a stream that has ended out of the poll.
 void collect(pollfd& stream, std::string& text) {
   if (stream.revents == 0) return;
-  std::array<char, 1 << 16> block{};
+  std::array<char, 4096> block{};
   const ssize_t count = read(stream.fd, block.data(), block.size());
   if (count > 0 && text.size() < kept_output_bytes) text.append(block.data(), count);
   if (count == 0 || (count < 0 && errno != EINTR)) stream.fd = -1;

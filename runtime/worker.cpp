@@ -23,7 +23,7 @@ namespace {
 }
 
 // Starting, and laying out gigabytes, are not the kernel's time.
-constexpr double setup_patience = 120;
+constexpr double setup_time_limit = 120;
 
 std::mutex worker_program_mutex;
 std::string worker_program = "/proc/self/exe";
@@ -81,9 +81,9 @@ struct Worker::State {
     Outcome outcome;
     const Stopwatch watch;
     try {
-      channel->set_patience(setup_patience);
+      channel->set_time_limit(setup_time_limit);
       channel->send(request...);
-      channel->set_patience(time_limit);
+      channel->set_time_limit(time_limit);
       channel->receive(outcome);
       if (ok(outcome) && receive_rest) receive_rest();
     } catch (const ChannelBroken& broken) {
@@ -131,7 +131,7 @@ Timings Worker::time(const std::vector<Binary>& binaries, const TimingOptions& o
     return state_->program.time(binaries, batch.signature, batch.call, batch.items, options.seconds);
   if (!state_->child || !state_->child_has_batch) {
     timings.outcome =
-        state_->ask(setup_patience, {}, Request::set_batch, batch.signature, batch.call, batch.items);
+        state_->ask(setup_time_limit, {}, Request::set_batch, batch.signature, batch.call, batch.items);
     if (!ok(timings.outcome)) return timings;
     state_->child_has_batch = true;
   }

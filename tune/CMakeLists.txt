@@ -1,17 +1,17 @@
 tensir_library(tune
   SOURCES
-    arena.cpp
     bandwidth.cpp
     builder.cpp
     charts.cpp
     effects.cpp
+    evaluator.cpp
     guided.cpp
     interpreter_work.cpp
-    ledger.cpp
     log.cpp
     plot.cpp
     progress.cpp
     race.cpp
+    records.cpp
     report.cpp
     round.cpp
     strategy.cpp

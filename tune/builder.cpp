@@ -6,52 +6,53 @@
 
 namespace tensir::tune {
 
-Contender Builder::generate(const plan::Plan& plan, const lower::Schedule& schedule) const {
+BuiltCandidate Builder::generate(const plan::Plan& plan, const lower::Schedule& schedule) const {
   const runtime::Stopwatch watch;
-  Contender contender{{.plan = plan, .schedule = lower::to_text(schedule)}};
-  Candidate& candidate = contender.candidate;
+  BuiltCandidate built{{.plan = plan, .schedule = lower::to_text(schedule)}};
+  Candidate& candidate = built.candidate;
   try {
-    contender.emitted = settings.backend.emit(module, function, schedule, settings.target, function.name);
-    candidate.executed_flops = contender.emitted.executed_flops;
+    built.emitted = settings.backend.emit(module, function, schedule, settings.target, function.name);
+    candidate.executed_flops = built.emitted.executed_flops;
   } catch (const std::exception& error) {
     candidate.rejection = {std::string(reason::not_lowered), error.what()};
   }
-  candidate.id = runtime::digest(is_rejected(candidate) ? candidate.schedule : contender.emitted.source);
+  candidate.id = runtime::digest(is_rejected(candidate) ? candidate.schedule : built.emitted.source);
   candidate.build_seconds = watch.seconds();
-  return contender;
+  return built;
 }
 
-Contender Builder::regenerate(const Candidate& candidate) const {
+BuiltCandidate Builder::regenerate(const Candidate& candidate) const {
   lower::Schedule schedule;
   try {
     schedule = lower::parse_schedule({settings.log.string(), candidate.schedule});
   } catch (const ir::Error& error) {
-    Contender unread{candidate};
+    BuiltCandidate unread{candidate};
     unread.candidate.rejection = {std::string(reason::not_lowered), error.what()};
     return unread;
   }
   schedule.fingerprint = lower::fingerprint_of(module, function);
-  Contender contender = generate(candidate.plan, schedule);
-  const Rejection rejection = contender.candidate.rejection;
-  contender.candidate = candidate;
-  contender.candidate.rejection = rejection;
-  return contender;
+  BuiltCandidate built = generate(candidate.plan, schedule);
+  const Rejection rejection = built.candidate.rejection;
+  built.candidate = candidate;
+  built.candidate.rejection = rejection;
+  return built;
 }
 
-bool Builder::compile(Contender& contender, double time_limit, const std::function<bool()>& cancelled) const {
-  if (is_rejected(contender.candidate)) return true;
+bool Builder::compile(BuiltCandidate& built, double time_limit,
+                      const std::function<bool()>& cancelled) const {
+  if (is_rejected(built.candidate)) return true;
   const runtime::Stopwatch watch;
-  runtime::Compiler compiler = runtime::with_packages(settings.compiler, contender.emitted.packages);
+  runtime::Compiler compiler = runtime::with_packages(settings.compiler, built.emitted.packages);
   compiler.time_limit = time_limit;
   compiler.cancelled = cancelled;
   try {
-    contender.binary = runtime::build(callable_source(contender.emitted), function, compiler);
+    built.binary = runtime::build(callable_source(built.emitted), function, compiler);
   } catch (const runtime::CompileError& error) {
     if (error.timed_out() && watch.seconds() < time_limit) return false;
-    contender.candidate.rejection = {
+    built.candidate.rejection = {
         std::string(error.timed_out() ? reason::compile_time : reason::compile_error), error.what()};
   }
-  contender.candidate.build_seconds += watch.seconds();
+  built.candidate.build_seconds += watch.seconds();
   return true;
 }
 

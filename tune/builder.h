@@ -4,12 +4,12 @@
 #include <functional>
 
 #include "runtime/kernel.h"
-#include "tune/ledger.h"
+#include "tune/records.h"
 #include "tune/settings.h"
 
 namespace tensir::tune {
 
-struct Contender {
+struct BuiltCandidate {
   Candidate candidate;
   backends::Emitted emitted;
   runtime::Binary binary;
@@ -21,11 +21,11 @@ struct Builder {
   const ir::Function& function;
   const Settings& settings;
 
-  [[nodiscard]] Contender generate(const plan::Plan& plan, const lower::Schedule& schedule) const;
+  [[nodiscard]] BuiltCandidate generate(const plan::Plan& plan, const lower::Schedule& schedule) const;
   // From the text of a schedule, which may have been made for a module with other constants.
-  [[nodiscard]] Contender regenerate(const Candidate& candidate) const;
+  [[nodiscard]] BuiltCandidate regenerate(const Candidate& candidate) const;
   // False if it was cancelled, which says nothing about the candidate.
-  bool compile(Contender& contender, double time_limit, const std::function<bool()>& cancelled = {}) const;
+  bool compile(BuiltCandidate& built, double time_limit, const std::function<bool()>& cancelled = {}) const;
 };
 
 }  // namespace tensir::tune

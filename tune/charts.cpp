@@ -26,7 +26,7 @@ std::string legend(const std::vector<Key>& keys) {
 }
 
 const Candidate* accepted_default(const Result& result) {
-  const Candidate* candidate = find_candidate(result.ledger, result.default_id);
+  const Candidate* candidate = find_candidate(result.records, result.default_id);
   return candidate != nullptr && !is_rejected(*candidate) && result.default_seconds > 0 ? candidate : nullptr;
 }
 
@@ -44,7 +44,7 @@ TimeUnit time_unit_for(double seconds) {
 Axis time_axis(const Result& result, TimeUnit unit) {
   double low = result.seconds;
   double high = result.seconds;
-  for (const Candidate& candidate : result.ledger.candidates) {
+  for (const Candidate& candidate : result.records.candidates) {
     if (is_rejected(candidate)) continue;
     low = std::min(low, seconds_of(result, candidate));
     high = std::max(high, seconds_of(result, candidate));
@@ -61,11 +61,12 @@ const char* unit_of_work(const Result& result) { return result.has_group ? "item
 double seconds_of(const Result& result, const Candidate& candidate) {
   if (candidate.id == result.winner.id) return result.seconds;
   if (candidate.id == result.default_id && result.default_seconds > 0) return result.default_seconds;
+  if (candidate.id == result.existing_id && result.existing_seconds > 0) return result.existing_seconds;
   return candidate.cost / result.winner.cost * result.seconds;
 }
 
 std::string search_chart(const Result& result) {
-  const std::vector<Candidate>& candidates = result.ledger.candidates;
+  const std::vector<Candidate>& candidates = result.records.candidates;
   const TimeUnit unit = time_unit_for(result.seconds);
   const Axis times = time_axis(result, unit);
   const auto count = static_cast<double>(candidates.size());
@@ -75,7 +76,7 @@ std::string search_chart(const Result& result) {
   double number = 0;
   for (const Candidate& candidate : candidates) {
     ++number;
-    // A time below the winner's did not hold up in the play-off.
+    // A time below the winner's did not hold up in the final timing.
     const double time = std::max(seconds_of(result, candidate), result.seconds) / unit.seconds;
     if (is_rejected(candidate) || (!best.empty() && time >= best.back().y)) continue;
     if (!best.empty()) best.push_back({number, best.back().y});

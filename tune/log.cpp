@@ -63,39 +63,45 @@ Candidate candidate_in(const Json& record) {
           .executed_flops = record.value("executed_flops", 0.0)};
 }
 
-void replay(const Json& record, Ledger& ledger) {
+void replay(const Json& record, Records& records) {
   const auto type = record.at("type").get<std::string>();
-  if (type == "duplicate") ledger.duplicates.push_back({plan_in(record), record.at("id").get<std::string>()});
-  if (type == "result") ledger.incumbent = record.at("id").get<std::string>();
+  if (type == "duplicate")
+    records.duplicates.push_back({plan_in(record), record.at("id").get<std::string>()});
+  if (type == "result") records.incumbent = record.at("id").get<std::string>();
   if (type != "candidate") return;
   const Candidate candidate = candidate_in(record);
   // A compiler also fails when the disk or the memory is full, so such a candidate gets another try.
   if (candidate.rejection.reason == reason::compile_error) return;
-  if (is_rejected(candidate) || candidate.cost > 0) enter(ledger, candidate);
+  if (is_rejected(candidate) || candidate.cost > 0) enter(records, candidate);
 }
 
-Ledger read_ledger(const std::string& text, const std::string& context_id) {
-  Ledger ledger;
+Records read_records(const std::string& text, const std::string& context_id) {
+  Records records;
   std::istringstream lines(text);
   for (std::string line; std::getline(lines, line);) {
     if (line.find(context_id) == std::string::npos) continue;
     try {
       const Json record = Json::parse(line);
-      if (record.at("context") == context_id) replay(record, ledger);
+      if (record.at("context") == context_id) replay(record, records);
     } catch (const Json::exception&) {
       continue;  // torn by a kill or a full disk
     }
   }
-  return ledger;
+  return records;
 }
 
 }  // namespace
+
+void require_log(const std::filesystem::path& path) {
+  ir::require_replaceable(path, [&](std::string_view) { return is_log(ir::read_file(path)); });
+}
 
 Log::Log(std::filesystem::path path, const Context& context, const RunFacts& facts) : path_(std::move(path)) {
   std::error_code error;
   if (path_.has_parent_path()) std::filesystem::create_directories(path_.parent_path(), error);
   if (error)
     throw runtime::system_error("cannot make the folder " + path_.parent_path().string(), error.value());
+  const auto deferred = ir::defer_termination();
   file_ = runtime::Descriptor(open(path_.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
   if (file_.get() < 0) throw runtime::system_error("cannot write " + path_.string());
   // Some cluster file systems have no locks; the run goes on there.
@@ -103,6 +109,10 @@ Log::Log(std::filesystem::path path, const Context& context, const RunFacts& fac
     throw ir::Error(
         fmt::format("another run is writing to {}; wait for it, or use another folder", path_.string()));
   }
+  removal_if_empty_.emplace([this] {
+    std::error_code missing;
+    if (std::filesystem::file_size(path_, missing) == 0) std::filesystem::remove(path_, missing);
+  });
   const std::string text = ir::read_file(path_);
   if (!is_log(text)) {
     throw ir::Error(
@@ -111,18 +121,13 @@ Log::Log(std::filesystem::path path, const Context& context, const RunFacts& fac
 
   Json header = header_of(context);
   context_id_ = runtime::digest(line_of(header)).substr(0, 16);
-  ledger_ = read_ledger(text, context_id_);
+  records_ = read_records(text, context_id_);
   header.update({{"context", context_id_},
                  {"started", fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)))},
                  {"strategy", facts.strategy},
                  {"seed", facts.seed},
                  {"budget", facts.budget}});
   unwritten_ = (text.empty() || text.back() == '\n' ? "" : "\n") + line_of(header);
-}
-
-Log::~Log() {
-  std::error_code error;
-  if (std::filesystem::file_size(path_, error) == 0) std::filesystem::remove(path_, error);
 }
 
 void Log::append(const std::string& line) {
@@ -156,7 +161,7 @@ void Log::add(const Candidate& candidate) {
   record["executed_flops"] = candidate.executed_flops;
   record["schedule"] = candidate.schedule;
   append(line_of(record));
-  enter(ledger_, candidate);
+  enter(records_, candidate);
 }
 
 void Log::add(const Duplicate& duplicate) {
@@ -165,7 +170,7 @@ void Log::add(const Duplicate& duplicate) {
                   {"id", duplicate.id},
                   {"outline", duplicate.plan.sketch},
                   {"choices", duplicate.plan.choices}}));
-  ledger_.duplicates.push_back(duplicate);
+  records_.duplicates.push_back(duplicate);
 }
 
 void Log::add_result(const std::string& winner, double seconds, double default_seconds) {
@@ -174,7 +179,7 @@ void Log::add_result(const std::string& winner, double seconds, double default_s
                   {"id", winner},
                   {"seconds_per_item", seconds},
                   {"default_seconds_per_item", default_seconds}}));
-  ledger_.incumbent = winner;
+  records_.incumbent = winner;
 }
 
 }  // namespace tensir::tune

@@ -3,10 +3,12 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 
+#include "ir/termination.h"
 #include "runtime/descriptor.h"
-#include "tune/ledger.h"
+#include "tune/records.h"
 
 namespace tensir::tune {
 
@@ -30,16 +32,18 @@ struct RunFacts {
   double budget = 0;
 };
 
+// Throws an ir::Error if a Log could not be kept in that file, or it holds something else.
+void require_log(const std::filesystem::path& path);
+
 // Every failure is an ir::Error. The file stays as it was until the first record is added.
 class Log {
  public:
   // Refuses a file that is no log, and one that another run has open.
   Log(std::filesystem::path path, const Context& context, const RunFacts& facts);
-  ~Log();
   Log(const Log&) = delete;
   Log& operator=(const Log&) = delete;
 
-  [[nodiscard]] const Ledger& ledger() const { return ledger_; }
+  [[nodiscard]] const Records& records() const { return records_; }
 
   // Each is on the disk when it returns.
   void add(const Candidate& candidate);
@@ -54,7 +58,8 @@ class Log {
   runtime::Descriptor file_;
   std::string context_id_;
   std::string unwritten_;  // goes before the first record
-  Ledger ledger_;
+  Records records_;
+  std::optional<ir::Cleanup> removal_if_empty_;
 };
 
 }  // namespace tensir::tune

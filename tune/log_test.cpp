@@ -41,7 +41,7 @@ TEST_CASE("a strategy goes on from a log as it would have without the break") {
   History unbroken;
   for (int step = 0; step < 12; ++step) {
     Log log(path, context(), {});
-    const plan::Plan plan = strategy(space, history_of(log.ledger(), space), 7).value();
+    const plan::Plan plan = strategy(space, history_of(log.records(), space), 7).value();
     CHECK(plan == strategy(space, unbroken, 7));
     unbroken.push_back({plan, 1 + std::sin(step) / 10});
     log.add(accepted(std::to_string(step), plan, *unbroken.back().cost));
@@ -58,10 +58,10 @@ TEST_CASE("a log that is cut anywhere keeps its whole records, and takes more") 
     CAPTURE(torn);
     (void)folder.file("f.jsonl", torn);
     Log(path, context(), {}).add(accepted("later", {2, {}}, 2));
-    const Ledger ledger = Log(path, context(), {}).ledger();
+    const Records records = Log(path, context(), {}).records();
     const auto whole_lines = std::count(torn.begin(), torn.end(), '}');
-    CHECK(std::ssize(ledger.candidates) + std::ssize(ledger.duplicates) == std::max<long>(whole_lines, 1));
-    CHECK(ledger.candidates.back().id == "later");
+    CHECK(std::ssize(records.candidates) + std::ssize(records.duplicates) == std::max<long>(whole_lines, 1));
+    CHECK(records.candidates.back().id == "later");
     CHECK(ir::read_file(path).starts_with(torn));
   }
 }
@@ -78,20 +78,20 @@ TEST_CASE("a log serves only its own context, and keeps the others") {
   others[8].libraries = {"eigen"};
   for (const Context& other : others) {
     Log log(path, other, {});
-    CHECK(log.ledger().candidates.empty());
+    CHECK(log.records().candidates.empty());
     log.add(accepted("foreign", {}, 0.1, true));
   }
-  const Ledger ledger = Log(path, context(), {"random", 5, 1}).ledger();
-  CHECK(ledger.candidates.size() == 3);
-  CHECK(best_candidate(ledger)->id == "better");
-  CHECK(best_candidate(ledger)->schedule == "a\n\"b\"\n");
+  const Records records = Log(path, context(), {"random", 5, 1}).records();
+  CHECK(records.candidates.size() == 3);
+  CHECK(best_candidate(records)->id == "better");
+  CHECK(best_candidate(records)->schedule == "a\n\"b\"\n");
 }
 
 TEST_CASE("later records overrule earlier ones") {
   const Folder folder;
   const fs::path path = folder.path() / "f.jsonl";
   write_run(path);
-  const auto best = [&] { return best_candidate(Log(path, context(), {}).ledger())->id; };
+  const auto best = [&] { return best_candidate(Log(path, context(), {}).records())->id; };
   Log(path, context(), {}).add_result("first", 1, 1);
   CHECK(best() == "first");
   Log(path, context(), {}).add(Candidate{.id = "first", .rejection = {"wrong result", ""}});
@@ -102,7 +102,7 @@ TEST_CASE("a candidate that the compiler failed on, as on a full disk, is tried 
   const Folder folder;
   const fs::path path = folder.path() / "f.jsonl";
   Log(path, context(), {}).add(Candidate{.id = "x", .rejection = {std::string(reason::compile_error), ""}});
-  CHECK(Log(path, context(), {}).ledger().candidates.empty());
+  CHECK(Log(path, context(), {}).records().candidates.empty());
 }
 
 TEST_CASE("a log leaves alone what is not its own") {

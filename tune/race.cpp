@@ -21,22 +21,23 @@ double paired_ratio(const runtime::Timing& a, const runtime::Timing& b) {
   return rounds[rounds.size() / 2].ratio;
 }
 
-RaceResult race(std::size_t entrants, const Timer& timer) {
-  RaceResult result{std::vector<double>(entrants), std::vector<double>(entrants)};
-  std::vector<std::size_t> field(entrants);
-  std::iota(field.begin(), field.end(), 0);
-  // The first heat's winners were picked for their luck too, so the second heat's times are the ones kept.
-  for (int heat = 0; heat < 2 && (heat == 0 || field.size() > 1); ++heat) {
-    const std::vector<runtime::Timing> timings = timer(field);
-    for (std::size_t lane = 0; lane < field.size(); ++lane) {
-      result.seconds[field[lane]] = timings[lane].seconds;
-      result.ratios[field[lane]] = paired_ratio(timings[lane], timings[0]);
+RaceResult race(std::size_t kernels, const Timer& timer) {
+  RaceResult result{std::vector<double>(kernels), std::vector<double>(kernels)};
+  std::vector<std::size_t> remaining(kernels);
+  std::iota(remaining.begin(), remaining.end(), 0);
+  // The first measurement's winners were picked for their luck too, so the second measurement's times are the
+  // ones kept.
+  for (int measurement = 0; measurement < 2 && (measurement == 0 || remaining.size() > 1); ++measurement) {
+    const std::vector<runtime::Timing> timings = timer(remaining);
+    for (std::size_t place = 0; place < remaining.size(); ++place) {
+      result.seconds[remaining[place]] = timings[place].seconds;
+      result.ratios[remaining[place]] = paired_ratio(timings[place], timings[0]);
     }
-    std::erase_if(
-        field, [&](std::size_t entrant) { return entrant != 0 && result.ratios[entrant] >= winning_ratio; });
+    std::erase_if(remaining,
+                  [&](std::size_t kernel) { return kernel != 0 && result.ratios[kernel] >= winning_ratio; });
   }
-  for (const std::size_t entrant : field) {
-    if (result.ratios[entrant] < result.ratios[result.winner]) result.winner = entrant;
+  for (const std::size_t kernel : remaining) {
+    if (result.ratios[kernel] < result.ratios[result.winner]) result.winner = kernel;
   }
   return result;
 }

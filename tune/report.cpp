@@ -37,6 +37,11 @@ std::string figures(const Result& result) {
     add(fmt::format("{:.2f}×", result.default_seconds / result.seconds),
         result.winner.id == result.default_id ? "the default schedule won" : "the default's speed");
   }
+  if (result.existing_seconds > 0) {
+    add(fmt::format("{:.2f}×", result.existing_seconds / result.seconds),
+        result.winner.id == result.existing_id ? "the existing schedule won"
+                                               : "the existing schedule's speed");
+  }
   if (const double rate = result.useful_flops / result.seconds; rate > 0) {
     add(quantity_text(rate, "FLOP/s"), "of useful work");
     add(fmt::format("{:.0f}%", 100 * rate / result.peak_flops),
@@ -52,8 +57,8 @@ std::string rejections(const Result& result) {
   std::map<std::string, int> counts;
   std::string rows;
   std::size_t listed = 0;
-  for (std::size_t index = 0; index < result.ledger.candidates.size(); ++index) {
-    const Rejection& rejection = result.ledger.candidates[index].rejection;
+  for (std::size_t index = 0; index < result.records.candidates.size(); ++index) {
+    const Rejection& rejection = result.records.candidates[index].rejection;
     if (rejection.reason.empty()) continue;
     ++counts[rejection.reason];
     if (++listed > listed_candidates) continue;
@@ -71,7 +76,7 @@ std::string rejections(const Result& result) {
 
 std::string ranking(const Result& result) {
   std::vector<const Candidate*> accepted;
-  for (const Candidate& candidate : result.ledger.candidates) {
+  for (const Candidate& candidate : result.records.candidates) {
     if (!is_rejected(candidate)) accepted.push_back(&candidate);
   }
   std::stable_sort(accepted.begin(), accepted.end(), [&](const Candidate* a, const Candidate* b) {
@@ -82,10 +87,12 @@ std::string ranking(const Result& result) {
   for (const Candidate* candidate : accepted) {
     rows += fmt::format(
         R"(<tr><td>{}</td><td class="word">{}</td><td class="word">{}</td><td class="word">{:.1f} s</td>)"
-        R"(<td style="width:60%"><details><summary>sketch {}{}{}</summary>{}</details></td></tr>)"
+        R"(<td style="width:60%"><details><summary>{}{}{}</summary>{}</details></td></tr>)"
         "\n",
-        candidate - result.ledger.candidates.data() + 1, duration_text(seconds_of(result, *candidate)),
-        counted(candidate->executed_flops, "flop"), candidate->build_seconds, candidate->plan.sketch,
+        candidate - result.records.candidates.data() + 1, duration_text(seconds_of(result, *candidate)),
+        counted(candidate->executed_flops, "flop"), candidate->build_seconds,
+        candidate->plan.sketch == no_sketch ? "from a file"
+                                            : fmt::format("sketch {}", candidate->plan.sketch),
         candidate->id == result.default_id ? ", default" : "",
         candidate->id == result.winner.id ? ", winner" : "", code(candidate->schedule));
   }
@@ -123,7 +130,7 @@ std::string facts(const Result& result, const std::string& program) {
 }  // namespace
 
 std::string search_summary(const Result& result) {
-  const std::vector<Candidate>& candidates = result.ledger.candidates;
+  const std::vector<Candidate>& candidates = result.records.candidates;
   std::string text =
       fmt::format("{} ({} rejected", counted(static_cast<double>(candidates.size()), "candidate"),
                   std::count_if(candidates.begin(), candidates.end(), is_rejected));
@@ -138,18 +145,23 @@ std::vector<std::string> warnings(const Result& result) {
     return is_rejected(candidate) && why != reason::compile_time && why != reason::compile_error &&
            why != reason::not_lowered;
   };
-  const std::vector<Candidate>& candidates = result.ledger.candidates;
+  const std::vector<Candidate>& candidates = result.records.candidates;
   if (const auto count = std::count_if(candidates.begin(), candidates.end(), is_miscompiled); count > 0) {
     found.push_back(
         fmt::format("{} failed verification, which points to a fault in tensir or in the compiler; the "
                     "winner passed",
                     counted(static_cast<double>(count), "candidate")));
   }
-  if (const Candidate* first = find_candidate(result.ledger, result.default_id);
+  if (const Candidate* first = find_candidate(result.records, result.default_id);
       first != nullptr && is_rejected(*first)) {
     found.push_back(
         fmt::format("the default schedule was rejected ({} {}), so use @{} only with this schedule",
                     first->rejection.reason, first->rejection.detail, result.context.function));
+  }
+  if (const Candidate* existing = find_candidate(result.records, result.existing_id);
+      existing != nullptr && is_rejected(*existing)) {
+    found.push_back(fmt::format("the existing schedule was rejected ({} {})", existing->rejection.reason,
+                                existing->rejection.detail));
   }
   if (result.elapsed > 1.1 * result.facts.budget) {
     found.push_back(

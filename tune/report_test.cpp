@@ -20,14 +20,14 @@ const std::string hostile = R"(</pre></title><img src=x onerror="document.title=
 Result sample_result() {
   Result result{.context = {"volume", "", "avx2", hostile, "", hostile, 64}, .facts = {"guided", 1, 30}};
   for (int number = 0; number < 24; ++number) {
-    result.ledger.candidates.push_back(
+    result.records.candidates.push_back(
         {.id = std::to_string(number),
          .schedule = hostile,
          .cost = number == 3 ? 4 : 1 - 0.008 * number + 0.1 * std::abs(std::sin(number)),
          .executed_flops = 40000.0 - 100 * number});
   }
-  result.ledger.candidates[5].rejection = result.ledger.candidates[9].rejection = {"wrong result", hostile};
-  result.winner = result.ledger.candidates[22];
+  result.records.candidates[5].rejection = result.records.candidates[9].rejection = {"wrong result", hostile};
+  result.winner = result.records.candidates[22];
   result.default_id = "0";
   result.loops = hostile + std::string(300, 'x');
   result.elapsed = 29.5;
@@ -63,7 +63,7 @@ TEST_CASE("the report states the result, and users' text stays text") {
 
 TEST_CASE("the report copes with one candidate and no flops") {
   Result result = sample_result();
-  result.ledger.candidates = {result.winner};
+  result.records.candidates = {result.winner};
   result.default_seconds = result.useful_flops = result.winner.executed_flops = 0;
   const std::string page = report_html(result, "copy.tir");
   CHECK(contains(page, "11.0 GB/s"));

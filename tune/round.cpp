@@ -23,16 +23,17 @@ constexpr std::size_t builds_per_thread = 4;
 
 class RoundBuilder {
  public:
-  RoundBuilder(const Builder& builder, const Plans& plans, const Ledger& ledger,
-               std::vector<Contender> required, const RoundRules& rules)
+  RoundBuilder(const Builder& builder, const Plans& plans, const Records& records,
+               std::vector<BuiltCandidate> required, const RoundLimits& limits)
       : builder_(builder),
         plans_(plans),
-        rules_(rules),
-        history_(history_of(ledger, plans.space)),
+        limits_(limits),
+        history_(history_of(records, plans.space)),
         required_(std::move(required)) {
-    for (const Candidate& candidate : ledger.candidates) note(candidate);
-    for (const Contender& contender : required_) {
-      if (note(contender.candidate)) history_.push_back({contender.candidate.plan});
+    for (const Candidate& candidate : records.candidates) note(candidate);
+    for (const BuiltCandidate& built : required_) {
+      if (note(built.candidate) && built.candidate.plan.sketch != no_sketch)
+        history_.push_back({built.candidate.plan});
     }
   }
 
@@ -51,12 +52,14 @@ class RoundBuilder {
     return ids_.insert(candidate.id).second;
   }
 
-  [[nodiscard]] bool stopped() const { return failed_ || rules_.aborted(); }
-  [[nodiscard]] double seconds_left() const { return rules_.seconds_left(required_.size() + finished_ + 1); }
-  [[nodiscard]] bool may_start() const { return !stopped() && seconds_left() > 0.7 * rules_.typical_seconds; }
+  [[nodiscard]] bool stopped() const { return failed_ || limits_.aborted(); }
+  [[nodiscard]] double seconds_left() const { return limits_.seconds_left(required_.size() + finished_ + 1); }
+  [[nodiscard]] bool may_start() const {
+    return !stopped() && seconds_left() > 0.7 * limits_.typical_seconds;
+  }
 
   // The next plan's kernel, unless its schedule or its source is known.
-  std::optional<Contender> generate_next() {
+  std::optional<BuiltCandidate> generate_next() {
     const Settings& settings = builder_.settings;
     std::unique_lock lock(mutex_);
     while (may_start()) {
@@ -71,9 +74,9 @@ class RoundBuilder {
       const std::string text = lower::to_text(schedule);
       if (!id_of_schedule_.contains(text)) {
         lock.unlock();
-        Contender contender = builder_.generate(*plan, schedule);
+        BuiltCandidate built = builder_.generate(*plan, schedule);
         lock.lock();
-        if (note(contender.candidate)) return contender;
+        if (note(built.candidate)) return built;
       }
       round_.duplicates.push_back({*plan, id_of_schedule_[text]});
     }
@@ -84,8 +87,8 @@ class RoundBuilder {
   bool build_required() {
     bool has_built = false;
     for (std::size_t index = next_required_++; index < required_.size(); index = next_required_++) {
-      Contender& contender = required_[index];
-      builder_.compile(contender, builder_.settings.compiler.time_limit, [this] { return stopped(); });
+      BuiltCandidate& built = required_[index];
+      builder_.compile(built, builder_.settings.compiler.time_limit, [this] { return stopped(); });
       has_built = true;
     }
     return has_built;
@@ -94,16 +97,16 @@ class RoundBuilder {
   void build_new(bool has_built) {
     // Kernels that take far longer to compile than their peers are not worth the budget, or the user's
     // builds.
-    const double time_limit = rules_.typical_seconds > 0 ? std::max(10.0, 4 * rules_.typical_seconds) : 30;
+    const double time_limit = limits_.typical_seconds > 0 ? std::max(10.0, 4 * limits_.typical_seconds) : 30;
     for (std::size_t count = 0; count < builds_per_thread; ++count) {
-      if ((count > 0 || has_built) && watch_.seconds() > round_length * rules_.typical_seconds) return;
-      std::optional<Contender> contender = generate_next();
-      if (!contender ||
-          !builder_.compile(*contender, time_limit, [this] { return stopped() || seconds_left() < 0; })) {
+      if ((count > 0 || has_built) && watch_.seconds() > round_length * limits_.typical_seconds) return;
+      std::optional<BuiltCandidate> built = generate_next();
+      if (!built ||
+          !builder_.compile(*built, time_limit, [this] { return stopped() || seconds_left() < 0; })) {
         return;
       }
       const std::lock_guard lock(mutex_);
-      round_.built.push_back(std::move(*contender));
+      round_.built.push_back(std::move(*built));
       ++finished_;
     }
   }
@@ -119,14 +122,14 @@ class RoundBuilder {
 
   const Builder& builder_;
   const Plans& plans_;
-  const RoundRules& rules_;
+  const RoundLimits& limits_;
   const runtime::Stopwatch watch_;
   std::mutex mutex_;  // for the planner and the four members that follow
   History history_;
   std::map<std::string, std::string> id_of_schedule_;
   std::set<std::string> ids_;
   Round round_;
-  std::vector<Contender> required_;
+  std::vector<BuiltCandidate> required_;
   std::atomic<std::size_t> next_required_ = 0;
   std::atomic<std::size_t> finished_ = 0;
   std::atomic<bool> failed_ = false;
@@ -147,9 +150,9 @@ Plans plans_for(const Builder& builder, std::int64_t items) {
                                                   items, builder.settings.backend.libraries));
 }
 
-Round build_round(const Builder& builder, const Plans& plans, const Ledger& ledger,
-                  std::vector<Contender> required, const RoundRules& rules) {
-  return RoundBuilder(builder, plans, ledger, std::move(required), rules).run();
+Round build_round(const Builder& builder, const Plans& plans, const Records& records,
+                  std::vector<BuiltCandidate> required, const RoundLimits& limits) {
+  return RoundBuilder(builder, plans, records, std::move(required), limits).run();
 }
 
 }  // namespace tensir::tune

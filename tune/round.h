@@ -10,7 +10,7 @@
 
 namespace tensir::tune {
 
-struct RoundRules {
+struct RoundLimits {
   double typical_seconds = 0;  // to build one candidate; 0 if unknown
   // The time in which builds must end, if so many candidates are to be verified and timed afterwards.
   std::function<double(std::size_t candidates)> seconds_left;
@@ -25,13 +25,13 @@ struct Plans {
 Plans plans_for(const Builder& builder, std::int64_t items);
 
 struct Round {
-  std::vector<Contender> built;  // the required ones first; with those that failed to build
+  std::vector<BuiltCandidate> built;  // the required ones first; with those that failed to build
   std::vector<Duplicate> duplicates;
   bool exhausted = false;  // the strategy has no more plans
 };
 
-// Compiles the required contenders however long they take, and new ones as the time allows.
-Round build_round(const Builder& builder, const Plans& plans, const Ledger& ledger,
-                  std::vector<Contender> required, const RoundRules& rules);
+// Compiles the required candidates however long they take, and new ones as the time allows.
+Round build_round(const Builder& builder, const Plans& plans, const Records& records,
+                  std::vector<BuiltCandidate> required, const RoundLimits& limits);
 
 }  // namespace tensir::tune

@@ -33,7 +33,8 @@ struct Settings {
   lower::Target target = lower::host_target();
   backends::Backend backend = backends::find_backend("cpu");
   runtime::Compiler compiler;
-  std::optional<lower::Schedule> kept_host_part;             // if set, the search is over its device part
+  std::optional<lower::Schedule> existing;        // competes, and wins unless another is clearly faster
+  std::optional<lower::Schedule> kept_host_part;  // if set, the search is over its device part
   std::function<bool()> interrupted = [] { return false; };  // thread-safe; true ends the search
   std::function<void(const Progress&)> on_progress = [](const Progress&) {};
 };

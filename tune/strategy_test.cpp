@@ -130,19 +130,19 @@ TEST_CASE("the seed decides a random search") {
                                    "guided, random"));
 }
 
-RaceResult scripted_race(const std::vector<std::vector<double>>& heats) {
-  std::size_t heat = 0;
-  RaceResult result = race(heats[0].size(), [&](const std::vector<std::size_t>& entrants) {
-    REQUIRE(entrants.size() == heats.at(heat).size());
+RaceResult scripted_race(const std::vector<std::vector<double>>& measurements) {
+  std::size_t measurement = 0;
+  RaceResult result = race(measurements[0].size(), [&](const std::vector<std::size_t>& kernels) {
+    REQUIRE(kernels.size() == measurements.at(measurement).size());
     std::vector<runtime::Timing> timings;
-    for (const double seconds : heats[heat++]) timings.push_back({seconds, {seconds}});
+    for (const double seconds : measurements[measurement++]) timings.push_back({seconds, {seconds}});
     return timings;
   });
-  CHECK(heat == heats.size());
+  CHECK(measurement == measurements.size());
   return result;
 }
 
-TEST_CASE("one quiet moment does not decide a heat") {
+TEST_CASE("one quiet moment does not decide a measurement") {
   runtime::Timing incumbent{150, std::vector<double>(40, 150)};
   runtime::Timing challenger{110, std::vector<double>(40, 165)};
   challenger.samples[7] = 110;
@@ -150,14 +150,14 @@ TEST_CASE("one quiet moment does not decide a heat") {
   CHECK(paired_ratio(challenger, incumbent) == 1.1);
 }
 
-TEST_CASE("a challenger must win two heats") {
+TEST_CASE("a challenger must win two measurements") {
   SECTION("nobody is clearly faster") { CHECK(scripted_race({{100, 99.8, 130}}).winner == 0); }
   SECTION("the incumbent was unlucky once") {
     const RaceResult result = scripted_race({{120, 105, 150}, {100, 105}});
     CHECK(result.winner == 0);
     CHECK(result.ratios == std::vector<double>{1, 1.05, 1.25});
   }
-  SECTION("a slow spell covers the second heat") {
+  SECTION("a slow spell covers the second measurement") {
     const RaceResult result = scripted_race({{100, 120, 80, 90}, {200, 190, 180}});
     CHECK(result.winner == 3);
     CHECK(result.ratios[3] == 0.9);

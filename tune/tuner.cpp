@@ -13,7 +13,7 @@
 #include "runtime/packages.h"
 #include "runtime/process.h"
 #include "runtime/stopwatch.h"
-#include "tune/arena.h"
+#include "tune/evaluator.h"
 #include "tune/interpreter_work.h"
 #include "tune/round.h"
 
@@ -46,9 +46,9 @@ Context context_of(const Builder& builder, const Candidate& first, std::int64_t 
 }
 
 // The median, without the few milliseconds of those that came from the cache; 0 if there is none.
-double typical_build_seconds(const Ledger& ledger) {
+double typical_build_seconds(const Records& records) {
   std::vector<double> seconds;
-  for (const Candidate& candidate : ledger.candidates) {
+  for (const Candidate& candidate : records.candidates) {
     if (!is_rejected(candidate)) seconds.push_back(candidate.build_seconds);
   }
   if (seconds.empty()) return 0;
@@ -71,36 +71,55 @@ class Tuner {
   }
 
  private:
-  [[nodiscard]] const Ledger& ledger() const { return log_->ledger(); }
+  [[nodiscard]] const Records& records() const { return log_->records(); }
 
   void report(const char* activity) const {
     Progress progress{activity};
     if (log_) {
-      const std::vector<Candidate>& candidates = ledger().candidates;
+      const std::vector<Candidate>& candidates = records().candidates;
       progress.tried = static_cast<int>(candidates.size());
       progress.rejected = static_cast<int>(std::count_if(candidates.begin(), candidates.end(), is_rejected));
     }
-    if (arena_ && !arena_->finalists().empty()) {
-      const Candidate* first = find_candidate(ledger(), result_.default_id);
-      progress.best_seconds = arena_->best_seconds();
+    if (evaluator_ && !evaluator_->finalists().empty()) {
+      const Candidate* first = find_candidate(records(), result_.default_id);
+      progress.best_seconds = evaluator_->best_seconds();
       if (first != nullptr && !is_rejected(*first))
-        progress.speedup = first->cost / arena_->finalists()[0].candidate.cost;
+        progress.speedup = first->cost / evaluator_->finalists()[0].candidate.cost;
     }
     settings_.on_progress(progress);
   }
 
-  // The default and the log's best: what the run needs in order to return anything.
-  [[nodiscard]] std::vector<Contender> required_contenders(Contender first) const {
-    std::vector<Contender> required;
-    const Candidate* logged = find_candidate(ledger(), first.candidate.id);
-    const Candidate* best = best_candidate(ledger());
-    if (logged != nullptr && !is_rejected(*logged)) first.candidate = *logged;
-    // A wrong result, as from a race, need not show again. Other rejections may have been the machine's
-    // fault.
-    if (logged == nullptr || logged->rejection.reason != reason::wrong_result)
-      required.push_back(std::move(first));
-    if (best != nullptr && best != logged) required.push_back(builder_.regenerate(*best));
+  // The baselines and the log's best, once each: what the run needs in order to return anything.
+  [[nodiscard]] std::vector<BuiltCandidate> required_candidates(std::vector<BuiltCandidate> baselines) const {
+    std::vector<BuiltCandidate> required;
+    for (BuiltCandidate& baseline : baselines) {
+      const Candidate* logged = find_candidate(records(), baseline.candidate.id);
+      if (logged != nullptr && !is_rejected(*logged)) baseline.candidate = *logged;
+      // A wrong result, as from a race, need not show again. Other rejections may have been the machine's
+      // fault.
+      if (logged == nullptr || logged->rejection.reason != reason::wrong_result)
+        required.push_back(std::move(baseline));
+    }
+    if (const Candidate* best = best_candidate(records()); best != nullptr && !is_baseline(*best))
+      required.push_back(builder_.regenerate(*best));
     return required;
+  }
+
+  [[nodiscard]] bool is_baseline(const Candidate& candidate) const {
+    return candidate.id == result_.default_id || candidate.id == result_.existing_id;
+  }
+
+  // The default, and then the existing schedule if that gives another kernel.
+  std::vector<BuiltCandidate> generate_baselines() {
+    std::vector<BuiltCandidate> baselines{builder_.generate({}, plans_.schedule({}))};
+    if (is_rejected(baselines[0].candidate)) throw ir::Error(baselines[0].candidate.rejection.detail);
+    result_.default_id = baselines[0].candidate.id;
+    if (settings_.existing) {
+      BuiltCandidate existing = builder_.generate({.sketch = no_sketch}, *settings_.existing);
+      result_.existing_id = existing.candidate.id;
+      if (result_.existing_id != result_.default_id) baselines.push_back(std::move(existing));
+    }
+    return baselines;
   }
 
   // Checks the input, and gets the first round built while the interpreter runs. False if interrupted.
@@ -131,29 +150,39 @@ class Tuner {
     });
 
     plans_ = plans_for(builder_, items);
-    Contender first = builder_.generate({}, plans_.schedule({}));
-    if (is_rejected(first.candidate)) throw ir::Error(first.candidate.rejection.detail);
-    result_.default_id = first.candidate.id;
-    result_.context = context_of(builder_, first.candidate, items);
+    std::vector<BuiltCandidate> baselines = generate_baselines();
+    result_.context = context_of(builder_, baselines[0].candidate, items);
     result_.facts = {settings_.strategy, settings_.seed, settings_.budget};
     log_.emplace(settings_.log, result_.context, result_.facts);
-    result_.resumed = static_cast<int>(ledger().candidates.size());
+    result_.resumed = static_cast<int>(records().candidates.size());
 
-    Round round = build(required_contenders(std::move(first)));
+    std::vector<BuiltCandidate> required = required_candidates(std::move(baselines));
+    const auto required_count = std::ssize(required);
+    Round round = build(std::move(required));
     if (settings_.interrupted()) return false;
     report("interpreting");
-    arena_.emplace(builder_, *log_, Verifier(function, trials.get(), settings_.threads), result_.default_id,
-                   std::move(call), result_.timed);
-    for (const Contender& contender : round.built) {
-      const Candidate& built = contender.candidate;
-      if (built.id == result_.default_id && is_rejected(built)) throw ir::Error(built.rejection.detail);
+    evaluator_.emplace(builder_, *log_, Verifier(function, trials.get(), settings_.threads),
+                       Baselines{result_.default_id, result_.existing_id}, std::move(call), result_.timed);
+    for (const BuiltCandidate& built : round.built) {
+      // An existing schedule that does not compile here, as for want of a library, has not been beaten.
+      const Candidate& candidate = built.candidate;
+      if ((candidate.id == result_.default_id && is_rejected(candidate)) ||
+          (candidate.id == result_.existing_id && candidate.rejection.reason == reason::compile_error)) {
+        throw ir::Error(candidate.rejection.detail);
+      }
     }
     measure_limits();
-    assess(std::move(round));
+    if (settings_.existing) {
+      // Whatever the time, lest it lose by not being timed.
+      const auto rest = round.built.begin() + required_count;
+      evaluator_->evaluate({round.built.begin(), rest}, {});
+      round.built.erase(round.built.begin(), rest);
+    }
+    evaluate(std::move(round));
     return true;
   }
 
-  // The host's peak comes from the play-off.
+  // The host's peak comes from the final timing.
   void measure_limits() {
     if (!settings_.kept_host_part) {
       result_.bandwidth = measure_bandwidth(result_.timed.bytes, settings_.budget, result_.cores);
@@ -168,83 +197,85 @@ class Tuner {
 
   // For the winner's second build and its trials, and for the outputs.
   [[nodiscard]] double exact_trials_seconds() const {
-    double seconds = typical_build_seconds(ledger());
-    if (arena_) {
-      for (const Contender& finalist : arena_->finalists())
+    double seconds = typical_build_seconds(records());
+    if (evaluator_) {
+      for (const BuiltCandidate& finalist : evaluator_->finalists())
         seconds = std::max(seconds, finalist.candidate.build_seconds);
     }
-    if (arena_) seconds += arena_->verifying_seconds();
-    return (arena_ && !arena_->has_exact_trials() ? 0 : seconds) + 0.1;
+    if (evaluator_) seconds += evaluator_->verifying_seconds();
+    return (evaluator_ && !evaluator_->has_exact_trials() ? 0 : seconds) + 0.1;
   }
 
   [[nodiscard]] double search_deadline() const {
-    const double play_off = std::max(std::clamp(0.04 * settings_.budget, 0.1, 3.0),
-                                     arena_ ? arena_->shortest_heat(arena_->finalists().size() + 1) : 0);
-    return settings_.budget - play_off - exact_trials_seconds();
+    const double final_timing =
+        std::max(std::clamp(0.04 * settings_.budget, 0.1, 3.0),
+                 evaluator_ ? evaluator_->shortest_measurement(evaluator_->finalists().size() + 1) : 0);
+    return settings_.budget - final_timing - exact_trials_seconds();
   }
 
-  Round build(std::vector<Contender> required) {
+  Round build(std::vector<BuiltCandidate> required) {
     report("compiling");
     // Nothing is known of the first round, whose builds would have to fit twice.
-    const double deadline = ledger().candidates.empty() ? settings_.budget / 2 : search_deadline();
-    const RoundRules rules{.typical_seconds = typical_build_seconds(ledger()),
-                           .seconds_left =
-                               [&](std::size_t candidates) {
-                                 return deadline - watch_.seconds() -
-                                        assessing_seconds_ * static_cast<double>(candidates);
-                               },
-                           .aborted = [&] { return program_faults_ || settings_.interrupted(); }};
-    return build_round(builder_, plans_, ledger(), std::move(required), rules);
+    const double deadline = records().candidates.empty() ? settings_.budget / 2 : search_deadline();
+    const RoundLimits limits{.typical_seconds = typical_build_seconds(records()),
+                             .seconds_left =
+                                 [&](std::size_t candidates) {
+                                   return deadline - watch_.seconds() -
+                                          evaluating_seconds_ * static_cast<double>(candidates);
+                                 },
+                             .aborted = [&] { return program_faults_ || settings_.interrupted(); }};
+    return build_round(builder_, plans_, records(), std::move(required), limits);
   }
 
-  void assess(Round round) {
+  void evaluate(Round round) {
     result_.exhausted = round.exhausted;
     if (!round.built.empty()) {
       report("timing");
       const runtime::Stopwatch watch;
       const auto count = static_cast<double>(round.built.size());
       const double deadline = search_deadline() + 0.03 * settings_.budget;
-      arena_->assess(std::move(round.built),
-                     [&] { return settings_.interrupted() || watch_.seconds() > deadline; });
-      assessing_seconds_ = watch.seconds() / count;
+      evaluator_->evaluate(std::move(round.built),
+                           [&] { return settings_.interrupted() || watch_.seconds() > deadline; });
+      evaluating_seconds_ = watch.seconds() / count;
     }
     for (const Duplicate& duplicate : round.duplicates) log_->add(duplicate);
   }
 
   // Whether to go on.
   bool search_round() {
-    const bool is_hopeless =
-        arena_->finalists().empty() && ledger().candidates.size() >= result_.resumed + hopeless_rejections;
+    const bool is_hopeless = evaluator_->finalists().empty() &&
+                             records().candidates.size() >= result_.resumed + hopeless_rejections;
     if (result_.exhausted || is_hopeless || settings_.interrupted()) return false;
     Round round = build({});
     const bool has_built = !round.built.empty();
-    assess(std::move(round));
+    evaluate(std::move(round));
     return has_built;
   }
 
   Result finish() {
-    report("play-off");
+    report("timing the finalists");
     const double spare = settings_.budget - watch_.seconds() - exact_trials_seconds() -
-                         arena_->warming_up(arena_->finalists().size());
+                         evaluator_->warming_up(evaluator_->finalists().size());
     const double longest = settings_.interrupted() || result_.exhausted ? 0.5 : 5;
-    const double seconds = arena_->finalists().size() > 1 ? std::clamp(spare, 0.1, longest) : 0.1;
+    const double seconds = evaluator_->finalists().size() > 1 ? std::clamp(spare, 0.1, longest) : 0.1;
     result_.peak_type = peak_type_of(builder_.function);
-    const PlayOff play_off = arena_->play_off(seconds, result_.peak_type);
-    if (result_.space.empty()) result_.peak_flops = play_off.peak_flops;
+    const FinalTimings timings = evaluator_->time_finalists(seconds, result_.peak_type);
+    if (result_.space.empty()) result_.peak_flops = timings.peak_flops;
     report("verifying");
     const auto winner = std::find_if(
-        play_off.standings.begin(), play_off.standings.end(),
-        [&](const Standing& standing) { return arena_->passes_exact_trials(standing.contender); });
-    if (winner == play_off.standings.end()) throw no_winner();
-    for (auto standing = winner; standing != play_off.standings.end(); ++standing) {
-      if (standing->contender.candidate.id == result_.default_id) result_.default_seconds = standing->seconds;
+        timings.ranking.begin(), timings.ranking.end(),
+        [&](const TimedCandidate& timed) { return evaluator_->passes_exact_trials(timed.built); });
+    if (winner == timings.ranking.end()) throw no_winner();
+    for (auto timed = winner; timed != timings.ranking.end(); ++timed) {
+      if (timed->built.candidate.id == result_.default_id) result_.default_seconds = timed->seconds;
+      if (timed->built.candidate.id == result_.existing_id) result_.existing_seconds = timed->seconds;
     }
-    crown(*winner);
+    fill_result(*winner);
     return std::move(result_);
   }
 
   [[nodiscard]] ir::Error no_winner() const {
-    const Candidate* logged = find_candidate(ledger(), result_.default_id);
+    const Candidate* logged = find_candidate(records(), result_.default_id);
     const Rejection first = logged != nullptr ? logged->rejection : Rejection{"untried", "out of time"};
     return ir::Error(
         fmt::format("no kernel for @{} passed verification, which is a fault in tensir or in the compiler. "
@@ -253,17 +284,16 @@ class Tuner {
                     builder_.function.name, settings_.log.string(), first.reason, first.detail));
   }
 
-  void crown(const Standing& winner) {
+  void fill_result(const TimedCandidate& winner) {
     const ir::Module& module = builder_.module;
     const ir::Function& function = builder_.function;
-    result_.winner = winner.contender.candidate;
-    result_.emitted = winner.contender.emitted;
+    result_.winner = winner.built.candidate;
     result_.seconds = winner.seconds;
     result_.loops = lower::loops_text(module, function, lower::parse_schedule({"", result_.winner.schedule}));
     result_.useful_flops = static_cast<double>(lower::useful_flops(module, function));
     result_.compulsory_bytes = static_cast<double>(lower::compulsory_bytes(module, function));
     log_->add_result(result_.winner.id, result_.seconds, result_.default_seconds);
-    result_.ledger = ledger();
+    result_.records = records();
     result_.elapsed = watch_.seconds();
   }
 
@@ -272,9 +302,9 @@ class Tuner {
   const Builder builder_;
   Plans plans_;
   std::optional<Log> log_;
-  std::optional<Arena> arena_;
+  std::optional<Evaluator> evaluator_;
   std::atomic<bool> program_faults_ = false;
-  double assessing_seconds_ = 0.1;  // for one candidate, in the latest round
+  double evaluating_seconds_ = 0.1;  // for one candidate, in the latest round
   Result result_;
 };
 

@@ -16,18 +16,19 @@ namespace tensir::tune {
 struct Result {
   Context context;
   RunFacts facts;
-  Ledger ledger;
+  Records records;
   int resumed = 0;  // candidates of earlier runs
   double elapsed = 0;
   bool exhausted = false;  // every plan was tried
 
   Candidate winner;
-  backends::Emitted emitted;
   std::string loops;
-  // Both from the play-off.
+  // The times are from the final timing.
   double seconds = 0;
   double default_seconds = 0;  // 0 if the default schedule was rejected
   std::string default_id;
+  double existing_seconds = 0;  // 0 if there is no existing schedule, or it was rejected
+  std::string existing_id;
 
   std::string space;        // of Kokkos, where the device part was tuned
   bool is_sampled = false;  // the interpreter computed only some entries of each result
@@ -41,8 +42,9 @@ struct Result {
   Bandwidth bandwidth;
 };
 
-// The winner agrees with the interpreter, and is no slower than the default schedule. The budget is overrun
-// only to verify a first kernel. Returns nothing if it is interrupted before that; else throws an ir::Error.
+// The winner agrees with the interpreter, and is no slower than the existing schedule, or without one the
+// default. The budget is overrun only to verify those two. Returns nothing if it is interrupted before that;
+// else throws an ir::Error.
 std::optional<Result> tune(const ir::Module& module, const ir::Function& function, const Settings& settings);
 
 }  // namespace tensir::tune

@@ -116,7 +116,7 @@ TEST_CASE("the tuner rejects bad candidates, and goes on") {
   CHECK(result.winner.id == result.default_id);
   for (std::size_t index = 0; index < faults.size(); ++index) {
     INFO(faults[index].first);
-    const Candidate* candidate = find_candidate(result.ledger, runtime::digest(sources[index]));
+    const Candidate* candidate = find_candidate(result.records, runtime::digest(sources[index]));
     REQUIRE(candidate != nullptr);
     CHECK(candidate->rejection.reason == faults[index].second);
   }
@@ -135,19 +135,46 @@ TEST_CASE("a faster candidate wins, and a later run resumes from the log") {
   CHECK(first.seconds < first.default_seconds);
   CHECK(first.resumed == 0);
 
-  run.enough = static_cast<int>(first.ledger.candidates.size()) + 1;
+  run.enough = static_cast<int>(first.records.candidates.size()) + 1;
   const Result second = run.tune();
-  CHECK(second.resumed == std::ssize(first.ledger.candidates));
-  CHECK(second.ledger.candidates.size() > first.ledger.candidates.size());
+  CHECK(second.resumed == std::ssize(first.records.candidates));
+  CHECK(second.records.candidates.size() > first.records.candidates.size());
   CHECK(second.winner.id != second.default_id);
 
   // A default that was once wrong gets no second chance.
   Log(run.settings.log, second.context, {})
       .add(Candidate{.id = second.default_id, .rejection = {"wrong result", ""}});
-  run.enough = static_cast<int>(second.ledger.candidates.size()) + 1;
+  run.enough = static_cast<int>(second.records.candidates.size()) + 1;
   const Result third = run.tune();
-  CHECK(is_rejected(*find_candidate(third.ledger, third.default_id)));
+  CHECK(is_rejected(*find_candidate(third.records, third.default_id)));
   CHECK(third.default_seconds == 0);
+}
+
+TEST_CASE("an existing schedule competes, with or without a log, and only a faster one replaces it") {
+  const ir::Function& function = program().functions[0];
+  Run run;
+  // No steps at all, which no plan gives.
+  const lower::Schedule plain{.function = "f",
+                              .fingerprint = lower::fingerprint_of(program(), function),
+                              .vector_bytes = run.settings.target.vector_bytes};
+  const std::string source =
+      backends::emit_cpu(lower::lower(program(), function, plain, run.settings.target)).source;
+  const bool is_fastest = GENERATE(true, false);
+  run.settings.backend = spelled_by([&](const lower::Kernel& kernel) {
+    const bool is_existing = backends::emit_cpu(kernel).source == source;
+    return wrapped(kernel, (is_existing == is_fastest ? "" : dawdle) + call_inner);
+  });
+  // A log that lacks it, or none; and then one that has it.
+  run.enough = 2;
+  if (is_fastest) run.tune();
+  run.settings.existing = plain;
+  run.settings.interrupted = [] { return false; };
+  run.settings.budget = 0.001;
+  for (int runs = 0; runs < 2; ++runs) {
+    const Result result = run.tune();
+    CHECK(result.existing_seconds > 0);
+    CHECK((result.winner.id == result.existing_id) == is_fastest);
+  }
 }
 
 TEST_CASE("a winner that fails the exact trial gives way to the next best") {
@@ -156,7 +183,7 @@ TEST_CASE("a winner that fails the exact trial gives way to the next best") {
   std::atomic<int> exact_builds = 0;
   run.settings.on_progress = [&](const Progress& progress) {
     run.tried = progress.tried;
-    if (progress.activity == "play-off") is_searching = false;
+    if (progress.activity == "timing the finalists") is_searching = false;
   };
   run.settings.backend = spelled_by([&](const lower::Kernel& kernel) {
     if (is_searching) return wrapped(kernel, (is_default(kernel) ? dawdle : "") + call_inner);
@@ -167,7 +194,7 @@ TEST_CASE("a winner that fails the exact trial gives way to the next best") {
   const Result result = run.tune();
   CHECK(exact_builds == 2);
   CHECK(result.winner.id != result.default_id);
-  const std::vector<Candidate>& candidates = result.ledger.candidates;
+  const std::vector<Candidate>& candidates = result.records.candidates;
   const auto rejected = std::find_if(candidates.begin(), candidates.end(), is_rejected);
   REQUIRE(rejected != candidates.end());
   CHECK(contains(rejected->rejection.detail, "small integers"));
@@ -193,14 +220,14 @@ TEST_CASE("sampled trials run a range of several items in every placement") {
     return wrapped(kernel, call_inner + "if (count > 1 && (unsigned long)Y % 8) Y[24 * first] += 1");
   });
   const Builder builder{program(), function, run.settings};
-  Contender contender =
+  BuiltCandidate built =
       builder.generate({}, plan::default_schedule(program(), function, run.settings.target));
-  builder.compile(contender, run.settings.compiler.time_limit);
-  REQUIRE(contender.candidate.rejection.detail == "");
+  builder.compile(built, run.settings.compiler.time_limit);
+  REQUIRE(built.candidate.rejection.detail == "");
   const interp::TrialOptions sampled{.replace_constants = false, .sampling = interp::SampleEffort{}};
   Verifier verifier(function, interp::make_trials(program(), function, {}, sampled), 1);
   runtime::Worker worker;
-  CHECK(verifier.check(worker, contender.binary).reason == "wrong result");
+  CHECK(verifier.check(worker, built.binary).reason == "wrong result");
 }
 
 TEST_CASE("a large first kernel that is wrong outside the sample is found out by a later one") {
@@ -230,7 +257,7 @@ extern "C" int tensir_f(const float* A, const float* B, float* C) {{
   });
   const Result result = tune(module, module.functions[0], run.settings).value();
   CHECK(result.winner.id != result.default_id);
-  const Rejection& rejection = find_candidate(result.ledger, result.default_id)->rejection;
+  const Rejection& rejection = find_candidate(result.records, result.default_id)->rejection;
   CHECK(rejection.reason == "wrong result");
   CHECK(contains(rejection.detail, "entry [77, 131]"));
 }

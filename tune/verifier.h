@@ -3,7 +3,7 @@
 
 #include "interp/trials.h"
 #include "runtime/worker.h"
-#include "tune/ledger.h"
+#include "tune/records.h"
 
 namespace tensir::tune {
 

@@ -40,14 +40,15 @@ std::filesystem::path ask_cmake(const std::filesystem::path& folder, const std::
   const std::string build = (folder / "build").string();
   for (const std::vector<std::string>& command :
        {std::vector<std::string>{"cmake", "-S", folder.string(), "-B", build}, {"cmake", "--build", build}}) {
-    const ProcessResult result =
-        run_process(command, {.environment = {"Kokkos_ROOT=" + root, "CXXFLAGS=", "CMAKE_BUILD_TYPE="}});
+    const ProcessResult result = run_process(
+        command, {.environment = {"Kokkos_ROOT=" + root,
+                                  "CXXFLAGS=", "CMAKE_BUILD_TYPE=", "TMPDIR=" + folder.string()}});
     if (result.exit_status != 0) {
       throw ir::Error(fmt::format("CMake found no usable Kokkos {}:\n{}",
                                   root.empty() ? "on this system" : "in Kokkos_ROOT=" + root, result.errors));
     }
   }
-  // The cache appends its seal.
+  // The cache appends its checksum.
   std::ofstream(folder / "build" / "words", std::ios::app) << "[end]\n";
   return folder / "build" / "words";
 }
@@ -58,7 +59,7 @@ KokkosInstallation read_installation() {
   const std::string stamp = installation_stamp(root.empty() ? "/usr" : root);
   const std::string key =
       fmt::format("{}\n{}\n{}\n{}\n{}\n{}", kokkos_probe_script, kokkos_finder_script, root, stamp,
-                  environment_variable("CXX"), environment_variable("CMAKE_PREFIX_PATH"));
+                  identity_of({}), environment_variable("CMAKE_PREFIX_PATH"));
   std::ifstream file(cached_library(key, [&](const auto& folder) { return ask_cmake(folder, root); }));
   std::map<std::string, std::vector<std::string>> lists;
   std::string list;

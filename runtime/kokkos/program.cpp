@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -18,13 +19,14 @@ constexpr int program_socket = 3;
 constexpr double program_setup_seconds = 120;
 
 // Under all its names, since the loader asks for one with a version.
-void copy_library(const std::filesystem::path& library, const std::filesystem::path& folder) {
+void add_library(std::vector<ir::OutputFile>& files, const std::filesystem::path& library,
+                 const std::filesystem::path& folder) {
   const std::filesystem::path real = std::filesystem::canonical(library);
-  std::filesystem::create_directories(folder);
   for (const auto& entry : std::filesystem::directory_iterator(real.parent_path())) {
     if (std::error_code dangling; !std::filesystem::equivalent(entry, real, dangling)) continue;
-    std::filesystem::copy_file(real, folder / entry.path().filename(),
-                               std::filesystem::copy_options::overwrite_existing);
+    const std::filesystem::path copy = folder / entry.path().filename();
+    if (std::ranges::count(files, copy, &ir::OutputFile::path) == 0)
+      files.push_back({copy, ir::read_file(real)});
   }
 }
 
@@ -54,7 +56,7 @@ Outcome ProgramProcess::ask(const Binary& binary, const Record& request, double 
   const Stopwatch watch;
   Outcome outcome;
   try {
-    channel_->set_patience(time_limit);
+    channel_->set_time_limit(time_limit);
     channel_->send_bytes(request.bytes().data(), request.bytes().size());
     std::int64_t succeeded = 0;
     channel_->receive(succeeded, answer);
@@ -106,6 +108,12 @@ Compiler portable(Compiler compiler) {
   return compiler;
 }
 
+void require_carried_folder(const std::filesystem::path& folder) {
+  ir::require_replaceable(folder / "run", [](std::string_view start) {
+    return start.starts_with("#!/bin/sh\n# Made by tensir.");
+  });
+}
+
 void write_carried_folder(const std::filesystem::path& folder, const std::vector<CarriedProgram>& programs) {
   std::string script = R"sh(#!/bin/sh
 # Made by tensir. Runs the programs in this folder, and passes its arguments on to Kokkos.
@@ -117,23 +125,22 @@ status=0
   for (const CarriedProgram& program : programs) {
     script += fmt::format("./{0} {0}.calls \"$@\" || status=1\n", program.name);
     files.push_back({folder / (program.name + ".calls"), program.recording});
-  }
-  files.push_back(
-      {folder / "run", script + "[ $status = 0 ] && echo 'All passed.' || echo 'FAILED'\nexit $status\n"});
-  ir::write_files(files);
-  using std::filesystem::perms;
-  std::filesystem::permissions(folder / "run", perms::owner_exec | perms::group_exec | perms::others_exec,
-                               std::filesystem::perm_options::add);
-  for (const CarriedProgram& program : programs) {
-    std::filesystem::copy_file(program.program, folder / program.name,
-                               std::filesystem::copy_options::overwrite_existing);
+    files.push_back({folder / program.name, ir::read_file(program.program), true});
   }
   for (const std::filesystem::path flag : find_kokkos().link_flags) {
     const std::string name = flag.filename().string();
     const auto has = [&](const char* part) { return name.find(part) != std::string::npos; };
     if (flag.is_absolute() && has(".so") && (has("kokkos") || has("cudart")))
-      copy_library(flag, folder / "lib");
+      add_library(files, flag, folder / "lib");
   }
+  // The other files bear no mark, so the script vouches for them.
+  require_carried_folder(folder);
+  const bool has_script = std::filesystem::exists(folder / "run");
+  for (const ir::OutputFile& file : files)
+    ir::require_replaceable(file.path, [&](std::string_view) { return has_script; });
+  files.push_back({folder / "run",
+                   script + "[ $status = 0 ] && echo 'All passed.' || echo 'FAILED'\nexit $status\n", true});
+  ir::write_files(files);
 }
 
 }  // namespace tensir::runtime

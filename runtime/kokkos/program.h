@@ -47,6 +47,8 @@ struct CarriedProgram {
   std::filesystem::path program;
   std::string recording;
 };
+// For before the programs are built. Throws an ir::Error if the folder has a file `run` that is not ours.
+void require_carried_folder(const std::filesystem::path& folder);
 // Fills the folder with the programs, their recordings, the libraries of Kokkos and CUDA that they load, and
 // a script `run` that starts each with its recording, and fails if any does.
 void write_carried_folder(const std::filesystem::path& folder, const std::vector<CarriedProgram>& programs);

@@ -13,37 +13,43 @@
 
 namespace tensir::tune {
 
-struct Standing {
-  Contender contender;
+struct TimedCandidate {
+  BuiltCandidate built;
   double seconds = 0;  // for one item
 };
 
-struct PlayOff {
-  std::vector<Standing> standings;  // the fastest first; the default wins a tie
+struct FinalTimings {
+  std::vector<TimedCandidate> ranking;  // the fastest first; a tie goes to a baseline
   double peak_flops = 0;
 };
 
-class Arena {
- public:
-  Arena(const Builder& builder, Log& log, Verifier verifier, std::string default_id, ir::Call call,
-        TimedShape shape);
+// The ids of the candidates that every other is held against. They stay finalists however slow they are.
+struct Baselines {
+  std::string default_id;
+  std::string existing_id;  // empty if there is none
+};
 
-  // Verifies the contenders, races the new ones against the incumbent, and logs them. Once there is a
+class Evaluator {
+ public:
+  Evaluator(const Builder& builder, Log& log, Verifier verifier, Baselines baselines, ir::Call call,
+            TimedShape shape);
+
+  // Verifies the candidates, races the new ones against the incumbent, and logs them. Once there is a
   // finalist, `cancelled` may stop it; those that are left go unrecorded.
-  void assess(std::vector<Contender> contenders, const std::function<bool()>& cancelled);
+  void evaluate(std::vector<BuiltCandidate> candidates, const std::function<bool()>& cancelled);
 
   // Times the finalists and the FMA peak for about so long.
-  PlayOff play_off(double seconds, ir::ScalarType peak);
-  // Builds the contender for the module with small integers, where results are exact, and verifies that.
-  bool passes_exact_trials(const Contender& contender);
+  FinalTimings time_finalists(double seconds, ir::ScalarType peak);
+  // Builds the built for the module with small integers, where results are exact, and verifies that.
+  bool passes_exact_trials(const BuiltCandidate& built);
   [[nodiscard]] bool has_exact_trials() const { return verifier_.integer_module() != nullptr; }
 
-  // Verified in this run: the incumbent first, then its nearest rivals and the default.
-  [[nodiscard]] const std::vector<Contender>& finalists() const { return finalists_; }
+  // Verified in this run: the incumbent first, then its nearest rivals and the baselines.
+  [[nodiscard]] const std::vector<BuiltCandidate>& finalists() const { return finalists_; }
   // The incumbent's latest time for one item.
   [[nodiscard]] double best_seconds() const { return best_seconds_; }
   // The least that timing so many kernels takes.
-  [[nodiscard]] double shortest_heat(std::size_t kernels) const;
+  [[nodiscard]] double shortest_measurement(std::size_t kernels) const;
   // What it takes beyond the length that is asked for.
   [[nodiscard]] double warming_up(std::size_t kernels) const;
   // For the latest candidate.
@@ -51,7 +57,7 @@ class Arena {
 
  private:
   struct Cancelled {};
-  struct Unfit {
+  struct TimingFailure {
     std::string id;
     Rejection rejection;
   };
@@ -59,22 +65,22 @@ class Arena {
   [[nodiscard]] bool is_cancelled() const { return cancelled_ && !finalists_.empty() && cancelled_(); }
   [[nodiscard]] int min_rounds() const;
   void reject(Candidate candidate, Rejection rejection);
-  void verify_again(std::vector<Contender>& contenders);
-  std::vector<Contender> verify(std::vector<Contender> contenders);
-  runtime::Timings time(const std::vector<const Contender*>& entrants, double seconds,
+  void verify_again(std::vector<BuiltCandidate>& candidates);
+  std::vector<BuiltCandidate> verify(std::vector<BuiltCandidate> candidates);
+  runtime::Timings time(const std::vector<const BuiltCandidate*>& kernels, double seconds,
                         std::optional<ir::ScalarType> peak = {});
-  void race_against_incumbent(std::vector<Contender>& challengers);
-  void remove(const Unfit& unfit, std::vector<Contender>& contenders);
+  void race_against_incumbent(std::vector<BuiltCandidate>& challengers);
+  void remove(const TimingFailure& failure, std::vector<BuiltCandidate>& candidates);
   void choose_finalists();
 
   const Builder& builder_;
   Log& log_;
   Verifier verifier_;
-  std::string default_id_;
+  Baselines baselines_;
   double items_;  // in one timed repeat
   std::function<bool()> cancelled_;
   runtime::Worker worker_;
-  std::vector<Contender> finalists_;
+  std::vector<BuiltCandidate> finalists_;
   double best_seconds_ = 0;
   double verifying_seconds_ = 0;
   int refuted_references_ = 0;

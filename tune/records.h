@@ -22,6 +22,9 @@ struct Rejection {
   std::string detail;
 };
 
+// The sketch of a schedule that no plan gave, as one written by hand.
+constexpr int no_sketch = -1;
+
 struct Candidate {
   std::string id;  // a digest of its source
   plan::Plan plan;
@@ -44,19 +47,19 @@ struct Duplicate {
   std::string id;
 };
 
-struct Ledger {
+struct Records {
   std::vector<Candidate> candidates;  // in the order in which they were tried
   std::vector<Duplicate> duplicates;
-  std::string incumbent;  // the id of the latest to be promoted or to win a play-off
+  std::string incumbent;  // the id of the latest to be promoted or to win the final timing
 };
 
 // Null if there is none.
-const Candidate* find_candidate(const Ledger& ledger, std::string_view id);
+const Candidate* find_candidate(const Records& records, std::string_view id);
 // Replaces the candidate with the same id, if there is one.
-void enter(Ledger& ledger, const Candidate& candidate);
+void enter(Records& records, const Candidate& candidate);
 // The incumbent, or the cheapest candidate if that was rejected later. Null if none is accepted.
-const Candidate* best_candidate(const Ledger& ledger);
+const Candidate* best_candidate(const Records& records);
 // Leaves out plans that the space lacks, as those of another release may be.
-History history_of(const Ledger& ledger, const Space& space);
+History history_of(const Records& records, const Space& space);
 
 }  // namespace tensir::tune
