@@ -23,7 +23,7 @@ int lower_device_part(const LowerOptions& options, const ir::Module& module, con
   }
   for (std::size_t done = 0; options.steps && done < schedule.device_steps.size(); ++done) {
     fmt::print("{}\n; after {}\n", lower::device_loops_text(module, function, schedule, done),
-               fmt::join(schedule.device_steps[done].words, " "));
+               lower::to_text(schedule.device_steps[done]));
   }
   const lower::DeviceKernel kernel = lower::lower_for_device(module, function, schedule);
   const std::optional<std::string> race = lower::find_race(kernel);
@@ -49,7 +49,7 @@ int lower(const LowerOptions& options) {
   }
   for (std::size_t done = 0; options.steps && done < schedule.steps.size(); ++done) {
     fmt::print("{}\n; after {}\n", lower::loops_text(module, function, schedule, done),
-               fmt::join(schedule.steps[done].words, " "));
+               lower::to_text(schedule.steps[done]));
   }
   const lower::Kernel kernel = lower::lower(module, function, schedule, target);
   fmt::print("{}", options.vector ? lower::print_vector_form(kernel)

@@ -114,9 +114,6 @@ TEST_CASE("tuning one part of a schedule keeps the other") {
                "--budget", "1", "-o", scratch.path()});
     return lower::parse_schedule(ir::read_source(scratch.path() / "update.schedule"));
   };
-  const auto same = [](const std::vector<lower::Step>& a, const std::vector<lower::Step>& b) {
-    return std::ranges::equal(a, b, {}, &lower::Step::words, &lower::Step::words);
-  };
   // No steps at all is a host part that neither the default nor a search would give.
   lower::Schedule plain = lower::parse_schedule(
       {"", output_of({TENSIR_PROGRAM, "lower", kernels, "--func", "update", "--print-schedule"})});
@@ -127,7 +124,7 @@ TEST_CASE("tuning one part of a schedule keeps the other") {
   CHECK(!first.device_steps.empty());
   const lower::Schedule second = tune("host");
   CHECK(!second.steps.empty());
-  CHECK(same(second.device_steps, first.device_steps));
+  CHECK(second.device_steps == first.device_steps);
   check_says(ir::read_file(scratch.path() / "update.h"), "tensir_update_args");
 }
 

@@ -8,9 +8,10 @@
 #include "backends/cpu.h"
 #include "interp/test_support.h"
 #include "ir/testing.h"
+#include "lower/loops/queries.h"
 #include "lower/lower.h"
 #include "lower/steps/parallel_loops.h"
-#include "lower/steps/request.h"
+#include "lower/steps/refusal.h"
 #include "plan/planner.h"
 #include "runtime/batch.h"
 
@@ -43,25 +44,22 @@ define @lanes(%X: group<!m,interleaved<8>>, %M: memref<f32x5x5>, %Y: group<!m,in
   return module;
 }
 
-lower::Kernel lowered(const std::string& name, const std::vector<std::vector<std::string>>& steps) {
+namespace step = lower::step;
+
+lower::Kernel lowered(const std::string& name, const std::vector<lower::Step>& steps) {
   const ir::Function& function = ir::find_function(program(), name);
   const lower::Target& target = lower::host_target();
   lower::Schedule schedule = plan::default_schedule(program(), function, target);
-  if (!steps.empty()) schedule.steps.clear();
-  for (const std::vector<std::string>& words : steps) schedule.steps.push_back({words, {}});
+  if (!steps.empty()) schedule.steps = steps;
   return lower::lower(program(), function, schedule, target);
 }
 
 // A shared packed copy and one for each thread, in a sum that is cut in two, with a partial last tile.
 lower::Kernel blocked_product() {
-  return lowered("product", {{"vectorize", "p", "i"},
-                             {"tile", "p", "i", "16"},
-                             {"tile", "p", "k", "35"},
-                             {"interchange", "p", "k35", "i16", "j", "i", "k"},
-                             {"pack", "p", "%B", "at", "k35"},
-                             {"pack", "p", "%A", "at", "i16"},
-                             {"parallel", "p", "i16"},
-                             {"parallel", "p", "j"}});
+  return lowered("product",
+                 {step::Vectorize{"p", "i"}, step::Tile{"p", "i", 16}, step::Tile{"p", "k", 35},
+                  step::Interchange{"p", {"k35", "i16", "j", "i", "k"}}, step::Pack{"p", "%B", "k35"},
+                  step::Pack{"p", "%A", "i16"}, step::Parallel{"p", "i16"}, step::Parallel{"p", "j"}});
 }
 
 runtime::Binary built(const lower::Kernel& kernel) {
@@ -90,8 +88,8 @@ void require_same_bits(const lower::Kernel& kernel, std::int64_t first, std::int
 
 TEST_CASE("a result does not depend on the number of threads") {
   require_same_bits(blocked_product(), 0, 1);
-  const lower::Kernel chain = lowered(
-      "chain", {{"vectorize", "p", "i"}, {"fuse", "p", "into", "q", "at", "j"}, {"parallel", "q", "j"}});
+  const lower::Kernel chain =
+      lowered("chain", {step::Vectorize{"p", "i"}, step::Fuse{"p", "q", "j"}, step::Parallel{"q", "j"}});
   CHECK(chain.own_bytes > 0);
   for (const std::int64_t count : {0, 1, 4}) require_same_bits(chain, 1, count);
   for (const std::int64_t count : {0, 2, 14, 1000}) require_same_bits(lowered("lanes", {}), 3, count);

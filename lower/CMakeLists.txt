@@ -62,6 +62,8 @@ tensir_library(lower SOURCES
   passes/transpose_lanes.cpp
   print_vector_form.cpp
   schedule.cpp
+  schedule_text.cpp
+  step_words.cpp
   steps/accumulate.cpp
   steps/add_transfers.cpp
   steps/check_loops.cpp
@@ -72,9 +74,9 @@ tensir_library(lower SOURCES
   steps/pack.cpp
   steps/parallel_loops.cpp
   steps/reorder.cpp
-  steps/request.cpp
   steps/reshape_loops.cpp
   steps/share.cpp
+  steps/site.cpp
   steps/specialize.cpp
   steps/steps.cpp
   steps/vectorize.cpp

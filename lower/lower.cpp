@@ -1,6 +1,7 @@
 #include "lower/lower.h"
 
 #include "lower/analysis/invariants.h"
+#include "lower/apply_steps.h"
 #include "lower/expand/expand.h"
 #include "lower/loops/build_loops.h"
 #include "lower/loops/canonicalize.h"
@@ -15,19 +16,21 @@ namespace {
 Program scheduled_loops(const ir::Module& module, const ir::Function& function, const Schedule& schedule,
                         std::size_t steps) {
   require_made_for(schedule, module, function);
-  Program program = build_loops(module, function);
-  for (std::size_t i = 0; i < std::min(steps, schedule.steps.size()); ++i) {
-    const Step& step = schedule.steps[i];
-    try {
-      apply_step(program, step, schedule.vector_bytes);
-    } catch (const Refusal& refusal) {
-      report_refusal(schedule, step, refusal.what());
-    }
-  }
-  return program;
+  ScheduledLoops loops{build_loops(module, function), schedule.vector_bytes};
+  apply_steps(loops, schedule, schedule.steps, steps);
+  return std::move(loops.program);
 }
 
 }  // namespace
+
+void optimize_ops(Block& block, Var first_free) {
+  // The passes below move definitions, so each needs its own variable.
+  renumber(block, first_free);
+  start_with_products(block);
+  hoist_loads(block);
+  // After hoisting, which moves loads but not shuffles.
+  transpose_lanes(block);
+}
 
 Kernel lower(const ir::Module& module, const ir::Function& function, const Schedule& schedule,
              const Target& target) {
@@ -45,12 +48,7 @@ Kernel lower(const ir::Module& module, const ir::Function& function, const Sched
   Kernel kernel = expand(program, zeros, memory, std::min(schedule.vector_bytes, target.vector_bytes));
   // Once the loops are final, since prefetches would make alike iterations differ.
   insert_prefetches(kernel, program, zeros);
-  // The passes below move definitions, so each needs its own variable.
-  renumber(kernel.body, given::argument(static_cast<int>(kernel.parameters.size())));
-  start_with_products(kernel.body);
-  hoist_loads(kernel.body);
-  // After hoisting, which moves loads but not shuffles.
-  transpose_lanes(kernel.body);
+  optimize_ops(kernel.body, given::argument(static_cast<int>(kernel.parameters.size())));
   // After the passes that recognize constants.
   pool_constants(kernel);
   // Once all addresses are known.

@@ -174,7 +174,7 @@ define @f(%A: !m, %B: !m, %r: memref<f64>, %s: memref<f64>) {
   std::map<std::string, int> collapses;
   for (const Step& step :
        plan::default_schedule(example.module, example.function(), find_target("avx2")).steps) {
-    if (step.words[0] == "collapse") ++collapses[step.words[1]];
+    if (const auto* collapse = std::get_if<step::Collapse>(&step.kind)) ++collapses[collapse->nest];
   }
   CHECK(collapses == std::map<std::string, int>{{"%r", 3}, {"%s", 3}});
 }

@@ -10,12 +10,11 @@ namespace tensir::plan {
 BlockedLoops::BlockedLoops(const Program& program, const Nest& nest, const std::vector<AxisId>& tile_order,
                            Sizes tile_sizes)
     : tile(std::move(tile_sizes)), program_(program), nest_(nest) {
-  std::vector<std::string> sizes;
+  step::Registers registers{nest.name, {}};
   for (const AxisId axis : tile_order) {
-    if (size_along(tile, axis) > 1)
-      sizes.push_back(fmt::format("{}={}", loop_name(nest, axis), tile.at(axis)));
+    if (size_along(tile, axis) > 1) registers.sizes.emplace_back(loop_name(nest, axis), tile.at(axis));
   }
-  if (!sizes.empty()) add("registers {} {}", nest.name, fmt::join(sizes, " "));
+  if (!registers.sizes.empty()) add(registers);
 }
 
 std::int64_t BlockedLoops::block_along(AxisId axis) const {
@@ -35,8 +34,8 @@ std::pair<BlockedLoops::List, BlockedLoops::List> BlockedLoops::cut(const std::v
     } else if (block == step) {
       outer.push_back({name, *axis, ceil_div(extent, step)});
     } else {
-      add("tile {} {} {}", nest_.name, name, block);
-      outer.push_back({fmt::format("{}{}", name, block), *axis, ceil_div(extent, block)});
+      add(step::Tile{nest_.name, name, block});
+      outer.push_back({name + std::to_string(block), *axis, ceil_div(extent, block)});
       inner.push_back({name, *axis, block / step});
     }
   }
@@ -46,7 +45,7 @@ std::pair<BlockedLoops::List, BlockedLoops::List> BlockedLoops::cut(const std::v
 void BlockedLoops::interchange(const List& loops) {
   std::vector<std::string> names(loops.size());
   std::ranges::transform(loops, names.begin(), &Named::name);
-  if (names.size() > 1) add("interchange {} {}", nest_.name, fmt::join(names, " "));
+  if (names.size() > 1) add(step::Interchange{nest_.name, names});
 }
 
 void BlockedLoops::look_ahead(const List& loops, double tile_bytes, double bytes_ahead) {
@@ -56,7 +55,7 @@ void BlockedLoops::look_ahead(const List& loops, double tile_bytes, double bytes
     // The last trips prefetch in vain, so they must be few of all.
     const double ahead = std::ceil(bytes_ahead / bytes);
     if (ahead <= most_trips && 8 * ahead <= static_cast<double>(loop->trips)) {
-      add("lookahead {} {} {}", nest_.name, loop->name, static_cast<int>(ahead));
+      add(step::Lookahead{nest_.name, loop->name, static_cast<std::int64_t>(ahead)});
       return;
     }
     bytes *= static_cast<double>(loop->trips);

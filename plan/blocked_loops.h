@@ -1,7 +1,7 @@
 // The steps that put the loops of a nest into blocks.
 #pragma once
 
-#include <fmt/format.h>
+#include "lower/steps/step.h"
 
 #include "plan/strides.h"
 
@@ -20,10 +20,7 @@ class BlockedLoops {
   BlockedLoops(const Program& program, const Nest& nest, const std::vector<AxisId>& tile_order,
                Sizes tile_sizes);
 
-  template <class... Args>
-  void add(fmt::format_string<Args...> words, Args&&... args) {
-    lines.push_back(fmt::format(words, std::forward<Args>(args)...));
-  }
+  void add(Step step) { steps.push_back(std::move(step)); }
 
   // The loops over the blocks along these axes, and those within one. The first axis is the innermost.
   std::pair<List, List> cut(const std::vector<AxisId>& axes);
@@ -36,7 +33,7 @@ class BlockedLoops {
 
   Sizes tile;
   Sizes blocks;  // the tile's size where none is given
-  std::vector<std::string> lines;
+  std::vector<Step> steps;
 
  private:
   [[nodiscard]] std::int64_t block_along(AxisId axis) const;

@@ -1,5 +1,6 @@
 #include "plan/blocking.h"
 
+#include <cmath>
 #include <numeric>
 
 #include "lower/analysis/memory.h"
@@ -24,7 +25,7 @@ class Blocker {
         target_(target),
         loops_(product.program, product.nest, tile.order, tile.sizes) {}
 
-  std::vector<std::string> run() {
+  std::vector<Step> run() {
     choose_blocks();
     const AxisId shared = choose_shared_axis();
     std::array<List, 4> outer;
@@ -43,7 +44,7 @@ class Blocker {
     if (!inner[summed].empty()) unroll(inner[summed].back());
     look_ahead(tiles);
     const auto parallel = std::ranges::find(around, shared, &Named::axis);
-    if (parallel != around.end()) loops_.add("parallel {} {}", nest_.name, parallel->name);
+    if (parallel != around.end()) loops_.add(step::Parallel{nest_.name, parallel->name});
 
     // In the order of the factors, since `pack` takes the first of two with one name.
     std::string previous;
@@ -52,7 +53,7 @@ class Blocker {
       if (resides ? packs_resident_ : packs_passing_)
         previous = pack(resides ? p_.resident : p_.passing, around, parallel, previous);
     }
-    return std::move(loops_.lines);
+    return std::move(loops_.steps);
   }
 
  private:
@@ -110,7 +111,7 @@ class Blocker {
     const double most_streams = p_.points[columns] < 4 ? 8 : 16;
     constexpr double short_row_bytes = 512;
     // Partial sums cannot go through a narrower result.
-    if (p_.result.scalar_bytes < p_.scalar_bytes) return p_.points[summed];
+    if (p_.result.scalar_bytes < p_.scalar_bytes) return INFINITY;
     const double usual = blocking_.depth * target_.l1_bytes / 16 / bytes();
     if (packs_resident_) return has_batch_vectors() ? usual / 2 : usual;
     // In place, each step of the sum is a stream of its own, unless the factor runs along the sum.
@@ -180,11 +181,12 @@ class Blocker {
     const bool turns = !packs_resident_ && factor.is_adjacent(innermost.axis);
     const std::int64_t side_by_side = 2 * piece_bytes / factor.scalar_bytes;
     if (turns && innermost.trips > side_by_side) {
-      loops_.add("tile {} {} {}", nest_.name, innermost.name, side_by_side);
-      loops_.add("unroll {} {}", nest_.name, innermost.name);
+      loops_.add(step::Tile{nest_.name, innermost.name, side_by_side});
+      loops_.add(step::Unroll{nest_.name, innermost.name});
     } else {
-      loops_.add("unroll {} {} {}", nest_.name, innermost.name,
-                 turns || innermost.trips <= written_out ? "" : "4");
+      loops_.add(step::Unroll{
+          nest_.name, innermost.name,
+          turns || innermost.trips <= written_out ? std::nullopt : std::optional<std::int64_t>(4)});
     }
   }
 
@@ -196,7 +198,7 @@ class Blocker {
       return;
     const auto loop =
         std::find_if(tiles.rbegin(), tiles.rend(), [](const Named& any) { return any.trips > 2; });
-    if (loop != tiles.rend()) loops_.add("lookahead {} {}", nest_.name, loop->name);
+    if (loop != tiles.rend()) loops_.add(step::Lookahead{nest_.name, loop->name});
   }
 
   // In the innermost of the loops over blocks that the factor depends on. Gives the name of the copy.
@@ -205,8 +207,8 @@ class Blocker {
     const std::string& operand = p_.program.buffers[factor.access->buffer].name;
     auto end = around.end();
     while (end != around.begin() && !factor.strides.has(std::prev(end)->axis)) --end;
-    loops_.add("pack {} {} {}", nest_.name, operand,
-               end == around.begin() ? "" : "at " + std::prev(end)->name);
+    loops_.add(step::Pack{nest_.name, operand,
+                          end == around.begin() ? std::nullopt : std::optional(std::prev(end)->name)});
     Nest copy = nest_;
     copy.name += "/" + operand;
     if (copy.name == previous) copy.name += "'";
@@ -239,7 +241,7 @@ class Blocker {
       if (!sizes.contains(source.adjacent)) order.push_back(source.adjacent);
       sizes[source.adjacent] = std::lcm(size_along(sizes, source.adjacent), run);
     }
-    if (lanes > 1) loops_.add("vectorize {} {} {}", copy.name, loop_name(copy, along), lanes);
+    if (lanes > 1) loops_.add(step::Vectorize{copy.name, loop_name(copy, along), lanes});
 
     BlockedLoops loops(p_.program, copy, order, sizes);
     List list;
@@ -254,8 +256,8 @@ class Blocker {
       loops.look_ahead(list, tile_bytes, bytes_ahead);
     const auto shared = std::ranges::find_if(list, [](const Named& loop) { return loop.trips > 3; });
     if (may_be_parallel && shared != list.end() && block_points(source.axes) * bytes() >= least_shared_bytes)
-      loops.add("parallel {} {}", copy.name, shared->name);
-    loops_.lines.insert(loops_.lines.end(), loops.lines.begin(), loops.lines.end());
+      loops.add(step::Parallel{copy.name, shared->name});
+    loops_.steps.insert(loops_.steps.end(), loops.steps.begin(), loops.steps.end());
   }
 
   const LargeProduct& p_;
@@ -271,8 +273,8 @@ class Blocker {
 
 }  // namespace
 
-std::vector<std::string> blocking_steps(const LargeProduct& product, const LargeProduct::Tile& tile,
-                                        const Blocking& blocking, const Target& target) {
+std::vector<Step> blocking_steps(const LargeProduct& product, const LargeProduct::Tile& tile,
+                                 const Blocking& blocking, const Target& target) {
   return Blocker(product, tile, blocking, target).run();
 }
 

@@ -14,7 +14,7 @@ struct Blocking {
 
 // The steps that put the register tile inside blocks that fit the caches, pack the factors, and mark the
 // loops that threads may share.
-std::vector<std::string> blocking_steps(const LargeProduct& product, const LargeProduct::Tile& tile,
-                                        const Blocking& blocking, const Target& target);
+std::vector<Step> blocking_steps(const LargeProduct& product, const LargeProduct::Tile& tile,
+                                 const Blocking& blocking, const Target& target);
 
 }  // namespace tensir::plan

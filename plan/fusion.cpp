@@ -75,14 +75,14 @@ struct Group {
   ScheduleBuilder trial;
   std::vector<Nest> members;  // the consumer first
   Fusion fusion{};
-  std::string interchange{};
+  std::optional<step::Interchange> interchange{};
   [[nodiscard]] double gain() const { return fusion.saved_cycles + fusion.missed_cycles; }
 };
 
 class Fuser {
  public:
-  Fuser(const ScheduleBuilder& draft, const Target& target)
-      : draft_(draft), program_(draft.program()), target_(target), nests_(draft.nests()) {}
+  Fuser(const ScheduleBuilder& builder, const Target& target)
+      : builder_(builder), program_(builder.program()), target_(target), nests_(builder.nests()) {}
 
   // Without a loop to slice along, only entry-wise nests are taken.
   [[nodiscard]] std::optional<Group> gather(std::size_t last, const Loop* sliced) const {
@@ -90,13 +90,12 @@ class Fuser {
     if (sliced != nullptr ? !keeps_reuse(program_, consumer, sliced->axis)
                           : !is_entrywise(program_, consumer))
       return std::nullopt;
-    Group group{draft_, {consumer}};
+    Group group{builder_, {consumer}};
     if (sliced != nullptr) {
       group.fusion.untiled[consumer.name] = {sliced->name};
       if (sliced != &consumer.loops[0]) {
-        group.interchange =
-            fmt::format("interchange {} {} {}", consumer.name, sliced->name, consumer.loops[0].name);
-        group.trial.add("{}", group.interchange);
+        group.interchange = step::Interchange{consumer.name, {sliced->name, consumer.loops[0].name}};
+        group.trial.add(*group.interchange);
       }
     }
     std::vector<Nest> run{consumer};  // of entry-wise nests, the last one first
@@ -145,15 +144,10 @@ class Fuser {
   std::set<std::string> available;
 
  private:
-  static bool add(Group& group, const std::string& step) {
-    if (!group.trial.add("{}", step)) return false;
+  static bool add_if_legal(Group& group, const Step& step) {
+    if (!group.trial.add_if_legal(step)) return false;
     group.fusion.steps.push_back(step);
     return true;
-  }
-
-  static Nest current(const ScheduleBuilder& draft, const std::string& name) {
-    const std::vector<Nest> nests = draft.nests();
-    return *std::ranges::find(nests, name, &Nest::name);
   }
 
   // The innermost loop that stays one.
@@ -166,21 +160,20 @@ class Fuser {
   bool join(Group& group, const Nest& head, const Nest& producer) const {
     return is_entrywise(program_, head) && is_entrywise(program_, producer) && producer.lanes == head.lanes &&
            producer.loops.size() == head.loops.size() && innermost(head) != nullptr &&
-           add(group, fmt::format("fuse {} into {} at {}", producer.name, head.name, innermost(head)->name));
+           add_if_legal(group, step::Fuse{producer.name, head.name, innermost(head)->name});
   }
 
   bool slice(Group& group, const Nest& producer, const Loop& sliced) const {
-    const ScheduleBuilder before = group.trial;
-    if (!add(group, fmt::format("fuse {} into {} at {}", producer.name, group.members[0].name, sliced.name)))
-      return false;
-    const Nest fused = current(group.trial, producer.name);
-    if (keeps_reuse(group.trial.program(), fused, sliced.axis)) {
-      group.fusion.untiled[producer.name] = {loop_name(fused, sliced.axis)};
-      return true;
-    }
-    group.trial = before;
-    group.fusion.steps.pop_back();
-    return false;
+    const step::Fuse fuse{producer.name, group.members[0].name, sliced.name};
+    if (!group.trial.allows(fuse)) return false;
+    ScheduleBuilder with_it = group.trial;
+    with_it.add(fuse);
+    const Nest fused = with_it.nest(producer.name);
+    if (!keeps_reuse(with_it.program(), fused, sliced.axis)) return false;
+    group.trial = std::move(with_it);
+    group.fusion.steps.emplace_back(fuse);
+    group.fusion.untiled[producer.name] = {loop_name(fused, sliced.axis)};
+    return true;
   }
 
   void finish_run(Group& group, const std::vector<Nest>& run) const {
@@ -191,12 +184,12 @@ class Fuser {
     }
     const Loop& loop = *innermost(run[0]);
     if (program_.extents[loop.axis] <= most_written_out * loop.step)
-      add(group, fmt::format("unroll {} {}", run[0].name, loop.name));
+      group.trial.add(group.fusion.steps.emplace_back(step::Unroll{run[0].name, loop.name}));
     group.fusion.saved_cycles += repeated_bytes(program_, run) *
                                  (1.0 / (target_.vector_bytes * target_.loads_per_cycle) + 1.0 / cache_line);
   }
 
-  const ScheduleBuilder& draft_;
+  const ScheduleBuilder& builder_;
   const Program& program_;
   const Target& target_;
   std::vector<Nest> nests_;
@@ -204,23 +197,23 @@ class Fuser {
 
 }  // namespace
 
-Fusion plan_fusion(ScheduleBuilder& draft, const Target& target, bool in_slices) {
-  // Each step that is tried copies the program.
+Fusion plan_fusion(ScheduleBuilder& builder, const Target& target, bool in_slices) {
+  // Every group of nests is tried again after each that is chosen.
   constexpr std::size_t most_nests = 48;
-  const Program& program = draft.program();
-  const std::vector<Nest> nests = draft.nests();
+  const Program& program = builder.program();
+  const std::vector<Nest> nests = builder.nests();
   double bytes = -repeated_bytes(program, nests);
   for (const Nest& nest : nests)
     for_each_access(nest, [&](const Access& access) { bytes += bytes_of(program, access); });
   if (nests.size() > most_nests || (in_slices && bytes <= target.l1_bytes)) return {};
 
-  Fuser fuser(draft, target);
+  Fuser fuser(builder, target);
   fuser.available = dense_nests(program);
   const auto is_wanted = [&](const Nest& nest) {
     return fuser.available.contains(nest.name) && is_entrywise(program, nest);
   };
   Fusion fusion;
-  std::vector<std::string> interchanges;
+  std::vector<step::Interchange> interchanges;
   while (std::ranges::any_of(nests, is_wanted)) {
     std::optional<Group> group = fuser.best_group(in_slices);
     if (!group) break;
@@ -229,18 +222,20 @@ Fusion plan_fusion(ScheduleBuilder& draft, const Target& target, bool in_slices)
     std::ranges::move(group->fusion.steps, std::back_inserter(fusion.steps));
     fusion.saved_cycles += group->fusion.saved_cycles;
     fusion.missed_cycles += group->fusion.missed_cycles;
-    if (!group->interchange.empty()) interchanges.push_back(group->interchange);
+    if (group->interchange) interchanges.push_back(*group->interchange);
   }
-  for (const std::string& step : interchanges) draft.add("{}", step);
+  builder.add_all(interchanges);
   return fusion;
 }
 
-void fuse_epilogues(ScheduleBuilder& draft) {
-  const std::vector<Nest> nests = draft.nests();
+void fuse_epilogues(ScheduleBuilder& builder) {
+  // An epilogue that is retiled here in vain is no part of any later pair.
+  ScheduleBuilder trial = builder;
+  const std::vector<Nest> nests = builder.nests();
   for (std::size_t i = 1; i < nests.size(); ++i) {
     const Nest& product = nests[i - 1];
     const Nest& epilogue = nests[i];
-    const Program& program = draft.program();
+    const Program& program = builder.program();
     if (is_entrywise(program, product) || !is_entrywise(program, epilogue)) continue;
     // The epilogue's loop for each axis of the product's result.
     std::map<AxisId, std::string> names;
@@ -265,13 +260,13 @@ void fuse_epilogues(ScheduleBuilder& draft) {
     if (order.empty() || !std::ranges::all_of(product.tile_order, is_named) ||
         order.size() != epilogue.loops.size())
       continue;
-    std::string sizes;
-    for (const AxisId axis : product.tile_order) sizes += fmt::format(" {}={}", names[axis], steps[axis]);
-    ScheduleBuilder trial = draft;
-    trial.add("interchange {} {}", epilogue.name, fmt::join(order, " "));
-    if (trial.add("registers {}{}", epilogue.name, sizes) &&
-        trial.add("fuse {} into {} at {}", product.name, epilogue.name, order.back()))
-      draft = std::move(trial);
+    step::Registers registers{epilogue.name, {}};
+    for (const AxisId axis : product.tile_order) registers.sizes.emplace_back(names[axis], steps[axis]);
+    const std::size_t before = trial.steps().size();
+    if (order.size() > 1) trial.add_if_legal(step::Interchange{epilogue.name, order});
+    if (trial.add_if_legal(registers) &&
+        trial.add_if_legal(step::Fuse{product.name, epilogue.name, order.back()}))
+      builder.add_all(std::span(trial.steps()).subspan(before));
   }
 }
 

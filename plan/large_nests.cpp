@@ -8,24 +8,24 @@ namespace tensir::plan {
 namespace {
 
 // The first way is the default.
-void add_way(SimilarNests& family, const Nest& nest, std::vector<std::string> steps) {
+void add_way(SimilarNests& similar, const Nest& nest, std::vector<Step> steps) {
   Tiling way;
   way.steps = std::move(steps);
-  if (family.members.empty()) {
-    family.members.push_back({nest, std::move(way)});
-  } else if (way != family.members[0].best && !contains(family.alternatives, way)) {
-    family.alternatives.push_back(std::move(way));
+  if (similar.members.empty()) {
+    similar.members.push_back({nest, std::move(way)});
+  } else if (way != similar.members[0].best && !contains(similar.alternatives, way)) {
+    similar.alternatives.push_back(std::move(way));
   }
 }
 
-SimilarNests product_family(const Program& program, const Nest& nest, const Target& target) {
+SimilarNests product_tilings(const Program& program, const Nest& nest, const Target& target) {
   const LargeProduct product(program, nest);
   const std::vector<LargeProduct::Tile> tiles = product.tiles(target, 4);
   const bool packs = product.is_worth_packing();
-  SimilarNests family;
-  family.cycles = tiles[0].cycles;
+  SimilarNests similar;
+  similar.cycles = tiles[0].cycles;
   const auto add = [&](std::size_t tile, const Blocking& blocking) {
-    if (tile < tiles.size()) add_way(family, nest, blocking_steps(product, tiles[tile], blocking, target));
+    if (tile < tiles.size()) add_way(similar, nest, blocking_steps(product, tiles[tile], blocking, target));
   };
   add(0, {1, 1, packs});
   add(1, {1, 1, packs});
@@ -38,12 +38,12 @@ SimilarNests product_family(const Program& program, const Nest& nest, const Targ
   add(0, {1, 1.5, packs});
   add(0, {1, 1, packs, false});
   add(3, {1, 1, packs});
-  return family;
+  return similar;
 }
 
-SimilarNests stream_family(const Program& program, const Nest& nest) {
-  SimilarNests family;
-  family.cycles = streaming_cycles(program, nest);
+SimilarNests stream_tilings(const Program& program, const Nest& nest) {
+  SimilarNests similar;
+  similar.cycles = streaming_cycles(program, nest);
   for (const Streaming& streaming : {Streaming{8, 2048},
                                      {8, 1024},
                                      {8, 2048, true},
@@ -52,24 +52,24 @@ SimilarNests stream_family(const Program& program, const Nest& nest) {
                                      {8, 4096},
                                      {64, 4096},
                                      {4, 2048}}) {
-    add_way(family, nest, streaming_steps(program, nest, streaming));
+    add_way(similar, nest, streaming_steps(program, nest, streaming));
   }
-  return family;
+  return similar;
 }
 
 }  // namespace
 
-void split_partial_vectors(ScheduleBuilder& draft) {
-  for (const Nest& nest : draft.nests()) {
-    if (!is_large_product(draft.program(), nest)) continue;
-    const AxisId axis = product_vector_axis(draft.program(), nest, draft.vector_bytes());
-    const int lanes = lanes_along(draft.program(), nest, axis, draft.vector_bytes());
-    if (!wastes_lanes(draft.program(), nest, axis, lanes)) continue;
+void split_partial_vectors(ScheduleBuilder& builder) {
+  for (const Nest& nest : builder.nests()) {
+    if (!is_large_product(builder.program(), nest)) continue;
+    const AxisId axis = product_vector_axis(builder.program(), nest, builder.vector_bytes());
+    const int lanes = lanes_along(builder.program(), nest, axis, builder.vector_bytes());
+    if (!wastes_lanes(builder.program(), nest, axis, lanes)) continue;
     const std::string& loop = loop_name(nest, axis);
-    draft.add("registers {} {}={}", nest.name, loop, lanes);
-    draft.add("split {} {}", nest.name, loop);
-    draft.add("registers {} {}=1", nest.name, loop);
-    draft.add("registers {0}/{1} {1}=1", nest.name, loop);
+    builder.add(step::Registers{nest.name, {{loop, lanes}}});
+    builder.add(step::Split{nest.name, loop});
+    builder.add(step::Registers{nest.name, {{loop, 1}}});
+    builder.add(step::Registers{nest.name + "/" + loop, {{loop, 1}}});
   }
 }
 
@@ -80,10 +80,11 @@ AxisId ruled_vector_axis(const Program& program, const Nest& nest, int vector_by
   return none;
 }
 
-std::optional<SimilarNests> large_family(const Program& program, const Nest& nest, const Target& target) {
+std::optional<SimilarNests> tilings_of_large_nest(const Program& program, const Nest& nest,
+                                                  const Target& target) {
   if (nest.vector_axis == none) return std::nullopt;
-  if (is_large_product(program, nest)) return product_family(program, nest, target);
-  if (is_large_stream(program, nest)) return stream_family(program, nest);
+  if (is_large_product(program, nest)) return product_tilings(program, nest, target);
+  if (is_large_stream(program, nest)) return stream_tilings(program, nest);
   return std::nullopt;
 }
 

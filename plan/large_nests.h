@@ -7,12 +7,13 @@
 namespace tensir::plan {
 
 // Splits the partial vectors off each large product in which they would leave many lanes idle.
-void split_partial_vectors(ScheduleBuilder& draft);
+void split_partial_vectors(ScheduleBuilder& builder);
 
 // The axis to vectorize along, or `none` if that is not decided here.
 AxisId ruled_vector_axis(const Program& program, const Nest& nest, int vector_bytes);
 
-// A family of this nest alone, if it is large and vectorized.
-std::optional<SimilarNests> large_family(const Program& program, const Nest& nest, const Target& target);
+// The ways to run this nest, if it is large and vectorized.
+std::optional<SimilarNests> tilings_of_large_nest(const Program& program, const Nest& nest,
+                                                  const Target& target);
 
 }  // namespace tensir::plan

@@ -27,7 +27,7 @@ double matrix_products(const Program& program, const Nest& nest) {
 }  // namespace
 
 std::vector<ScheduleBuilder> schedules_with_calls(const ScheduleBuilder& plain, Library library) {
-  constexpr std::size_t most_drafts = 4;
+  constexpr std::size_t most_schedules = 4;
   std::vector<std::pair<std::string, double>> products;
   std::set<double> sizes;
   for (const Nest& nest : plain.nests()) {
@@ -37,20 +37,20 @@ std::vector<ScheduleBuilder> schedules_with_calls(const ScheduleBuilder& plain, 
     sizes.insert(size);
   }
   // A call pays from some size on.
-  while (sizes.size() > most_drafts) sizes.erase(std::next(sizes.begin()));
-  std::vector<ScheduleBuilder> drafts;
+  while (sizes.size() > most_schedules) sizes.erase(std::next(sizes.begin()));
+  std::vector<ScheduleBuilder> builders;
   for (const double least : sizes) {
-    ScheduleBuilder draft = plain;
+    ScheduleBuilder builder = plain;
     for (const auto& product : products) {
-      if (product.second >= least) draft.add("library {} {}", product.first, traits_of(library).name);
+      if (product.second >= least) builder.add_if_legal(step::CallLibrary{product.first, library});
     }
-    if (draft.steps().size() == plain.steps().size()) continue;
-    store_full_constants_dense(draft);
-    accumulate_sums(draft);
-    vectorize_along_modes(draft);
-    drafts.push_back(std::move(draft));
+    if (builder.steps().size() == plain.steps().size()) continue;
+    store_full_constants_dense(builder);
+    builder.add_all(accumulations(builder.loops()));
+    vectorize_along_modes(builder);
+    builders.push_back(std::move(builder));
   }
-  return drafts;
+  return builders;
 }
 
 }  // namespace tensir::plan

@@ -11,35 +11,35 @@ double points_of(const Program& program, const std::vector<AxisId>& axes) {
   return points;
 }
 
-std::vector<Loop> summed_loops(const ScheduleBuilder& draft, const std::string& name) {
-  const Nest nest = draft.nest(name);
-  return {nest.loops.begin() + static_cast<std::ptrdiff_t>(first_register_loop(draft.program(), nest)),
+std::vector<Loop> summed_loops(const ScheduleBuilder& builder, const std::string& name) {
+  const Nest nest = builder.nest(name);
+  return {nest.loops.begin() + static_cast<std::ptrdiff_t>(first_register_loop(builder.program(), nest)),
           nest.loops.end()};
 }
 
-void follow_memory(ScheduleBuilder& draft, const Nest& nest, const Access& factor) {
-  std::vector<Loop> loops = summed_loops(draft, nest.name);
+void follow_memory(ScheduleBuilder& builder, const Nest& nest, const Access& factor) {
+  std::vector<Loop> loops = summed_loops(builder, nest.name);
   std::ranges::stable_sort(loops, std::greater<>(), [&](const Loop& loop) {
-    const std::int64_t stride = stride_along(draft.program(), factor, loop.axis);
-    return stride == 0 || draft.program().extents[loop.axis] == 1 ? INT64_MAX : stride;
+    const std::int64_t stride = stride_along(builder.program(), factor, loop.axis);
+    return stride == 0 || builder.program().extents[loop.axis] == 1 ? INT64_MAX : stride;
   });
-  std::string order;
-  for (const Loop& loop : loops) order += " " + loop.name;
-  if (loops.size() > 1) draft.add("interchange {}{}", nest.name, order);
+  step::Interchange order{nest.name, {}};
+  for (const Loop& loop : loops) order.loops.push_back(loop.name);
+  if (loops.size() > 1) builder.add(order);
   while (loops.size() > 1 &&
-         draft.add("collapse {} {} {}", nest.name, loops.end()[-2].name, loops.back().name))
-    loops = summed_loops(draft, nest.name);
+         builder.add_if_legal(step::Collapse{nest.name, loops.end()[-2].name, loops.back().name}))
+    loops = summed_loops(builder, nest.name);
 }
 
 }  // namespace
 
-void share_sums_among_lanes(ScheduleBuilder& draft) {
+void share_sums_among_lanes(ScheduleBuilder& builder) {
   constexpr double least_products = 128;  // for each entry
   constexpr double most_entries = 3;
   constexpr std::int64_t vectors = 4;  // that hide the latency of an addition
-  for (const Nest& before : draft.nests()) {
-    const Nest nest = draft.nest(before.name);
-    const Program& program = draft.program();
+  for (const Nest& before : builder.nests()) {
+    const Nest nest = builder.nest(before.name);
+    const Program& program = builder.program();
     const auto* sum = std::get_if<SumBody>(&nest.body);
     if (sum == nullptr || sum->terms.size() != 1 || sum->terms[0].inputs.empty() || nest.call) continue;
     const auto points = [&](const Access& access) { return points_of(program, axes_of(access)); };
@@ -48,15 +48,14 @@ void share_sums_among_lanes(ScheduleBuilder& draft) {
     if (points(nest.result) > most_entries || points(largest) < least_products * points(nest.result) ||
         std::ranges::any_of(sum->terms[0].inputs, is_known))
       continue;
-    ScheduleBuilder trial = draft;
-    follow_memory(trial, nest, largest);
-    const Loop innermost = summed_loops(trial, nest.name).back();
-    const std::int64_t extent = trial.program().extents[innermost.axis];
-    const std::int64_t parts = vectors * draft.vector_bytes() / widest_scalar(program, nest);
+    // The order of the loops does not change whether they can be shared.
+    if (!builder.allows(step::Share{nest.name, nest.loops.back().name, 1})) continue;
+    follow_memory(builder, nest, largest);
+    const Loop innermost = summed_loops(builder, nest.name).back();
+    const std::int64_t extent = program.extents[innermost.axis];
+    const std::int64_t parts = vectors * builder.vector_bytes() / widest_scalar(program, nest);
     // What is left over is summed one by one.
-    if (extent > 1 &&
-        trial.add("share {} {} {}", nest.name, innermost.name, extent < 2 * parts ? extent : parts))
-      draft = std::move(trial);
+    if (extent > 1) builder.add(step::Share{nest.name, innermost.name, extent < 2 * parts ? extent : parts});
   }
 }
 

@@ -6,6 +6,6 @@
 namespace tensir::plan {
 
 // Puts the loops of each such sum in the order of memory, and splits it into parts for the lanes.
-void share_sums_among_lanes(ScheduleBuilder& draft);
+void share_sums_among_lanes(ScheduleBuilder& builder);
 
 }  // namespace tensir::plan

@@ -15,7 +15,7 @@
 namespace tensir::plan {
 namespace {
 
-// The knobs that every sketch has, before one for each family of nests.
+// The knobs that every sketch has, before one for each set of similar nests.
 enum SharedKnob : std::uint8_t { prefetch_knob, fuse_knob, shared_knobs };
 
 // Blocks of one vector and of two, for the widest floats that the function computes in.
@@ -39,7 +39,7 @@ std::vector<std::int64_t> block_sizes(const Program& program, const Target& targ
 
 struct Planner::State {
   struct Sketch {
-    ScheduleBuilder draft;
+    ScheduleBuilder builder;
     std::optional<RankedTilings> priced{};
     Fusion fusion{};
     double missed_cycles = 0;  // in the first cache, that slices would save
@@ -61,7 +61,7 @@ struct Planner::State {
 
   // Every choice prefetches in long calls, since a kernel that is tuned on a few items is later run on
   // millions.
-  void prefetch(ScheduleBuilder& draft, Fetch choice, double cycles_of_block) const {
+  void prefetch(ScheduleBuilder& builder, Fetch choice, double cycles_of_block) const {
     // A large item would push itself out of the second cache, and its nests look ahead by themselves.
     if (item_bytes > target.l2_bytes / 2) return;
     // Even a short call may be a part of a large batch. A needless prefetch costs a few percent, and a
@@ -69,15 +69,15 @@ struct Planner::State {
     const std::int64_t from =
         choice == Fetch::usual && !streams() ? std::max(items + 1, items_in(target.l2_bytes / 4)) : 1;
     add_prefetches(
-        draft,
+        builder,
         choice == Fetch::usual
-            ? usual_fetch({item_bytes * block_items(draft.program()), cycles_of_block}, items, target)
+            ? usual_fetch({item_bytes * block_items(builder.program()), cycles_of_block}, items, target)
             : choice,
         from);
   }
 
   const RankedTilings& priced(Sketch& sketch) const {
-    if (!sketch.priced) sketch.priced = price(sketch.draft, target, sketch.fusion.untiled);
+    if (!sketch.priced) sketch.priced = rank_tilings(sketch.builder, target, sketch.fusion.untiled);
     return *sketch.priced;
   }
 
@@ -86,54 +86,50 @@ struct Planner::State {
     const RankedTilings& block = priced(sketch);
     return (block.cycles + workspace_cycles(block.workspace_bytes, target) - sketch.fusion.saved_cycles +
             sketch.missed_cycles) *
-           static_cast<double>(ceil_div(items, block_items(sketch.draft.program())));
+           static_cast<double>(ceil_div(items, block_items(sketch.builder.program())));
   }
 
   // A block runs each version that any of its items picks, so gathering the constants may cost it less.
   [[nodiscard]] std::vector<Sketch> ways_to_vectorize(const ScheduleBuilder& plain,
-                                                      void (*accumulate)(ScheduleBuilder&)) const {
-    std::vector<ScheduleBuilder> drafts{plain, plain};
-    specialize_lookups(drafts[0], Lookups::all);
-    specialize_lookups(drafts[1], Lookups::same_for_all_items);
-    if (drafts[0].steps().size() == drafts[1].steps().size()) drafts.pop_back();
+                                                      std::optional<LongRuns> accumulating) const {
+    std::vector<ScheduleBuilder> builders{plain, plain};
+    builders[0].add_all(specializations(plain.loops(), Lookups::all));
+    builders[1].add_all(specializations(plain.loops(), Lookups::same_for_all_items));
+    if (builders[0].steps().size() == builders[1].steps().size()) builders.pop_back();
     std::vector<Sketch> ways;
-    for (ScheduleBuilder& draft : drafts) {
-      accumulate(draft);
-      for (const std::int64_t block : block_sizes(draft.program(), target)) {
-        ScheduleBuilder blocked = draft;
-        if (block <= 2 * items && blocked.add("vectorize items {}", block))
-          ways.push_back({std::move(blocked)});
+    for (ScheduleBuilder& builder : builders) {
+      if (accumulating) builder.add_all(accumulations(builder.loops(), *accumulating));
+      for (const std::int64_t block : block_sizes(builder.program(), target)) {
+        if (block <= 2 * items && builder.allows(step::VectorizeItems{block}))
+          ways.emplace_back(Sketch{builder}).builder.add(step::VectorizeItems{block});
       }
     }
     const auto is_in_place = [&](const Sketch& way) {
-      return way.draft.program().interleave != 0 && block_items(way.draft.program()) <= items;
+      return way.builder.program().interleave != 0 && block_items(way.builder.program()) <= items;
     };
     if (std::ranges::none_of(ways, is_in_place))
-      vectorize_along_modes(ways.emplace_back(Sketch{drafts[0]}).draft, items);
+      vectorize_along_modes(ways.emplace_back(Sketch{builders[0]}).builder, items);
     return ways;
   }
 
   void add_fused_ways(std::vector<Sketch>& ways) const {
     for (std::size_t i = 0, count = ways.size(); i < count; ++i) {
-      Sketch joined{ways[i].draft};
-      Sketch sliced{ways[i].draft};
-      joined.fusion = plan_fusion(joined.draft, target, false);
-      sliced.fusion = plan_fusion(sliced.draft, target, true);
+      Sketch joined{ways[i].builder};
+      Sketch sliced{ways[i].builder};
+      joined.fusion = plan_fusion(joined.builder, target, false);
+      sliced.fusion = plan_fusion(sliced.builder, target, true);
       ways[i].missed_cycles = joined.missed_cycles = sliced.fusion.missed_cycles;
       if (!joined.fusion.steps.empty()) ways.push_back(std::move(joined));
       if (sliced.fusion.missed_cycles > 0) ways.push_back(std::move(sliced));
     }
   }
 
-  void find_sketches(Program plain) {
-    ScheduleBuilder draft(std::move(plain), target.vector_bytes);
-    store_full_constants_dense(draft);
-    convert_reused_factors(draft);
-    std::vector<Sketch> ways = ways_to_vectorize(draft, accumulate_sums);
-    for (Sketch& way : ways_to_vectorize(draft, accumulate_short_sums)) {
-      const auto is_same = [&](const Sketch& other) {
-        return std::ranges::equal(other.draft.steps(), way.draft.steps(), {}, &Step::words, &Step::words);
-      };
+  void find_sketches(ScheduleBuilder builder) {
+    store_full_constants_dense(builder);
+    convert_reused_factors(builder);
+    std::vector<Sketch> ways = ways_to_vectorize(builder, LongRuns::whole);
+    for (Sketch& way : ways_to_vectorize(builder, LongRuns::cut)) {
+      const auto is_same = [&](const Sketch& other) { return other.builder.steps() == way.builder.steps(); };
       if (std::ranges::none_of(ways, is_same)) ways.push_back(std::move(way));
     }
     add_fused_ways(ways);
@@ -143,9 +139,11 @@ struct Planner::State {
     for (const auto& rank : ranks) sketches.push_back(std::move(ways[rank.second]));
     // Without accumulating, fewer temporaries are alive at once. That seldom pays, so these are priced on
     // demand.
-    const auto accumulates = [](const Step& step) { return step.words[0] == "accumulate"; };
-    if (std::ranges::none_of(sketches[0].draft.steps(), accumulates)) return;
-    ways = ways_to_vectorize(draft, [](ScheduleBuilder&) {});
+    const auto accumulates = [](const Step& step) {
+      return std::holds_alternative<step::Accumulate>(step.kind);
+    };
+    if (std::ranges::none_of(sketches[0].builder.steps(), accumulates)) return;
+    ways = ways_to_vectorize(builder, std::nullopt);
     for (const auto& rank : ranks) {
       if (rank.second < ways.size()) sketches.push_back(std::move(ways[rank.second]));
     }
@@ -153,12 +151,13 @@ struct Planner::State {
 
   static std::vector<Sketch> sketches_with_calls(const ScheduleBuilder& plain, Library library) {
     std::vector<Sketch> found;
-    for (ScheduleBuilder& draft : schedules_with_calls(plain, library)) found.push_back({std::move(draft)});
+    for (ScheduleBuilder& builder : schedules_with_calls(plain, library))
+      found.push_back({std::move(builder)});
     return found;
   }
 
   void start(Program plain, const Libraries& libraries) {
-    unexplored.emplace(std::move(plain), target.vector_bytes);
+    unexplored.emplace(ScheduledLoops{std::move(plain), target.vector_bytes});
     other_libraries = libraries.allowed;
     if (libraries.first_by_default) {
       sketches = sketches_with_calls(*unexplored, other_libraries.front());
@@ -174,7 +173,7 @@ struct Planner::State {
     unexplored.reset();
     std::vector<std::vector<Sketch>> kinds;
     kinds.push_back(std::exchange(sketches, {}));
-    find_sketches(plain.program());
+    find_sketches(plain);
     kinds.push_back(std::exchange(sketches, {}));
     // Beside generated code, a library has its best chance with the largest products alone.
     for (const Library library : other_libraries)
@@ -214,9 +213,9 @@ std::vector<Knob> Planner::knobs(int sketch) {
   const RankedTilings& priced = state_->priced(state_->sketch_at(sketch));
   std::vector<Knob> knobs{{"prefetch", static_cast<int>(Fetch::count), state_->streams() ? 0.9 : 0.2},
                           {"fuse", 3, 0.2}};
-  for (const SimilarNests& family : priced.families) {
-    knobs.push_back({family.members[0].nest.name, 1 + static_cast<int>(family.alternatives.size()),
-                     family.cycles / std::max(priced.cycles, 1.0)});
+  for (const SimilarNests& similar : priced.sets) {
+    knobs.push_back({similar.members[0].nest.name, 1 + static_cast<int>(similar.alternatives.size()),
+                     similar.cycles / std::max(priced.cycles, 1.0)});
   }
   return knobs;
 }
@@ -224,21 +223,21 @@ std::vector<Knob> Planner::knobs(int sketch) {
 Schedule Planner::schedule(const Plan& plan) {
   State::Sketch& sketch = state_->sketch_at(plan.sketch);
   const auto choice = [&](std::size_t knob) { return knob < plan.choices.size() ? plan.choices[knob] : 0; };
-  ScheduleBuilder draft = sketch.draft;
+  ScheduleBuilder builder = sketch.builder;
   std::size_t knob = shared_knobs;
-  for (const SimilarNests& family : state_->priced(sketch).families) {
+  for (const SimilarNests& similar : state_->priced(sketch).sets) {
     const int chosen = choice(knob++);
-    for (const SimilarNests::Member& member : family.members) {
-      const Tiling& tiling = chosen == 0 ? member.best : family.alternatives.at(chosen - 1);
-      for (const Step& step : steps_for(tiling, member.nest)) draft.add(step);
+    for (const SimilarNests::Member& member : similar.members) {
+      const Tiling& tiling = chosen == 0 ? member.best : similar.alternatives.at(chosen - 1);
+      builder.add_all(steps_for(tiling, member.nest));
     }
   }
-  for (const std::string& step : sketch.fusion.steps) draft.add("{}", step);
-  if (choice(fuse_knob) == 1) fuse_producers(draft);
-  if (choice(fuse_knob) == 2) fuse_epilogues(draft);
-  state_->prefetch(draft, static_cast<Fetch>(choice(prefetch_knob)), state_->priced(sketch).cycles);
+  for (const Step& step : sketch.fusion.steps) builder.add_if_legal(step);
+  if (choice(fuse_knob) == 1) fuse_producers(builder);
+  if (choice(fuse_knob) == 2) fuse_epilogues(builder);
+  state_->prefetch(builder, static_cast<Fetch>(choice(prefetch_knob)), state_->priced(sketch).cycles);
   Schedule schedule = state_->empty;
-  schedule.steps = draft.steps();
+  schedule.steps = builder.steps();
   return schedule;
 }
 

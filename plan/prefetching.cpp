@@ -5,6 +5,11 @@
 namespace tensir::plan {
 namespace {
 
+struct Reach {
+  std::optional<std::int64_t> blocks_ahead{};
+  bool into_l1 = false;
+};
+
 std::vector<std::string> own_groups(const Program& program) {
   std::vector<std::string> groups;
   for (const Buffer& buffer : program.buffers) {
@@ -27,32 +32,34 @@ Fetch usual_fetch(BlockNeeds block, std::int64_t items, const Target& target) {
   return block.bytes <= target.l1_bytes / 4 ? Fetch::far_in_two_stages : Fetch::side_by_side_into_l2;
 }
 
-void add_prefetches(ScheduleBuilder& draft, Fetch fetch, std::int64_t from_items) {
-  const std::vector<std::string> groups = own_groups(draft.program());
-  const std::string from = from_items == 1 ? "" : fmt::format("from {}", from_items);
-  const auto in_turn = [&](const char* how) {
-    draft.add("prefetch {} {} {}", fmt::join(groups, " "), how, from);
+void add_prefetches(ScheduleBuilder& builder, Fetch fetch, std::int64_t from_items) {
+  const std::vector<std::string> groups = own_groups(builder.program());
+  if (groups.empty()) return;
+  const auto ask = [&](std::vector<std::string> stream, Reach reach) {
+    builder.add(step::Prefetch{std::move(stream), reach.blocks_ahead, reach.into_l1,
+                               from_items == 1 ? std::nullopt : std::optional(from_items)});
   };
-  const auto side_by_side = [&](const char* how) {
-    for (const std::string& group : groups) draft.add("prefetch {} {} {}", group, how, from);
+  const auto in_turn = [&](Reach reach) { ask(groups, reach); };
+  const auto side_by_side = [&](Reach reach) {
+    for (const std::string& group : groups) ask({group}, reach);
   };
   switch (fetch) {
     case Fetch::side_by_side:
-      return side_by_side("into l1");
+      return side_by_side({.into_l1 = true});
     case Fetch::in_turn:
-      return in_turn("");
+      return in_turn({});
     case Fetch::side_by_side_into_l2:
-      return side_by_side("");
+      return side_by_side({});
     case Fetch::twice_in_turn:
       // A core drops prefetches while its queue is full, so asking twice pays.
-      in_turn("");
-      return in_turn("ahead 2");
+      in_turn({});
+      return in_turn({.blocks_ahead = 2});
     case Fetch::in_two_stages:
-      side_by_side("into l1");
-      return in_turn("ahead 2");
+      side_by_side({.into_l1 = true});
+      return in_turn({.blocks_ahead = 2});
     case Fetch::far_in_two_stages:
-      side_by_side("into l1");
-      return side_by_side("ahead 4");
+      side_by_side({.into_l1 = true});
+      return side_by_side({.blocks_ahead = 4});
     case Fetch::usual:
     case Fetch::count:
       return;

@@ -26,6 +26,6 @@ struct BlockNeeds {
 // What Fetch::usual stands for, in calls of so many items.
 Fetch usual_fetch(BlockNeeds block, std::int64_t items, const Target& target);
 // For calls of `from_items` or more.
-void add_prefetches(ScheduleBuilder& draft, Fetch fetch, std::int64_t from_items);
+void add_prefetches(ScheduleBuilder& builder, Fetch fetch, std::int64_t from_items);
 
 }  // namespace tensir::plan

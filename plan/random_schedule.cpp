@@ -1,161 +1,151 @@
 #include "plan/random_schedule.h"
 
-#include <random>
-
 #include "lower/loops/build_loops.h"
 #include "lower/loops/queries.h"
+#include "plan/random_draws.h"
 #include "plan/schedule_builder.h"
 
 namespace tensir::plan {
 namespace {
 
 // Proposes steps blindly; the steps' own checks decide which are legal, and that is what is under test.
-class Proposer {
+class Proposer : RandomDraws {
  public:
-  Proposer(ScheduleBuilder& draft, std::uint64_t seed) : draft_(draft), random_(seed) {}
+  Proposer(ScheduleBuilder& builder, std::uint64_t seed) : RandomDraws(seed), builder_(builder) {}
 
   void run(const std::vector<Library>& libraries) {
-    if (draft_.nests().empty()) return;
-    const std::size_t rounds = std::min<std::size_t>(draft_.nests().size(), 12);
+    if (builder_.nests().empty()) return;
+    const std::size_t rounds = std::min<std::size_t>(builder_.nests().size(), 12);
     // Steps that fit only early go first.
     for (std::size_t i = 0; i < rounds; ++i) change_structure();
-    for (const Nest& nest : draft_.nests()) {
-      if (below(2) == 0) draft_.add("specialize {}", nest.name);
-      if (below(6) == 0)
-        draft_.add("share {} {} {}", nest.name, nest.loops.empty() ? "k" : nest.loops.back().name,
-                   2 + below(7));
+    for (const Nest& nest : builder_.nests()) {
+      if (one_in(2)) propose(step::Specialize{nest.name});
+      if (one_in(6))
+        propose(step::Share{nest.name, nest.loops.empty() ? "k" : nest.loops.back().name, 2 + below(7)});
     }
-    for (const Nest& nest : libraries.empty() ? std::vector<Nest>{} : draft_.nests()) {
-      if (below(4) != 0) draft_.add("library {} {}", nest.name, traits_of(any(libraries)).name);
+    for (const Nest& nest : libraries.empty() ? std::vector<Nest>{} : builder_.nests()) {
+      if (!one_in(4)) propose(step::CallLibrary{nest.name, any(libraries)});
     }
-    if (below(2) == 0) draft_.add("vectorize items {}", 2 << below(4));
-    for (const Nest& nest : draft_.nests()) {
-      if (below(4) != 0) draft_.add("vectorize {} {} {}", nest.name, loop_of(nest), below(3) == 0 ? "2" : "");
+    if (one_in(2)) propose(step::VectorizeItems{2 << below(4)});
+    for (const Nest& nest : builder_.nests()) {
+      if (one_in(4)) continue;
+      const std::optional<std::int64_t> lanes = only_if(one_in(3), 2);
+      propose(step::Vectorize{nest.name, loop_of(nest), lanes});
     }
-    for (const Nest& nest : draft_.nests()) {
+    for (const Nest& nest : builder_.nests()) {
+      if (!one_in(3)) continue;
       // Such a tile is wide enough to be transposed.
-      if (below(3) == 0) draft_.add("registers {} {}={}", nest.name, loop_of(nest), 2 << below(4));
+      const std::int64_t size = 2 << below(4);
+      propose(step::Registers{nest.name, {{loop_of(nest), size}}});
     }
     for (std::size_t i = 0; i < 3 * rounds; ++i) change_loops();
-    for (const Nest& nest : draft_.nests()) {
-      if (nest.loops.empty() || below(2) == 0) continue;
-      draft_.add("parallel {} {}", nest.name, below(2) == 0 ? nest.loops[0].name : loop_of(nest));
+    for (const Nest& nest : builder_.nests()) {
+      if (nest.loops.empty() || one_in(2)) continue;
+      propose(step::Parallel{nest.name, one_in(2) ? nest.loops[0].name : loop_of(nest)});
     }
     for (std::size_t i = 0; i < 2 * rounds; ++i) share_loops();
-    for (std::size_t i = 0; i < rounds; ++i) below(2) == 0 ? change_loops() : change_structure();
+    for (std::size_t i = 0; i < rounds; ++i) one_in(2) ? change_loops() : change_structure();
   }
 
  private:
-  // The standard's distributions differ between libraries, and a seed must mean the same everywhere.
-  std::size_t below(std::size_t count) { return random_() % count; }
-  template <class T>
-  T any(const std::vector<T>& values) {
-    return values[below(values.size())];
+  static std::optional<std::int64_t> only_if(bool given, std::int64_t value) {
+    return given ? std::optional(value) : std::nullopt;
   }
+  void propose(const Step& step) { builder_.add_if_legal(step); }
   std::string loop_of(const Nest& nest) { return nest.loops.empty() ? "i" : any(nest.loops).name; }
-  std::string any_buffer() { return any(draft_.program().buffers).name; }
+  std::string any_buffer() { return any(builder_.program().buffers).name; }
 
   void change_structure() {
-    const Nest nest = any(draft_.nests());
+    const Nest nest = any(builder_.nests());
     const std::string first = loop_of(nest);
     const std::string second = loop_of(nest);
-    const std::string other = any(draft_.nests()).name;
+    const std::string other = any(builder_.nests()).name;
     switch (below(6)) {
       case 0:
-        draft_.add("collapse {} {} {}", nest.name, first, second);
-        break;
+        return propose(step::Collapse{nest.name, first, second});
       case 1:
-        draft_.add("reorder {} {} {}", nest.name, below(2) == 0 ? "before" : "after", other);
-        break;
+        return propose(
+            step::Reorder{nest.name, one_in(2) ? step::Reorder::before : step::Reorder::after, other});
       case 2:
-        draft_.add("store {} dense", any_buffer());
-        for_each_input(nest, [&](const Access& input) {
-          if (below(2) == 0) draft_.add("copy {} {}", nest.name, draft_.program().buffers[input.buffer].name);
+        propose(step::Store{any_buffer(), step::Store::dense});
+        return for_each_input(nest, [&](const Access& input) {
+          if (one_in(2)) propose(step::Copy{nest.name, builder_.program().buffers[input.buffer].name});
         });
-        break;
       case 3:
-        draft_.add("prefetch {} {}", any_buffer(), draft_.steps().size() % 2 == 0 ? "into l1" : "");
-        break;
+        return propose(step::Prefetch{.groups = {any_buffer()}, .into_l1 = builder_.steps().size() % 2 == 0});
       default:
-        for (const Nest& later : draft_.nests()) {
-          if (later.result.buffer == nest.result.buffer)
-            draft_.add("accumulate {} {}", nest.name, later.name);
+        for (const Nest& later : builder_.nests()) {
+          if (later.result.buffer == nest.result.buffer) propose(step::Accumulate{{nest.name, later.name}});
         }
     }
   }
 
   void change_loops() {
-    const Nest nest = any(draft_.nests());
+    const Nest nest = any(builder_.nests());
     if (nest.loops.empty()) return;
     const Loop loop = any(nest.loops);
     const std::string other = loop_of(nest);
-    const auto count = static_cast<std::int64_t>(2 + below(3));
+    const std::int64_t count = 2 + below(3);
     switch (below(12)) {
       case 0:
       case 1:
-        draft_.add("tile {} {} {}", nest.name, loop.name, loop.step * count);
-        break;
+        return propose(step::Tile{nest.name, loop.name, loop.step * count});
       case 2:
       case 3:
-        draft_.add("interchange {} {} {}", nest.name, loop.name, other);
-        break;
+        return propose(step::Interchange{nest.name, {loop.name, other}});
       case 4:
-        draft_.add("split {} {}", nest.name, loop.name);
-        break;
+        return propose(step::Split{nest.name, loop.name});
       case 5:
-        draft_.add("cluster {} {}", nest.name, loop.name);
-        break;
-      case 6:
-        draft_.add("{} {} {}", any<std::string>({"hoist", "parallel", "parallel", "structural", "lookahead"}),
-                   nest.name, loop.name);
-        break;
+        return propose(step::Cluster{nest.name, loop.name});
+      case 6: {
+        const step::Parallel parallel{nest.name, loop.name};
+        return propose(
+            any<Step>({step::Hoist{nest.name, loop.name}, parallel, parallel,
+                       step::Structural{nest.name, loop.name}, step::Lookahead{nest.name, loop.name}}));
+      }
       case 7:
-        if (draft_.program().extents[loop.axis] <= 8 * loop.step)
-          draft_.add("unroll {} {} {}", nest.name, loop.name, count == 2 ? "2" : "");
-        break;
+        if (builder_.program().extents[loop.axis] <= 8 * loop.step)
+          propose(step::Unroll{nest.name, loop.name, only_if(count == 2, 2)});
+        return;
       case 8:
-        draft_.add("roll {} {}", nest.name, count == 4 ? 8 : count);
-        break;
+        return propose(step::Roll{nest.name, count == 4 ? 8 : count});
       default:
-        if (loop.step <= nest.lanes)
-          draft_.add("registers {} {}={}", nest.name, loop.name, loop.step * count);
+        if (loop.step <= nest.lanes) propose(step::Registers{nest.name, {{loop.name, loop.step * count}}});
     }
   }
 
   void share_loops() {
-    const std::vector<Nest> nests = draft_.nests();
+    const std::vector<Nest> nests = builder_.nests();
     const Nest consumer = any(nests);
     std::vector<BufferId> inputs{consumer.result.buffer};
     for_each_input(consumer, [&](const Access& input) { inputs.push_back(input.buffer); });
     const BufferId input = any(inputs);
-    const std::string loop = below(2) == 0 && !consumer.loops.empty()
-                                 ? (below(2) == 0 ? consumer.loops.front() : consumer.loops.back()).name
+    const std::string loop = one_in(2) && !consumer.loops.empty()
+                                 ? (one_in(2) ? consumer.loops.front() : consumer.loops.back()).name
                                  : loop_of(consumer);
     // A loop keeps its marks when it becomes shared.
-    if (below(4) == 0)
-      draft_.add("{} {} {}", any<std::string>({"hoist", "hoist", "lookahead"}), consumer.name, loop);
-    if (below(4) == 0) {
-      draft_.add("pack {} {} {}", consumer.name, draft_.program().buffers[input].name,
-                 below(3) == 0 ? "" : "at " + loop);
-      return;
+    const step::Hoist hoist{consumer.name, loop};
+    if (one_in(4)) propose(any<Step>({hoist, hoist, step::Lookahead{consumer.name, loop}}));
+    if (one_in(4)) {
+      return propose(step::Pack{consumer.name, builder_.program().buffers[input].name,
+                                one_in(3) ? std::nullopt : std::optional(loop)});
     }
     for (auto producer = nests.rbegin(); producer != nests.rend(); ++producer) {
-      if (producer->result.buffer == input || below(3) == 0)
-        draft_.add("fuse {} into {} at {}", producer->name, consumer.name, loop);
+      if (producer->result.buffer == input || one_in(3))
+        propose(step::Fuse{producer->name, consumer.name, loop});
     }
   }
 
-  ScheduleBuilder& draft_;
-  std::mt19937_64 random_;
+  ScheduleBuilder& builder_;
 };
 
 }  // namespace
 
 Schedule random_schedule(const ir::Module& module, const ir::Function& function, const Target& target,
                          std::uint64_t seed, const Libraries& libraries) {
-  ScheduleBuilder draft(build_loops(module, function), target.vector_bytes);
-  Proposer(draft, seed).run(libraries.allowed);
-  return {function.name, fingerprint_of(module, function), target.vector_bytes, draft.steps(), nullptr};
+  ScheduleBuilder builder({build_loops(module, function), target.vector_bytes});
+  Proposer(builder, seed).run(libraries.allowed);
+  return {function.name, fingerprint_of(module, function), target.vector_bytes, builder.steps(), nullptr};
 }
 
 }  // namespace tensir::plan

@@ -4,7 +4,7 @@
 
 #include "lower/analysis/invariants.h"
 #include "lower/expand/expand.h"
-#include "lower/passes/passes.h"
+#include "lower/lower.h"
 #include "lower/vector_walk.h"
 #include "plan/cost_model.h"
 #include "plan/large_nests.h"
@@ -22,18 +22,18 @@ Program with_invariants(Program program) {
 
 class Pricer {
  public:
-  Pricer(const ScheduleBuilder& draft, const Target& target, const Untiled& untiled)
-      : program_(with_invariants(draft.program())),
+  Pricer(const ScheduleBuilder& builder, const Target& target, const Untiled& untiled)
+      : program_(with_invariants(builder.program())),
         target_(target),
         untiled_(untiled),
         zeros_(analyze_zeros(program_)),
         memory_(plan_memory(program_)),
-        scratch_(program_) {}
+        scratch_({program_, target.vector_bytes}) {}
 
   RankedTilings run() {
     RankedTilings priced;
     priced.workspace_bytes = memory_.workspace_bytes;
-    std::map<std::string, std::vector<const Statement*>> builds;
+    std::map<std::string, std::vector<const Statement*>> signatures;
     std::vector<std::string> order;
     std::size_t nests = 0;
     count_runs(program_.body, 1);
@@ -45,20 +45,21 @@ class Pricer {
         priced.cycles += core(statement);
         return;
       }
-      if (std::optional<SimilarNests> large =
-              untiled_.contains(nest->name) ? std::nullopt : large_family(program_, *nest, target_)) {
-        priced.cycles += priced.families.emplace_back(std::move(*large)).cycles;
+      if (std::optional<SimilarNests> large = untiled_.contains(nest->name)
+                                                  ? std::nullopt
+                                                  : tilings_of_large_nest(program_, *nest, target_)) {
+        priced.cycles += priced.sets.emplace_back(std::move(*large)).cycles;
         return;
       }
-      const std::string build = build_of(program_, tileable(statement));
-      if (!builds.contains(build)) order.push_back(build);
-      builds[build].push_back(&statement);
+      const std::string signature = signature_of(program_, tileable(statement));
+      if (!signatures.contains(signature)) order.push_back(signature);
+      signatures[signature].push_back(&statement);
       ++nests;
     });
     // Each tile that is priced costs an expansion, so a long function gets fewer.
     const std::size_t tiles = std::clamp<std::size_t>(800 / std::max<std::size_t>(nests, 1), 2, 12);
-    for (const std::string& build : order)
-      priced.cycles += priced.families.emplace_back(family_of(builds[build], tiles)).cycles;
+    for (const std::string& signature : order)
+      priced.cycles += priced.sets.emplace_back(ranked(signatures[signature], tiles)).cycles;
     priced.cycles -= cycles_saved_by_decoding(ops_, target_);
     return priced;
   }
@@ -94,10 +95,7 @@ class Pricer {
     Block pointers;
     expansion.point_to_items(pointers, none);
     Block block = expand_statement(expansion, statement);
-    renumber(block, expansion.next_variable);
-    start_with_products(block);
-    hoist_loads(block);
-    transpose_lanes(block);
+    optimize_ops(block, expansion.next_variable);
     return block;
   }
 
@@ -116,10 +114,10 @@ class Pricer {
   }
 
   const Statement& tiled(const Statement& statement, const Tiling& tiling) {
-    scratch_.body = {statement};
-    for (const Step& step : steps_for(tiling, tileable(statement)))
-      apply_step(scratch_, step, target_.vector_bytes);
-    return scratch_.body[0];
+    scratch_.program.body = {statement};
+    // They are checked if the tiling is chosen.
+    for (const Step& step : steps_for(tiling, tileable(statement))) apply_step(scratch_, step);
+    return scratch_.program.body[0];
   }
 
   // The order of the loops hardly changes the code, so the core's part is taken from `like` if there is one.
@@ -135,7 +133,7 @@ class Pricer {
     return priced;
   }
 
-  SimilarNests family_of(const std::vector<const Statement*>& members, std::size_t tiles) {
+  SimilarNests ranked(const std::vector<const Statement*>& members, std::size_t tiles) {
     const Nest nest = tileable(*members[0]);
     std::vector<Priced> firsts;  // each tile in its best order
     std::vector<Priced> others;
@@ -175,21 +173,21 @@ class Pricer {
     std::ranges::move(others, std::back_inserter(firsts));
     std::ranges::stable_sort(firsts, {}, &Priced::sum);
 
-    SimilarNests family;
+    SimilarNests similar;
     for (std::size_t m = 0; m < members.size(); ++m) {
       const Priced& best =
           *std::ranges::min_element(firsts, {}, [&](const Priced& priced) { return priced.total[m]; });
-      family.members.push_back({tileable(*members[m]), best.tiling});
-      family.cycles += best.total[m];
+      similar.members.push_back({tileable(*members[m]), best.tiling});
+      similar.cycles += best.total[m];
       if (runs_.at(members[m]->id) >= 1) ops_ += op_count(expanded(tiled(*members[m], best.tiling)));
     }
     for (const Priced& priced : firsts) {
       const auto has_it = [&](const SimilarNests::Member& member) { return member.best == priced.tiling; };
-      if (family.alternatives.size() < most_alternatives && !std::ranges::all_of(family.members, has_it)) {
-        family.alternatives.push_back(priced.tiling);
+      if (similar.alternatives.size() < most_alternatives && !std::ranges::all_of(similar.members, has_it)) {
+        similar.alternatives.push_back(priced.tiling);
       }
     }
-    return family;
+    return similar;
   }
 
   const Program program_;
@@ -199,13 +197,13 @@ class Pricer {
   Memory memory_;
   std::map<StatementId, double> runs_;  // how often each runs for one block
   std::int64_t ops_ = 0;                // of the nests with their best tilings
-  Program scratch_;                     // holds one nest at a time
+  ScheduledLoops scratch_;              // holds one nest at a time
 };
 
 }  // namespace
 
-RankedTilings price(const ScheduleBuilder& draft, const Target& target, const Untiled& untiled) {
-  return Pricer(draft, target, untiled).run();
+RankedTilings rank_tilings(const ScheduleBuilder& builder, const Target& target, const Untiled& untiled) {
+  return Pricer(builder, target, untiled).run();
 }
 
 }  // namespace tensir::plan

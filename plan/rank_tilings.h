@@ -1,4 +1,4 @@
-// Prices the tilings of every nest of a draft.
+// Prices the tilings of every nest of a sketch.
 #pragma once
 
 #include <map>
@@ -7,7 +7,7 @@
 
 namespace tensir::plan {
 
-// Nests of one build. The tuner changes them together, since a change to one would be lost in the noise.
+// Nests of one signature. The tuner changes them together, since a change to one would be lost in the noise.
 struct SimilarNests {
   struct Member {
     Nest nest;
@@ -19,7 +19,7 @@ struct SimilarNests {
 };
 
 struct RankedTilings {
-  std::vector<SimilarNests> families;
+  std::vector<SimilarNests> sets;
   double cycles = 0;  // for one block of items
   std::int64_t workspace_bytes = 0;
 };
@@ -27,6 +27,6 @@ struct RankedTilings {
 // For some nests, the loops that fusion needs as they are.
 using Untiled = std::map<std::string, std::vector<std::string>>;
 
-RankedTilings price(const ScheduleBuilder& draft, const Target& target, const Untiled& untiled = {});
+RankedTilings rank_tilings(const ScheduleBuilder& builder, const Target& target, const Untiled& untiled = {});
 
 }  // namespace tensir::plan

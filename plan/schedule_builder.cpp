@@ -1,35 +1,12 @@
 #include "plan/schedule_builder.h"
 
-#include <iterator>
-#include <sstream>
-
-#include "lower/loops/queries.h"
+#include <fmt/format.h>
 
 namespace tensir::plan {
 
-bool ScheduleBuilder::add(const Step& step) {
-  if (!try_step(program_, step, vector_bytes_)) return false;
-  steps_.push_back(step);
-  return true;
-}
-
-std::vector<Nest> ScheduleBuilder::nests() const {
-  std::vector<Nest> nests;
-  for_each_nest(program_.body, [&](const Nest& nest) { nests.push_back(nest); });
-  return nests;
-}
-
-Nest ScheduleBuilder::nest(const std::string& name) const {
-  std::optional<Nest> found;
-  for_each_nest(program_.body, [&](const Nest& nest) {
-    if (nest.name == name) found = nest;
-  });
-  return std::move(found).value();
-}
-
-Step ScheduleBuilder::step_from(const std::string& line) {
-  std::istringstream words(line);
-  return {{std::istream_iterator<std::string>(words), {}}, {}};
+void report_illegal_plan(const Program& program, const std::string& step, const std::string& reason) {
+  throw ir::Error(fmt::format("a fault in tensir: it planned the step '{}' for @{}, which is refused: {}",
+                              step, program.name, reason));
 }
 
 const std::string& loop_name(const Nest& nest, AxisId axis) {

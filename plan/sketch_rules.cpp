@@ -64,9 +64,9 @@ std::vector<Access> reused_factors(const Program& program, const Nest& nest) {
   constexpr double least_uses = 24;
   constexpr double most_entries = 4096;
   const auto* sum = std::get_if<SumBody>(&nest.body);
-  if (sum == nullptr || is_large_product(program, nest)) return {};
+  if (sum == nullptr || nest.call || is_large_product(program, nest)) return {};
   std::vector<Access> factors;
-  std::set<BufferId> seen;  // `copy` takes the first factor of a name
+  std::set<std::string> seen;  // `copy` takes the first factor of a name
   for (const Term& term : sum->terms) {
     for (const Access& input : term.inputs) {
       double entries = 1;
@@ -77,7 +77,7 @@ std::vector<Access> reused_factors(const Program& program, const Nest& nest) {
         products *= uses(program, term, loop.axis) ? extent : 1;
       }
       const Buffer& buffer = program.buffers[input.buffer];
-      if (seen.insert(input.buffer).second && !buffer.pattern && !buffer.data && entries <= most_entries &&
+      if (seen.insert(buffer.name).second && !buffer.pattern && !buffer.data && entries <= most_entries &&
           products >= least_uses * entries)
         factors.push_back(input);
     }
@@ -86,40 +86,71 @@ std::vector<Access> reused_factors(const Program& program, const Nest& nest) {
 }
 
 // Gives the nest a copy of each such factor that lies across its vectors.
-void turn_reused_factors(ScheduleBuilder& draft, const FastModes& fast, const Nest& nest, AxisId axis,
+void turn_reused_factors(ScheduleBuilder& builder, const FastModes& fast, const Nest& nest, AxisId axis,
                          std::int64_t lanes) {
-  for (const Access& factor : reused_factors(draft.program(), nest)) {
-    const Program& program = draft.program();
+  for (const Access& factor : reused_factors(builder.program(), nest)) {
+    const Program& program = builder.program();
     if (!uses(program, factor, axis) || is_adjacent(program, fast, factor, axis)) continue;
-    if (draft.add("copy {} {}", nest.name, program.buffers[factor.buffer].name))
-      draft.add("vectorize {} {} {}", draft.program().buffers.back().name, loop_name(nest, axis), lanes);
+    builder.add(step::Copy{nest.name, program.buffers[factor.buffer].name});
+    builder.add(step::Vectorize{program.buffers.back().name, loop_name(nest, axis), lanes});
   }
 }
 
 constexpr std::int64_t items_for_a_copy = 16;
+// Each keeps its memory for the whole call, so many of them would push each other out of the caches.
+constexpr int most_aligned_copies = 64;
+
+// The one that `copy` takes for the name; null if there is none.
+const Access* first_factor(const Program& program, const Nest& nest, const std::string& name) {
+  const auto* sum = std::get_if<SumBody>(&nest.body);
+  if (sum == nullptr) return nullptr;
+  for (const Term& term : sum->terms) {
+    for (const Access& input : term.inputs) {
+      if (program.buffers[input.buffer].name == name) return &input;
+    }
+  }
+  return nullptr;
+}
+
+std::string first_nest(const Program& program) {
+  std::string name;
+  for (auto statement = program.body.begin(); name.empty(); ++statement) {
+    walk(*statement, [&](const Statement& inner) {
+      const auto* nest = std::get_if<Nest>(&inner.node);
+      if (nest != nullptr && name.empty()) name = nest->name;
+    });
+  }
+  return name;
+}
 
 // A small factor that all items share is copied once in a call, so that no vector of it straddles two cache
-// lines.
-void align_shared_factors(ScheduleBuilder& draft, const std::string& name, AxisId axis, std::int64_t lanes) {
+// lines. Gives the number of copies.
+int align_shared_factors(ScheduleBuilder& builder, const std::string& name, AxisId axis, std::int64_t lanes) {
   constexpr std::int64_t most_entries = 4096;
-  const Nest nest = draft.nest(name);
-  if (!has_items(draft.program()) || is_large_product(draft.program(), nest)) return;
+  const Program& program = builder.program();
+  const Nest nest = builder.nest(name);
+  // Within a loop or a branch, the copy would be made for every item.
+  if (!has_items(program) || is_large_product(program, nest) ||
+      find_nest(builder.loops(), name).path.size() > 1)
+    return 0;
+  int copies = 0;
   for_each_input(nest, [&](const Access& factor) {
-    const Program& program = draft.program();
-    const Buffer& buffer = program.buffers[factor.buffer];
-    if (buffer.home != Home::argument || !is_shared_input(program, buffer) || !is_static(factor) ||
-        !uses(program, factor, axis) || entry_count(buffer) > most_entries)
+    const Buffer buffer = program.buffers[factor.buffer];
+    if (buffer.home != Home::argument || !is_shared_input(program, buffer) || buffer.pattern ||
+        !is_static(factor) || !uses(program, factor, axis) || entry_count(buffer) > most_entries)
       return;
-    ScheduleBuilder trial = draft;
-    if (!trial.add("copy {} {}", name, buffer.name)) return;
-    const std::string copy = trial.program().buffers.back().name;
+    const Access* taken = first_factor(program, find_nest(builder.loops(), name).nest(), buffer.name);
+    if (taken == nullptr || !is_static(*taken)) return;
+    const bool has_vectors = uses(program, *taken, axis);
+    builder.add(step::Copy{name, buffer.name});
+    const std::string copy = program.buffers.back().name;
     // At the front, it stands between no nests that could be fused.
-    const std::string first = trial.nests().front().name;
-    if (first != copy && !trial.add("reorder {} before {}", copy, first)) return;
-    trial.add("vectorize {} {} {}", copy, loop_name(nest, axis), lanes);
-    if (contains(find_invariants(trial.program()), static_cast<BufferId>(program.buffers.size())))
-      draft = std::move(trial);
+    if (const std::string first = first_nest(program); first != copy)
+      builder.add(step::Reorder{copy, step::Reorder::before, first});
+    if (has_vectors) builder.add(step::Vectorize{copy, loop_name(nest, axis), lanes});
+    ++copies;
   });
+  return copies;
 }
 
 std::int64_t summed_points(const Program& program, const Nest& nest) {
@@ -134,68 +165,73 @@ bool is_long_enough(const std::vector<std::int64_t>& depths, std::int64_t next_d
   return next_depth > 1 && (depths.size() >= 4 || (depths.size() == 3 && depths.back() != next_depth));
 }
 
-void accumulate_runs(ScheduleBuilder& draft, bool cuts_long_runs) {
-  std::map<BufferId, std::vector<std::int64_t>> depths;
-  std::map<BufferId, std::vector<std::string>> runs;
-  std::vector<std::vector<std::string>> finished;
-  ScheduleBuilder trial = draft;
-  for (const Nest& nest : draft.nests()) {
-    std::vector<std::string>& run = runs[nest.result.buffer];
-    // Only a single term can be blocked for the caches.
-    const bool stays_alone = is_large_product(draft.program(), nest);
-    const std::int64_t depth = summed_points(draft.program(), nest);
-    const bool is_cut = stays_alone || (cuts_long_runs && is_long_enough(depths[nest.result.buffer], depth));
-    if (!run.empty() && (is_cut || !trial.add("accumulate {} {}", run.front(), nest.name)))
-      finished.push_back(std::exchange(run, {}));
-    if (run.empty()) depths[nest.result.buffer].clear();
-    if (depth > 1) depths[nest.result.buffer].push_back(depth);
-    if (!stays_alone) run.push_back(nest.name);
-  }
-  // One step for each run reads better than one for each pair, where it does the same.
-  for (auto& run : runs) finished.push_back(std::move(run.second));
-  ScheduleBuilder joined = draft;
-  bool same = true;
-  for (const Step& step : trial.steps()) {
-    const auto ends_here = [&](const auto& run) { return run.size() > 1 && run.back() == step.words.back(); };
-    const auto run = std::ranges::find_if(finished, ends_here);
-    if (run != finished.end()) same = same && joined.add("accumulate {}", fmt::join(*run, " "));
-  }
-  draft = std::move(same ? joined : trial);
-}
-
 }  // namespace
 
-void accumulate_sums(ScheduleBuilder& draft) { accumulate_runs(draft, false); }
+std::vector<step::Accumulate> accumulations(const ScheduledLoops& loops, LongRuns long_runs) {
+  const Program& program = loops.program;
+  std::map<BufferId, std::vector<std::int64_t>> depths;
+  std::map<BufferId, std::vector<std::string>> runs;
+  std::vector<step::Accumulate> pairs;
+  std::map<std::string, std::vector<std::string>> whole_runs;  // by their first nest
+  ScheduleBuilder by_pairs(loops);
+  for_each_nest(program.body, [&](const Nest& nest) {
+    std::vector<std::string>& run = runs[nest.result.buffer];
+    // Only a single term can be blocked for the caches.
+    const bool stays_alone = is_large_product(program, nest);
+    const std::int64_t depth = summed_points(program, nest);
+    const bool is_cut =
+        stays_alone || (long_runs == LongRuns::cut && is_long_enough(depths[nest.result.buffer], depth));
+    if (!run.empty() && !is_cut && by_pairs.add_if_legal(step::Accumulate{{run.front(), nest.name}})) {
+      pairs.push_back({{run.front(), nest.name}});
+    } else {
+      run.clear();
+      depths[nest.result.buffer].clear();
+    }
+    if (depth > 1) depths[nest.result.buffer].push_back(depth);
+    if (!stays_alone) {
+      run.push_back(nest.name);
+      whole_runs[run.front()].push_back(nest.name);
+    }
+  });
+  // One step for each run reads better than one for each pair, where it does the same.
+  std::vector<step::Accumulate> joined;
+  ScheduleBuilder by_runs(loops);
+  for (const step::Accumulate& pair : pairs) {
+    const std::vector<std::string>& run = whole_runs.at(pair.nests.front());
+    if (run.back() == pair.nests.back() && !by_runs.add_if_legal(joined.emplace_back(step::Accumulate{run})))
+      return pairs;
+  }
+  return joined;
+}
 
-void accumulate_short_sums(ScheduleBuilder& draft) { accumulate_runs(draft, true); }
-
-void store_full_constants_dense(ScheduleBuilder& draft) {
+void store_full_constants_dense(ScheduleBuilder& builder) {
   constexpr std::int64_t small = 1024;
-  for (const Buffer& buffer : std::vector(draft.program().buffers)) {
+  for (const Buffer& buffer : std::vector(builder.program().buffers)) {
     if (!buffer.data || buffer.stored_dense || entry_count(buffer) <= small) continue;
     const std::int64_t zeros = entry_count(buffer) - buffer.data->non_zero_count();
-    if (zeros * 20 < entry_count(buffer)) draft.add("store {} dense", buffer.name);
+    if (zeros * 20 < entry_count(buffer)) builder.add(step::Store{buffer.name, step::Store::dense});
   }
 }
 
-void convert_reused_factors(ScheduleBuilder& draft) {
-  for (const Nest& nest : draft.nests()) {
-    for (const Access& factor : reused_factors(draft.program(), nest)) {
-      const Buffer& buffer = draft.program().buffers[factor.buffer];
-      if (buffer.scalar != std::get<SumBody>(nest.body).type) draft.add("copy {} {}", nest.name, buffer.name);
+void convert_reused_factors(ScheduleBuilder& builder) {
+  for (const Nest& nest : builder.nests()) {
+    for (const Access& factor : reused_factors(builder.program(), nest)) {
+      const Buffer& buffer = builder.program().buffers[factor.buffer];
+      if (buffer.scalar != std::get<SumBody>(nest.body).type) builder.add(step::Copy{nest.name, buffer.name});
     }
   }
 }
 
-void vectorize_along_modes(ScheduleBuilder& draft, std::int64_t items) {
-  share_sums_among_lanes(draft);
-  split_partial_vectors(draft);
+void vectorize_along_modes(ScheduleBuilder& builder, std::int64_t items) {
+  share_sums_among_lanes(builder);
+  split_partial_vectors(builder);
   FastModes fast;
-  for (const Nest& nest : draft.nests()) {
-    const Program& program = draft.program();
-    const std::int64_t widest = draft.vector_bytes() / widest_scalar(program, nest);
-    AxisId best = ruled_vector_axis(program, nest, draft.vector_bytes());
-    std::int64_t best_lanes = best == none ? 1 : lanes_along(program, nest, best, draft.vector_bytes());
+  int aligned_copies = 0;
+  for (const Nest& nest : builder.nests()) {
+    const Program& program = builder.program();
+    const std::int64_t widest = builder.vector_bytes() / widest_scalar(program, nest);
+    AxisId best = ruled_vector_axis(program, nest, builder.vector_bytes());
+    std::int64_t best_lanes = best == none ? 1 : lanes_along(program, nest, best, builder.vector_bytes());
     double best_cost = best == none ? 1 : 0;
     // From the result's first mode on, which wins a tie.
     for (auto axis = nest.tile_order.rbegin(); axis != nest.tile_order.rend(); ++axis) {
@@ -213,19 +249,21 @@ void vectorize_along_modes(ScheduleBuilder& draft, std::int64_t items) {
     for_each_access(nest, [&](const Access& access) {
       if (const int mode = mode_along(access, best); mode != none) fast.try_emplace(access.buffer, mode);
     });
-    draft.add("vectorize {} {} {}", nest.name, loop_name(nest, best),
-              best_lanes == widest ? "" : std::to_string(best_lanes));
-    turn_reused_factors(draft, fast, nest, best, best_lanes);
-    if (items >= items_for_a_copy) align_shared_factors(draft, nest.name, best, best_lanes);
+    if (nest.call) continue;
+    builder.add(step::Vectorize{nest.name, loop_name(nest, best),
+                                best_lanes == widest ? std::nullopt : std::optional(best_lanes)});
+    turn_reused_factors(builder, fast, nest, best, best_lanes);
+    if (items >= items_for_a_copy && aligned_copies < most_aligned_copies)
+      aligned_copies += align_shared_factors(builder, nest.name, best, best_lanes);
   }
 }
 
-void fuse_producers(ScheduleBuilder& draft) {
-  const std::vector<Nest> nests = draft.nests();
+void fuse_producers(ScheduleBuilder& builder) {
+  const std::vector<Nest> nests = builder.nests();
   std::set<std::string> fused;
   for (auto consumer = nests.rbegin(); consumer != nests.rend(); ++consumer) {
     const auto outermost = std::ranges::find_if(
-        consumer->loops, [&](const Loop& loop) { return loop.step < draft.program().extents[loop.axis]; });
+        consumer->loops, [&](const Loop& loop) { return loop.step < builder.program().extents[loop.axis]; });
     if (outermost == consumer->loops.end() || !contains(consumer->tile_order, outermost->axis) ||
         fused.contains(consumer->name))
       continue;
@@ -236,7 +274,7 @@ void fuse_producers(ScheduleBuilder& draft) {
     need_inputs(*consumer);
     for (auto producer = consumer + 1; producer != nests.rend(); ++producer) {
       if (!needed.contains(producer->result.buffer) || fused.contains(producer->name)) continue;
-      if (!draft.add("fuse {} into {} at {}", producer->name, consumer->name, outermost->name)) continue;
+      if (!builder.add_if_legal(step::Fuse{producer->name, consumer->name, outermost->name})) continue;
       fused.insert(producer->name);
       need_inputs(*producer);
     }

@@ -1,4 +1,4 @@
-// The decisions that span a whole function. Each adds its steps to a draft.
+// The decisions that span a whole function. Each gives its steps, or adds them to a builder.
 #pragma once
 
 #include "lower/target.h"
@@ -6,20 +6,21 @@
 
 namespace tensir::plan {
 
-// Fuses each run of nests that add into one result.
-void accumulate_sums(ScheduleBuilder& draft);
-// Likewise, but cuts long runs of contractions, whose factors may not fit in the first cache together.
-void accumulate_short_sums(ScheduleBuilder& draft);
+// The factors of a long run of contractions may not fit in L1 together.
+enum class LongRuns : std::uint8_t { whole, cut };
+// The steps that fuse each run of nests that add into one result.
+std::vector<step::Accumulate> accumulations(const ScheduledLoops& loops,
+                                            LongRuns long_runs = LongRuns::whole);
 // Where a constant has too few zeros to be worth its code.
-void store_full_constants_dense(ScheduleBuilder& draft);
+void store_full_constants_dense(ScheduleBuilder& builder);
 enum class Lookups : std::uint8_t { all, same_for_all_items };
 // Where the constants that a run-time index picks from differ enough in their zeros.
-void specialize_lookups(ScheduleBuilder& draft, Lookups which = Lookups::all);
+std::vector<step::Specialize> specializations(const ScheduledLoops& loops, Lookups which = Lookups::all);
 // Where a factor of another type would be converted again for many products.
-void convert_reused_factors(ScheduleBuilder& draft);
+void convert_reused_factors(ScheduleBuilder& builder);
 // Gives each nest the vector loop along which its operands lie best. `items` are those of a call.
-void vectorize_along_modes(ScheduleBuilder& draft, std::int64_t items = 1);
+void vectorize_along_modes(ScheduleBuilder& builder, std::int64_t items = 1);
 // Moves producers into the outermost loop of their consumer, wherever that is legal.
-void fuse_producers(ScheduleBuilder& draft);
+void fuse_producers(ScheduleBuilder& builder);
 
 }  // namespace tensir::plan

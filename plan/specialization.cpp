@@ -1,4 +1,4 @@
-#include <span>
+
 
 #include "lower/analysis/zeros.h"
 #include "lower/loops/queries.h"
@@ -22,32 +22,33 @@ std::map<std::string, double> live_shares(const Program& program) {
 }
 
 bool looks_up_a_constant(const Program& program, const Nest& nest, Lookups which) {
-  bool picks = false;
+  bool looks_up = false;
   bool varies = false;
   for_each_input(nest, [&](const Access& input) {
     const Buffer& buffer = program.buffers[input.buffer];
     if (!buffer.data || buffer.stored_dense) return;
-    picks = picks || !is_static(input);
+    looks_up = looks_up || !is_static(input);
     for (const Coordinate& coordinate : input.coordinates) {
       for (const auto& term : coordinate.scalars) varies = varies || program.buffers[term.first].varies;
     }
   });
-  return picks && (which == Lookups::all || !varies);
+  return looks_up && (which == Lookups::all || !varies);
 }
 
 }  // namespace
 
-void specialize_lookups(ScheduleBuilder& draft, Lookups which) {
+std::vector<step::Specialize> specializations(const ScheduledLoops& loops, Lookups which) {
   constexpr double worth_the_code = 0.85;
   constexpr std::size_t most_versions = 256;
-  ScheduleBuilder trial = draft;
+  ScheduleBuilder trial(loops);
+  const std::vector<Nest> nests = trial.nests();
   std::map<std::string, std::vector<std::string>> versions;
   std::set<std::string> known;
-  for (const Nest& nest : draft.nests()) known.insert(nest.name);
+  for (const Nest& nest : nests) known.insert(nest.name);
   const std::size_t most_nests = known.size() + 2 * most_versions;  // each has its test
-  for (const Nest& nest : draft.nests()) {
-    if (known.size() > most_nests || !looks_up_a_constant(draft.program(), nest, which) ||
-        !trial.add("specialize {}", nest.name)) {
+  for (const Nest& nest : nests) {
+    if (known.size() > most_nests || !looks_up_a_constant(loops.program, nest, which) ||
+        !trial.add_if_legal(step::Specialize{nest.name})) {
       continue;
     }
     for_each_nest(trial.program().body, [&](const Nest& added) {
@@ -55,15 +56,18 @@ void specialize_lookups(ScheduleBuilder& draft, Lookups which) {
         versions[nest.name].push_back(added.name);
     });
   }
-  if (versions.empty()) return;
-  std::map<std::string, double> before = live_shares(draft.program());
+  if (versions.empty()) return {};
+  std::map<std::string, double> before = live_shares(loops.program);
   std::map<std::string, double> after = live_shares(trial.program());
-  for (const Step& step : std::span(trial.steps()).subspan(draft.steps().size())) {
-    const std::vector<std::string>& names = versions[step.words.back()];
+  std::vector<step::Specialize> steps;
+  for (const Step& tried : trial.steps()) {
+    const auto& step = std::get<step::Specialize>(tried.kind);
+    const std::vector<std::string>& names = versions[step.nest];
     double mean = 0;
     for (const std::string& name : names) mean += after[name] / static_cast<double>(names.size());
-    if (mean < worth_the_code * before[step.words.back()]) draft.add(step);
+    if (mean < worth_the_code * before[step.nest]) steps.push_back(step);
   }
+  return steps;
 }
 
 }  // namespace tensir::plan

@@ -197,8 +197,7 @@ std::optional<Tiling> transposing_tile(const Program& program, const Nest& nest)
   return tiling;
 }
 
-std::vector<std::string> streaming_steps(const Program& program, const Nest& nest,
-                                         const Streaming& streaming) {
+std::vector<Step> streaming_steps(const Program& program, const Nest& nest, const Streaming& streaming) {
   constexpr double least_shared_bytes = 1 << 20;
   constexpr double least_prefetched_bytes = 256 << 10;
   const std::vector<Strides> operands = operands_of(program, nest);
@@ -224,12 +223,12 @@ std::vector<std::string> streaming_steps(const Program& program, const Nest& nes
   if (other != &followed) continue_runs_soon(outer, *other, box_bytes);
   const auto shared = std::ranges::find_if(outer, [](const auto& loop) { return loop.trips > 7; });
   if (shared != outer.end() && followed.bytes >= least_shared_bytes)
-    loops.add("parallel {} {}", nest.name, shared->name);
+    loops.add(step::Parallel{nest.name, shared->name});
   if (streaming.bytes_ahead > 0 && other != &followed && followed.bytes >= least_prefetched_bytes)
     loops.look_ahead(outer, box_bytes, streaming.bytes_ahead);
   outer.insert(outer.end(), inner.begin(), inner.end());
   loops.interchange(outer);
-  return std::move(loops.lines);
+  return std::move(loops.steps);
 }
 
 double streaming_cycles(const Program& program, const Nest& nest) {

@@ -25,8 +25,7 @@ struct Streaming {
   bool follows_other = false;  // than the operand that looks better
 };
 
-std::vector<std::string> streaming_steps(const Program& program, const Nest& nest,
-                                         const Streaming& streaming);
+std::vector<Step> streaming_steps(const Program& program, const Nest& nest, const Streaming& streaming);
 double streaming_cycles(const Program& program, const Nest& nest);
 
 }  // namespace tensir::plan

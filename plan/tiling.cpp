@@ -1,5 +1,7 @@
 #include "plan/tiling.h"
 
+#include <fmt/format.h>
+
 #include "lower/loops/queries.h"
 
 namespace tensir::plan {
@@ -159,18 +161,19 @@ Tiling tiling_of(const Program& program, const Nest& nest, const Tile& tile) {
 
 }  // namespace
 
-std::string build_of(const Program& program, const Nest& nest) {
-  std::string build = fmt::format("{} {}", nest.body.index(), nest.lanes);
+std::string signature_of(const Program& program, const Nest& nest) {
+  std::string signature = fmt::format("{} {}", nest.body.index(), nest.lanes);
   for (const Loop& loop : nest.loops) {
-    build += fmt::format(" {}:{}{}:", loop.name, program.extents[loop.axis],
-                         loop.axis == nest.vector_axis ? "v" : "");
-    build += contains(nest.tile_order, loop.axis) ? 't' : '-';
+    signature += fmt::format(" {}:{}{}:", loop.name, program.extents[loop.axis],
+                             loop.axis == nest.vector_axis ? "v" : "");
+    signature += contains(nest.tile_order, loop.axis) ? 't' : '-';
     for_each_access(nest, [&](const Access& access) {
       const Buffer& buffer = program.buffers[access.buffer];
-      build += !uses(program, access, loop.axis) ? '-' : (buffer.pattern ? 'p' : (buffer.data ? 'c' : 'x'));
+      signature +=
+          !uses(program, access, loop.axis) ? '-' : (buffer.pattern ? 'p' : (buffer.data ? 'c' : 'x'));
     });
   }
-  return build;
+  return signature;
 }
 
 std::vector<Tiling> register_tiles(const Program& program, const Nest& nest, const Target& target,
@@ -235,21 +238,14 @@ std::vector<Tiling> loop_orders(const Tiling& tiling, const Program& program, co
 }
 
 std::vector<Step> steps_for(const Tiling& tiling, const Nest& nest) {
-  std::vector<Step> steps(tiling.steps.size());
-  std::ranges::transform(tiling.steps, steps.begin(), ScheduleBuilder::step_from);
-  if (!steps.empty()) return steps;
-  const auto add = [&](const char* verb) -> std::vector<std::string>& {
-    return steps.emplace_back(Step{{verb, nest.name}, {}}).words;
-  };
-  if (!tiling.sizes.empty()) {
-    std::vector<std::string>& words = add("registers");
-    for (const auto& size : tiling.sizes) words.push_back(fmt::format("{}={}", size.first, size.second));
-  }
+  if (!tiling.steps.empty()) return tiling.steps;
+  std::vector<Step> steps;
+  if (!tiling.sizes.empty()) steps.emplace_back(step::Registers{nest.name, tiling.sizes});
   if (tiling.order.size() > 1 && tiling.order != result_loops(nest))
-    std::ranges::copy(tiling.order, std::back_inserter(add("interchange")));
-  if (!tiling.clustered.empty()) add("cluster").push_back(tiling.clustered);
-  if (!tiling.hoisting.empty()) add("hoist").push_back(tiling.hoisting);
-  if (tiling.roll_from != default_roll_from) add("roll").push_back(std::to_string(tiling.roll_from));
+    steps.emplace_back(step::Interchange{nest.name, tiling.order});
+  if (!tiling.clustered.empty()) steps.emplace_back(step::Cluster{nest.name, tiling.clustered});
+  if (!tiling.hoisting.empty()) steps.emplace_back(step::Hoist{nest.name, tiling.hoisting});
+  if (tiling.roll_from != default_roll_from) steps.emplace_back(step::Roll{nest.name, tiling.roll_from});
   return steps;
 }
 

@@ -8,19 +8,19 @@ namespace tensir::plan {
 
 constexpr std::int64_t never_rolled = 1000;
 
-// In terms of loop names, so that it serves all nests of the same build.
+// In terms of loop names, so that it serves all nests of the same signature.
 struct Tiling {
   std::vector<std::pair<std::string, std::int64_t>> sizes;  // in the order of the tile
   std::vector<std::string> order;                           // of the loops over tiles
   std::string clustered;
   std::string hoisting;
   std::int64_t roll_from = default_roll_from;
-  std::vector<std::string> steps{};  // for a large nest: all of them, in place of the above
+  std::vector<Step> steps{};  // for a large nest: all of them, in place of the above
   bool operator==(const Tiling&) const = default;
 };
 
 // Equal for nests that the same tilings fit.
-std::string build_of(const Program& program, const Nest& nest);
+std::string signature_of(const Program& program, const Nest& nest);
 
 // At most `count` tiles that fit the registers, those with the fewest loads for each product first.
 std::vector<Tiling> register_tiles(const Program& program, const Nest& nest, const Target& target,

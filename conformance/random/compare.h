@@ -23,7 +23,7 @@ struct Subject {
   Scheduling scheduling = Scheduling::by_default;
   std::vector<lower::Step> steps;  // for by_steps; those that are refused are left out
   const backends::Backend* backend = &backends::find_backend("cpu");
-  std::vector<lower::Step> device_steps{};  // for by_steps
+  std::vector<lower::DeviceStep> device_steps{};  // for by_steps
 };
 
 struct Comparison {

@@ -95,7 +95,7 @@ TEST_CASE("a constant that an index picks keeps its zeros") {
   CHECK(lower::executed_flops(example.kernel("specialize flux")) <= 2 * faces_and_columns * in_each);
   const lower::Schedule chosen =
       plan::default_schedule(example.module, example.function(), lower::find_target("avx2"), 1);
-  CHECK(chosen.steps.at(0).words == std::vector<std::string>{"specialize", "flux"});
+  CHECK(lower::to_text(chosen.steps.at(0)) == "specialize flux");
 }
 
 TEST_CASE("the neighbours of later items are prefetched") {

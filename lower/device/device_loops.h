@@ -3,7 +3,7 @@
 
 #include "lower/device/device_form.h"
 #include "lower/loops/queries.h"
-#include "lower/schedule.h"
+#include "lower/steps/steps.h"
 
 namespace tensir::lower {
 
@@ -25,8 +25,7 @@ constexpr int default_threads = 128;
 
 // Each nest has one loop for each index, those of the result first. The innermost of these is the one along
 // which neighbouring threads lie.
-struct DeviceLoops {
-  Program program;
+struct DeviceLoops : ScheduledLoops {
   Mapping mapping = Mapping::team;
   std::int64_t items = 1;  // of a team, in the team mapping
   int threads = gpu::default_threads;
@@ -47,13 +46,9 @@ std::int64_t result_entries(const Program& program, const Nest& nest);
 // it.
 bool is_irregular(const Program& program, const Nest& nest, AxisId axis);
 
-// Throws a Refusal, after which the loops may be half rewritten.
-void apply_device_step(DeviceLoops& loops, const Step& step);
-// False, with nothing changed, if the step is refused.
-bool try_device_step(DeviceLoops& loops, const Step& step);
-
-class Request;
-void overlap(Request& request);
-void stage(Request& request);
+// Nothing if the step is legal.
+std::optional<std::string> why_illegal(const DeviceLoops& loops, const DeviceStep& step);
+// The step must be legal.
+void apply_step(DeviceLoops& loops, const DeviceStep& step);
 
 }  // namespace tensir::lower

@@ -304,8 +304,8 @@ TEST_CASE("every plan for a device is legal and has no race") {
     plan::Plan plan{sketch};
     for (const plan::Knob& knob : planner.knobs(sketch)) plan.choices.push_back(sketch % knob.choices);
     const Schedule schedule = parse_schedule({"s", to_text(planner.schedule(plan))});
-    CHECK(schedule.steps.at(0).words == host.steps[0].words);
-    CHECK(schedule.device_steps.at(0).words.at(0) == "map");
+    CHECK(schedule.steps == host.steps);
+    CHECK(std::holds_alternative<step::Map>(schedule.device_steps.at(0).kind));
     CHECK(find_race(lower_for_device(example.module, example.function(), schedule)).value_or("") == "");
   }
 }

@@ -1,10 +1,10 @@
 #include "lower/device/lower_for_device.h"
 
+#include "lower/apply_steps.h"
 #include "lower/device/expand_phases.h"
 #include "lower/loops/build_loops.h"
 #include "lower/loops/print_loops.h"
 #include "lower/loops/queries.h"
-#include "lower/steps/steps.h"
 
 namespace tensir::lower {
 namespace {
@@ -12,16 +12,8 @@ namespace {
 DeviceLoops scheduled_device_loops(const ir::Module& module, const ir::Function& function,
                                    const Schedule& schedule, std::size_t count) {
   require_made_for(schedule, module, function);
-  std::vector<Step> steps = schedule.device_steps;
-  steps.resize(std::min(steps.size(), count));
-  DeviceLoops loops{build_loops(module, function)};
-  for (const Step& step : steps) {
-    try {
-      apply_device_step(loops, step);
-    } catch (const Refusal& refusal) {
-      report_refusal(schedule, step, refusal.what());
-    }
-  }
+  DeviceLoops loops{{build_loops(module, function)}};
+  apply_steps(loops, schedule, schedule.device_steps, count);
   return loops;
 }
 

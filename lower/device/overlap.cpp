@@ -1,8 +1,7 @@
 // Sorts statements into levels of independent ones, which then need no barrier between them.
 #include <map>
 
-#include "lower/device/device_loops.h"
-#include "lower/steps/request.h"
+#include "lower/device/device_kinds.h"
 
 namespace tensir::lower {
 namespace {
@@ -28,6 +27,10 @@ void sort_into_levels(const Program& program, Statements& statements) {
 
 }  // namespace
 
-void overlap(Request& request) { sort_into_levels(request.program, request.program.body); }
+void check(const DeviceLoops& /*loops*/, const step::Overlap& /*step*/) {}
+
+void apply(DeviceLoops& loops, const step::Overlap& /*step*/) {
+  sort_into_levels(loops.program, loops.program.body);
+}
 
 }  // namespace tensir::lower

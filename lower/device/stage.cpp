@@ -1,8 +1,7 @@
 // Works on a copy of an argument, so that threads can move it in the order of memory and use it in any other.
 #include <numeric>
 
-#include "lower/device/device_loops.h"
-#include "lower/steps/request.h"
+#include "lower/device/device_kinds.h"
 
 namespace tensir::lower {
 namespace {
@@ -57,11 +56,8 @@ Statement staging_copy(Program& program, BufferId argument, BufferId copy, const
   return make_statement(program, make_nest(buffer.name + (in ? "/in" : "/out"), to, body, axes, names));
 }
 
-void stage_argument(Program& program, BufferId id) {
-  const Buffer original = program.buffers[id];
-  require_stageable(program, original);
-  if (std::ranges::find(program.buffers, original.name + "/staged", &Buffer::name) != program.buffers.end())
-    refuse("{} is staged already", original.name);
+// The positions at the top level of the first statement that uses the buffer, and of the last that writes it.
+std::pair<std::ptrdiff_t, std::ptrdiff_t> first_use_and_last_write(const Program& program, BufferId id) {
   std::ptrdiff_t first_use = none;
   std::ptrdiff_t last_write = none;
   for (std::ptrdiff_t i = 0; i < std::ssize(program.body); ++i) {
@@ -69,12 +65,12 @@ void stage_argument(Program& program, BufferId id) {
     if (effects.writes.contains(id)) last_write = i;
     if (first_use == none && (last_write != none || effects.reads.contains(id))) first_use = i;
   }
-  if (first_use == none) refuse("nothing uses the current {}", original.name);
-  const ir::GroupType* group = group_of(program, original);
-  if (group != nullptr && group->layout == ir::GroupLayout::pointers &&
-      !always_uses(program, program.body, id))
-    refuse("an item may not use {}, and its pointer may then be anything", original.name);
+  return {first_use, last_write};
+}
 
+void stage_argument(Program& program, BufferId id) {
+  const Buffer original = program.buffers[id];
+  const auto [first_use, last_write] = first_use_and_last_write(program, id);
   const Bounds written = written_bounds(program, id);
   Buffer staged{original.name + "/staged", original.scalar, Home::temporary, original.extents};
   staged.varies = true;
@@ -94,10 +90,25 @@ void stage_argument(Program& program, BufferId id) {
 
 }  // namespace
 
-void stage(Request& request) {
-  do {
-    stage_argument(request.program, request.buffer());
-  } while (!request.at_end());
+void check(const DeviceLoops& loops, const step::Stage& step) {
+  const Program& program = loops.program;
+  std::set<BufferId> named;
+  for (const std::string& name : step.arguments) {
+    const BufferId id = find_buffer(program, name);
+    require_stageable(program, program.buffers[id]);
+    if (!named.insert(id).second || std::ranges::count(program.buffers, name + "/staged", &Buffer::name) > 0)
+      refuse("{} is staged already", name);
+    if (first_use_and_last_write(program, id).first == none) refuse("nothing uses the current {}", name);
+    const ir::GroupType* group = group_of(program, program.buffers[id]);
+    if (group != nullptr && group->layout == ir::GroupLayout::pointers &&
+        !always_uses(program, program.body, id))
+      refuse("an item may not use {}, and its pointer may then be anything", name);
+  }
+}
+
+void apply(DeviceLoops& loops, const step::Stage& step) {
+  for (const std::string& name : step.arguments)
+    stage_argument(loops.program, find_buffer(loops.program, name));
 }
 
 }  // namespace tensir::lower

@@ -1,8 +1,10 @@
 #include "lower/library/mapping.h"
 
 #include <cmath>
+#include <map>
 
 #include "lower/library/libraries.h"
+#include "lower/library/operand_copies.h"
 #include "lower/loops/queries.h"
 
 namespace tensir::lower {
@@ -18,7 +20,11 @@ class MappingSearch {
         nest_(nest),
         sum_(std::get<SumBody>(nest.body)),
         traits_(traits_of(library)),
-        trial_{.call = {.library = library, .lanes = lanes}} {}
+        trial_{.call = {.library = library, .lanes = lanes}} {
+    for_each_access(nest, [&](const Access& access) {
+      fix_strides(buffers_[access.buffer] = program.buffers[access.buffer], lanes);
+    });
+  }
 
   std::optional<GemmMapping> run() {
     const std::vector<Access>& inputs = sum_.terms[0].inputs;
@@ -38,9 +44,13 @@ class MappingSearch {
   static constexpr int b = 1;
   static constexpr int c = 2;
 
+  [[nodiscard]] std::int64_t stride_of(const Access& access, AxisId axis) const {
+    return stride_along(program_, buffers_.at(access.buffer), access, axis);
+  }
+
   [[nodiscard]] bool copies_suffice() const {
     return std::ranges::all_of(std::array{a, b, c}, [&](int operand) {
-      const Buffer& buffer = program_.buffers[operands_.at(operand)->buffer];
+      const Buffer& buffer = buffers_.at(operands_.at(operand)->buffer);
       return trial_.copied.at(operand) ||
              (!buffer.pattern && buffer.scalar == sum_.type && !buffer.strides.empty() &&
               !is_foldable(program_, *operands_.at(operand)));
@@ -85,8 +95,7 @@ class MappingSearch {
         return std::ranges::all_of(std::array{first, second}, [&](int operand) {
           const Access& access = *operands_.at(operand);
           return trial_.copied.at(operand) ||
-                 stride_along(program_, access, next) ==
-                     stride_along(program_, access, chain.back()) * program_.extents[chain.back()];
+                 stride_of(access, next) == stride_of(access, chain.back()) * program_.extents[chain.back()];
         });
       };
       for (auto next = std::ranges::find_if(axes, continues); next != axes.end();
@@ -105,7 +114,7 @@ class MappingSearch {
     const auto height = static_cast<std::int64_t>(size_of(rows));
     const auto width = static_cast<std::int64_t>(size_of(columns));
     const auto stride = [&](const FusedAxes& chain) {
-      return chain.empty() ? 1 : stride_along(program_, *operands_.at(operand), chain[0]);
+      return chain.empty() ? 1 : stride_of(*operands_.at(operand), chain[0]);
     };
     const auto strides = trial_.copied.at(operand)
                              ? GemmShape::Strides{1, height}
@@ -166,6 +175,7 @@ class MappingSearch {
   const Nest& nest_;
   const SumBody& sum_;
   const LibraryTraits& traits_;
+  std::map<BufferId, Buffer> buffers_;  // the operands', with their layouts settled
   std::array<const Access*, 3> operands_{};
   GemmMapping trial_;
   std::optional<GemmMapping> best_;

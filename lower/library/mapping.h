@@ -15,7 +15,7 @@ struct GemmMapping {
   int scaled = none;             // the copy that takes alpha, where the library does not
 };
 
-// The cheapest, for a nest of one term of two factors, whose operands have their strides or are constants.
+// The cheapest, for a nest of one term of two factors, once its operands have been through fix_strides().
 // Nothing if it is beyond the library's integers.
 std::optional<GemmMapping> best_mapping(const Program& program, const Nest& nest, Library library, int lanes);
 

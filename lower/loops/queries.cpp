@@ -2,6 +2,45 @@
 
 namespace tensir::lower {
 
+namespace {
+
+// Calls visit(buffer, whether it is written).
+template <class Visit>
+void for_each_own_effect(const Program& program, const Statement& statement, Visit&& visit) {
+  const auto read = [&](BufferId id) {
+    if (id != none) visit(id, false);
+  };
+  const auto read_indices = [&](const Access& access) {
+    read(program.buffers[access.buffer].item);
+    for (const Coordinate& coordinate : access.coordinates) {
+      for (const auto& term : coordinate.scalars) read(term.first);
+    }
+  };
+  std::visit(Overloaded{[&](const Nest& nest) {
+                          visit(nest.result.buffer, true);
+                          for_each_access(nest, read_indices);
+                          read(nest.mask);
+                          for_each_input(nest, [&](const Access& input) { read(input.buffer); });
+                        },
+                        [](const Band&) {}, [&](const Repeat& repeat) { visit(repeat.counter, true); },
+                        [&](const Branch& branch) { read(branch.condition); },
+                        [&](const Transfer& transfer) {
+                          const bool in = transfer.direction == Transfer::Direction::in;
+                          read((in ? transfer.home : transfer.copy).buffer);
+                          visit((in ? transfer.copy : transfer.home).buffer, true);
+                          read_indices(transfer.home);
+                          read(transfer.mask);
+                        }},
+             statement.node);
+}
+
+template <class Visit>
+void for_each_effect(const Program& program, const Statement& statement, Visit&& visit) {
+  walk(statement, [&](const Statement& inner) { for_each_own_effect(program, inner, visit); });
+}
+
+}  // namespace
+
 AxisId add_axis(Program& program, std::int64_t extent) {
   program.extents.push_back(extent);
   return static_cast<AxisId>(program.extents.size()) - 1;
@@ -47,7 +86,10 @@ bool uses(const Program& program, const Term& term, AxisId axis) {
 }
 
 std::int64_t stride_along(const Program& program, const Access& access, AxisId axis) {
-  const Buffer& buffer = program.buffers[access.buffer];
+  return stride_along(program, program.buffers[access.buffer], access, axis);
+}
+
+std::int64_t stride_along(const Program& program, const Buffer& buffer, const Access& access, AxisId axis) {
   std::int64_t stride = 0;
   std::int64_t packed = 1;
   for (std::size_t mode = 0; mode < access.coordinates.size(); packed *= buffer.extents[mode++]) {
@@ -59,6 +101,19 @@ std::int64_t stride_along(const Program& program, const Access& access, AxisId a
   const ir::GroupType* group = group_of(program, buffer);
   return group != nullptr && group->layout == ir::GroupLayout::interleaved ? stride * group->parameter
                                                                            : stride;
+}
+
+Access with_axes(Access access, const std::vector<AxisId>& axes) {
+  const std::vector<AxisId> own = axes_of(access);
+  for (Coordinate& coordinate : access.coordinates) {
+    for (auto& term : coordinate.axes) term.first = axes[std::ranges::find(own, term.first) - own.begin()];
+  }
+  return access;
+}
+
+bool have_same_entries(const Program& program, const Access& a, const Access& b) {
+  const auto extent = [&](AxisId axis) { return program.extents[axis]; };
+  return std::ranges::equal(axes_of(a), axes_of(b), {}, extent, extent) && with_axes(b, axes_of(a)) == a;
 }
 
 bool is_reduction(const Program& program, const Nest& nest, AxisId axis) {
@@ -107,51 +162,25 @@ bool is_in_place(const Program& program, const Buffer& buffer) {
 
 Effects own_effects(const Program& program, const Statement& statement) {
   Effects effects;
-  const auto read_indices = [&](const Access& access) {
-    if (program.buffers[access.buffer].item != none)
-      effects.reads.insert(program.buffers[access.buffer].item);
-    for (const Coordinate& coordinate : access.coordinates) {
-      for (const auto& term : coordinate.scalars) effects.reads.insert(term.first);
-    }
-  };
-  std::visit(
-      Overloaded{[&](const Nest& nest) {
-                   effects.writes.insert(nest.result.buffer);
-                   for_each_access(nest, read_indices);
-                   if (nest.mask != none) effects.reads.insert(nest.mask);
-                   for_each_input(nest, [&](const Access& input) { effects.reads.insert(input.buffer); });
-                 },
-                 [](const Band&) {}, [&](const Repeat& repeat) { effects.writes.insert(repeat.counter); },
-                 [&](const Branch& branch) { effects.reads.insert(branch.condition); },
-                 [&](const Transfer& transfer) {
-                   const bool in = transfer.direction == Transfer::Direction::in;
-                   effects.reads.insert((in ? transfer.home : transfer.copy).buffer);
-                   effects.writes.insert((in ? transfer.copy : transfer.home).buffer);
-                   read_indices(transfer.home);
-                   if (transfer.mask != none) effects.reads.insert(transfer.mask);
-                 }},
-      statement.node);
+  for_each_own_effect(program, statement, [&](BufferId id, bool writes) {
+    (writes ? effects.writes : effects.reads).insert(id);
+  });
   return effects;
 }
 
 Effects effects_of(const Program& program, const Statement& statement) {
   Effects effects;
-  walk(statement, [&](const Statement& inner) {
-    Effects own = own_effects(program, inner);
-    effects.reads.merge(own.reads);
-    effects.writes.merge(own.writes);
-  });
+  for_each_effect(program, statement,
+                  [&](BufferId id, bool writes) { (writes ? effects.writes : effects.reads).insert(id); });
   return effects;
 }
 
-BufferId conflict(const Effects& a, const Effects& b) {
-  for (const BufferId id : a.writes) {
-    if (b.writes.contains(id) || b.reads.contains(id)) return id;
-  }
-  for (const BufferId id : b.writes) {
-    if (a.reads.contains(id)) return id;
-  }
-  return none;
+BufferId conflict(const Program& program, const Effects& effects, const Statement& statement) {
+  BufferId found = none;
+  for_each_effect(program, statement, [&](BufferId id, bool writes) {
+    if (found == none && (effects.writes.contains(id) || (writes && effects.reads.contains(id)))) found = id;
+  });
+  return found;
 }
 
 bool may_use(const Statement& statement, BufferId id) {
@@ -189,6 +218,7 @@ void replace_axis(Nest& nest, AxisId from, AxisId to) {
 
 void flatten(Program& program, BufferId id) {
   Buffer& buffer = program.buffers[id];
+  if (buffer.strides == std::vector<std::int64_t>{1}) return;
   ir::MemrefType type = ir::packed_memref(buffer.scalar, buffer.extents);
   if (!buffer.strides.empty()) type.strides = buffer.strides;
   for_each_access_in(program.body, [&](Access& access) {

@@ -93,6 +93,12 @@ bool uses(const Program& program, const Access& access, AxisId axis);
 bool uses(const Program& program, const Term& term, AxisId axis);
 // In scalars, for a dense buffer. One without strides counts as column-major.
 std::int64_t stride_along(const Program& program, const Access& access, AxisId axis);
+// The same, were this the access's buffer.
+std::int64_t stride_along(const Program& program, const Buffer& buffer, const Access& access, AxisId axis);
+// With these in the places of axes_of(access).
+Access with_axes(Access access, const std::vector<AxisId>& axes);
+// Whether the two differ only in what their axes are called.
+bool have_same_entries(const Program& program, const Access& a, const Access& b);
 bool is_reduction(const Program& program, const Nest& nest, AxisId axis);
 // The position of the first loop over which the tile stays in registers.
 std::size_t first_register_loop(const Program& program, const Nest& nest);
@@ -113,7 +119,7 @@ struct Effects {
 Effects own_effects(const Program& program, const Statement& statement);
 Effects effects_of(const Program& program, const Statement& statement);
 // A buffer that one writes and the other touches; `none` if they may run in either order.
-BufferId conflict(const Effects& a, const Effects& b);
+BufferId conflict(const Program& program, const Effects& effects, const Statement& statement);
 // Whether a nest in the statement has the buffer for an operand.
 bool may_use(const Statement& statement, BufferId id);
 // Whether nests use the same item of the buffer on every way through.

@@ -1,7 +1,9 @@
 // A whole item is copied once for all its uses. What a lane reaches at an address of its own is copied for
 // each nest.
+#include "lower/analysis/invariants.h"
 #include "lower/analysis/zeros.h"
-#include "lower/steps/request.h"
+#include "lower/loops/queries.h"
+#include "lower/steps/refusal.h"
 #include "lower/steps/vectorize_items.h"
 
 namespace tensir::lower {
@@ -86,25 +88,57 @@ class Stager {
   BufferId group_;
 };
 
+// The invariants stop varying before the transfers are added.
+bool differs_by_lane(const Program& program, const Access& access,
+                     const std::set<BufferId>& invariants = {}) {
+  const Buffer& buffer = program.buffers[access.buffer];
+  // An index into another item mostly picks a small part of it, and all of it would be too much.
+  bool differs = buffer.shifted || (buffer.item != none && !is_static(access));
+  for (const Coordinate& coordinate : access.coordinates) {
+    for (const auto& term : coordinate.scalars)
+      differs = differs || (program.buffers[term.first].varies && !invariants.contains(term.first));
+  }
+  return differs;
+}
+
+void check_gathers(const Program& program, const Statements& statements, const std::set<BufferId>& invariants,
+                   bool in_band) {
+  for (const Statement& statement : statements) {
+    for_each_body(statement, [&](const Statements& body) {
+      check_gathers(program, body, invariants, in_band || std::holds_alternative<Band>(statement.node));
+    });
+    const auto* nest = std::get_if<Nest>(&statement.node);
+    if (nest == nullptr) continue;
+    for_each_access(*nest, [&](const Access& access) {
+      if (!differs_by_lane(program, access, invariants)) return;
+      if (in_band)
+        refuse("{} has addresses of its own for each item; put this step before 'fuse'", nest->name);
+      std::int64_t entries = 1;
+      for (const AxisId axis : axes_of(access)) entries *= program.extents[axis];
+      if (entries > most_tracked_entries)
+        refuse("each item picks more than {} scalars from {}", most_tracked_entries,
+               program.buffers[access.buffer].name);
+    });
+  }
+}
+
 class Gatherer {
  public:
   explicit Gatherer(Program& program) : program_(program) {}
 
   // `available` has the gathers before here whose sources never change.
-  void rewrite(Statements& statements, int region, bool shared, std::vector<Transfer> available) {
+  void rewrite(Statements& statements, int region, std::vector<Transfer> available) {
     Statements rewritten;
     for (Statement& statement : statements) {
-      const bool in_band = shared || std::holds_alternative<Band>(statement.node);
       for_each_region(statement, region,
-                      [&](Statements& body, int inner) { rewrite(body, inner, in_band, available); });
+                      [&](Statements& body, int inner) { rewrite(body, inner, available); });
       std::optional<Transfer> scatter;
       if (auto* nest = std::get_if<Nest>(&statement.node)) {
         for_each_access(*nest, [&](Access& access) {
-          if (!differs_by_lane(access)) return;
-          if (shared)
-            refuse("{} has addresses of its own for each item; put this step before 'fuse'", nest->name);
-          const auto earlier = std::ranges::find_if(
-              available, [&](const Transfer& gather) { return has_same_entries(gather.home, access); });
+          if (!differs_by_lane(program_, access)) return;
+          const auto earlier = std::ranges::find_if(available, [&](const Transfer& gather) {
+            return have_same_entries(program_, gather.home, access);
+          });
           const Transfer gather = earlier != available.end() ? *earlier : gather_for(access, region);
           if (earlier == available.end()) {
             rewritten.push_back(make_statement(program_, gather));
@@ -125,33 +159,10 @@ class Gatherer {
     return buffer.data || (buffer.home == Home::argument && !program_.parameters[buffer.argument].written);
   }
 
-  [[nodiscard]] bool differs_by_lane(const Access& access) const {
-    const Buffer& buffer = program_.buffers[access.buffer];
-    // An index into another item mostly picks a small part of it, and all of it would be too much.
-    bool differs = buffer.shifted || (buffer.item != none && !is_static(access));
-    for (const Coordinate& coordinate : access.coordinates) {
-      for (const auto& term : coordinate.scalars) differs = differs || program_.buffers[term.first].varies;
-    }
-    return differs;
-  }
-
   static Access over_axes_of(const Access& access, BufferId copy) {
     Access result{copy, {}};
     for (const AxisId axis : axes_of(access)) result.coordinates.push_back(along(axis));
     return result;
-  }
-
-  static Access with_axes(Access access, const std::vector<AxisId>& axes) {
-    const std::vector<AxisId> own = axes_of(access);
-    for (Coordinate& coordinate : access.coordinates) {
-      for (auto& term : coordinate.axes) term.first = axes[std::ranges::find(own, term.first) - own.begin()];
-    }
-    return access;
-  }
-
-  [[nodiscard]] bool has_same_entries(const Access& a, const Access& b) const {
-    const auto extent = [&](AxisId axis) { return program_.extents[axis]; };
-    return std::ranges::equal(axes_of(a), axes_of(b), {}, extent, extent) && with_axes(b, axes_of(a)) == a;
   }
 
   Transfer gather_for(const Access& access, int region) {
@@ -160,8 +171,6 @@ class Gatherer {
     std::vector<AxisId> axes;
     for (const AxisId axis : axes_of(access))
       axes.push_back(add_axis(program_, copy.extents.emplace_back(program_.extents[axis])));
-    if (entry_count(copy) > most_tracked_entries)
-      refuse("each item picks more than {} scalars from {}", most_tracked_entries, source.name);
     copy.strides = ir::packed_memref(copy.scalar, copy.extents).strides;
     copy.varies = true;
     copy.region = region;
@@ -174,21 +183,28 @@ class Gatherer {
 
 }  // namespace
 
+void check_transfers(const Program& program) {
+  for (const Buffer& buffer : program.buffers) {
+    // A sparse matrix at an offset has lost its pattern, unless the offset is the literal 0.
+    if (group_of(program, buffer) != nullptr && buffer.shifted && buffer.pattern)
+      refuse("the sparse items of {} are taken at an offset", buffer.name);
+  }
+  const std::vector<BufferId> invariants = find_invariants(program);
+  check_gathers(program, program.body, {invariants.begin(), invariants.end()}, false);
+}
+
 void add_transfers(Program& program) {
   const auto stage_groups = [&](bool written) {
     for (BufferId id = 0; id < std::ssize(program.buffers); ++id) {
       const Buffer& buffer = program.buffers[id];
       if (group_of(program, buffer) == nullptr || is_in_place(program, buffer)) continue;
-      // A sparse matrix at an offset has lost its pattern, unless the offset is the literal 0.
-      if (buffer.shifted && buffer.pattern)
-        refuse("the sparse items of {} are taken at an offset", buffer.name);
       if (!buffer.shifted && program.parameters[buffer.argument].written == written)
         Stager(program, id).stage(program.body, 0);
     }
   };
   // Gathers from a group that is written must see the copy; those from any other are faster without one.
   stage_groups(true);
-  Gatherer(program).rewrite(program.body, 0, false, {});
+  Gatherer(program).rewrite(program.body, 0, {});
   stage_groups(false);
 }
 

@@ -2,8 +2,9 @@
 
 #include <map>
 
+#include "lower/loops/queries.h"
 #include "lower/steps/parallel_loops.h"
-#include "lower/steps/request.h"
+#include "lower/steps/refusal.h"
 
 namespace tensir::lower {
 namespace {
@@ -54,7 +55,7 @@ void check_reductions(const Program& program, const Nest& nest, const std::vecto
   }
 }
 
-void check(const Program& program, const Statement& statement, std::vector<Loop> loops) {
+void check_within(const Program& program, const Statement& statement, std::vector<Loop> loops) {
   if (const auto* band = std::get_if<Band>(&statement.node)) {
     loops.insert(loops.end(), band->loops.begin(), band->loops.end());
   }
@@ -62,29 +63,18 @@ void check(const Program& program, const Statement& statement, std::vector<Loop>
     if (const auto shared = std::ranges::find(loops, nest->clustered, &Loop::axis); shared != loops.end()) {
       refuse("{} clusters {}, so it cannot share that loop", nest->name, shared->name);
     }
-    if (nest->call && program.item_axis != none)
-      refuse("a library computes {}, and takes one item at a time", nest->name);
     loops.insert(loops.end(), nest->loops.begin(), nest->loops.end());
     check_tiles(program, *nest, loops);
     check_reductions(program, *nest, loops);
   }
   for_each_body(statement, [&](const Statements& body) {
-    for (const Statement& inner : body) check(program, inner, loops);
+    for (const Statement& inner : body) check_within(program, inner, loops);
   });
   require_independent_iterations(program, statement);
 }
 
 }  // namespace
 
-void check_loops(const Program& program, const std::vector<std::string>& nests) {
-  for (const Statement& statement : program.body) {
-    bool named = nests.empty();
-    walk(statement, [&](const Statement& inner) {
-      const auto* nest = std::get_if<Nest>(&inner.node);
-      named = named || (nest != nullptr && contains(nests, nest->name));
-    });
-    if (named) check(program, statement, {});
-  }
-}
+void check_loops(const Program& program, const Statement& tree) { check_within(program, tree, {}); }
 
 }  // namespace tensir::lower

@@ -1,11 +1,12 @@
+// The rules that every step must leave intact.
 #pragma once
 
 #include "lower/loops/loops.h"
 
 namespace tensir::lower {
 
-// What expansion relies on, checked in one place after every step. Throws a Refusal. Looks only at the
-// top-level statements that hold one of the named nests, or at all if none is named.
-void check_loops(const Program& program, const std::vector<std::string>& nests = {});
+// Throws a Refusal unless the tiles of the loop tree fit into each other, its sums can be computed in their
+// places, and the iterations of its parallel loops are independent.
+void check_loops(const Program& program, const Statement& tree);
 
 }  // namespace tensir::lower

@@ -2,12 +2,12 @@
 #include "lower/library/libraries.h"
 #include "lower/library/mapping.h"
 #include "lower/library/operand_copies.h"
-#include "lower/steps/request.h"
+#include "lower/steps/kinds.h"
 
 namespace tensir::lower {
 namespace {
 
-void require_plain_product(const Program& program, const Site& site) {
+void require_plain_product(const Program& program, const ConstSite& site) {
   const Nest& nest = site.nest();
   const auto* sum = std::get_if<SumBody>(&nest.body);
   if (sum != nullptr && sum->terms.size() > 1)
@@ -29,9 +29,11 @@ void require_plain_product(const Program& program, const Site& site) {
     for (const Access& input : sum->terms[0].inputs) holders += uses(program, input, loop.axis) ? 1 : 0;
     if (holders < 2) refuse("only one operand of {} has the index {}", nest.name, loop.name);
   }
-  for_each_access(nest, [&](const Access& access) {
-    if (program.buffers[access.buffer].packed) refuse("{} has a packed operand", nest.name);
-  });
+  if (has_packed_operand(program, nest)) refuse("{} has a packed operand", nest.name);
+}
+
+int lanes_of(const ScheduledLoops& loops, const Nest& product) {
+  return loops.vector_bytes / ir::size_of(std::get<SumBody>(product.body).type);
 }
 
 class CallBuilder {
@@ -110,24 +112,25 @@ class CallBuilder {
 
 }  // namespace
 
-void library(Request& request) {
-  Program& program = request.program;
-  const Site site = request.nest();
-  const std::string& name = request.word();
-  const std::optional<Library> chosen = library_named(name);
-  if (!chosen) refuse("there is no library '{}'; there are {}", name, fmt::join(library_names(), ", "));
-  require_plain_product(program, site);
+void check(const ScheduledLoops& loops, const step::CallLibrary& step) {
+  const ConstSite site = find_loop_nest(loops, step.nest);
+  require_plain_product(loops.program, site);
+  if (!best_mapping(loops.program, site.nest(), step.library, lanes_of(loops, site.nest())))
+    refuse("the operands of {} are too large for {}", step.nest, traits_of(step.library).name);
+}
 
+void apply(ScheduledLoops& loops, const step::CallLibrary& step) {
+  Program& program = loops.program;
+  const Site site = find_nest(loops, step.nest);
   Nest& nest = site.nest();
-  const int lanes = request.vector_bytes / ir::size_of(std::get<SumBody>(nest.body).type);
+  const int lanes = lanes_of(loops, nest);
+  const GemmMapping mapping = best_mapping(program, nest, step.library, lanes).value();
   for_each_access(nest, [&](const Access& access) { fix_strides(program.buffers[access.buffer], lanes); });
-  const std::optional<GemmMapping> mapping = best_mapping(program, nest, *chosen, lanes);
-  if (!mapping) refuse("the operands of {} are too large for {}", nest.name, name);
   CallBuilder builder(program, site);
-  const Statements before = builder.copy_factors(*mapping);
+  const Statements before = builder.copy_factors(mapping);
   Statements after;
-  if (mapping->copied[2]) after.push_back(builder.copy_result(mapping->call));
-  nest.call = mapping->call;
+  if (mapping.copied[2]) after.push_back(builder.copy_result(mapping.call));
+  nest.call = mapping.call;
   const Site::Place place = site.path.back();
   place.list->insert(place.iterator() + 1, after.begin(), after.end());
   place.list->insert(place.iterator(), before.begin(), before.end());

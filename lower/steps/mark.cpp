@@ -1,75 +1,68 @@
 // The steps that only leave a mark for expansion.
-#include "lower/steps/request.h"
+#include "lower/steps/kinds.h"
 
 namespace tensir::lower {
-namespace {
 
-Loop& named_loop(Request& request) {
-  const Site site = request.nest();
-  return site.loop(request.word());
+void edit(const ScheduledLoops& /*loops*/, const Site& site, const step::Parallel& step) {
+  site.loop(step.loop).parallel = true;
 }
 
-}  // namespace
-
-void parallel(Request& request) { named_loop(request).parallel = true; }
-
-void structural(Request& request) { named_loop(request).structural = true; }
-
-void hoist(Request& request) {
-  const Site site = request.nest();
-  site.nest().loops[site.own_loop(request.word())].hoists = true;
+void edit(const ScheduledLoops& /*loops*/, const Site& site, const step::Structural& step) {
+  site.loop(step.loop).structural = true;
 }
 
-void unroll(Request& request) {
+void edit(const ScheduledLoops& /*loops*/, const Site& site, const step::Hoist& step) {
+  site.nest().loops[site.own_loop(step.loop)].hoists = true;
+}
+
+void edit(const ScheduledLoops& /*loops*/, const Site& site, const step::Unroll& step) {
   constexpr std::int64_t most = 64;
-  Loop& loop = named_loop(request);
-  loop.unroll = request.at_end() ? 0 : request.number();
-  if (loop.unroll > most) refuse("the factor may be at most {}", most);
+  site.loop(step.loop).unroll = step.factor.value_or(0);
+  if (step.factor > most) refuse("the factor may be at most {}", most);
 }
 
-void lookahead(Request& request) {
+void edit(const ScheduledLoops& /*loops*/, const Site& site, const step::Lookahead& step) {
   constexpr std::int64_t most = 64;
-  Loop& loop = named_loop(request);
-  loop.lookahead = request.at_end() ? 1 : request.number();
-  if (loop.lookahead > most) refuse("a loop may look at most {} tiles ahead", most);
+  site.loop(step.loop).lookahead = step.tiles.value_or(1);
+  if (step.tiles > most) refuse("a loop may look at most {} tiles ahead", most);
 }
 
-void roll(Request& request) {
-  Nest& nest = request.nest().nest();
-  nest.roll_from = request.number();
-  if (nest.roll_from < 2) refuse("a loop needs at least 2 iterations");
+void edit(const ScheduledLoops& /*loops*/, const Site& site, const step::Roll& step) {
+  if (step.count < 2) refuse("a loop needs at least 2 iterations");
+  site.nest().roll_from = step.count;
 }
 
-void cluster(Request& request) {
+void edit(const ScheduledLoops& loops, const Site& site, const step::Cluster& step) {
   constexpr std::int64_t most = 1024;
-  const Site site = request.nest();
-  const Loop& loop = site.loop(request.word());
+  const Loop& loop = site.loop(step.loop);
   if (!contains(axes_of(site.nest().result), loop.axis)) refuse("{} is no index of the result", loop.name);
-  if (request.program.extents[loop.axis] > most) refuse("{} has more than {} indices", loop.name, most);
+  if (loops.program.extents[loop.axis] > most) refuse("{} has more than {} indices", loop.name, most);
   site.nest().clustered = loop.axis;
 }
 
-void store(Request& request) {
-  Buffer& buffer = request.program.buffers[request.buffer()];
-  if (buffer.home != Home::constant) refuse("{} is not a constant", buffer.name);
-  buffer.stored_dense = request.accept("dense");
-  if (!buffer.stored_dense) request.expect("sparse");
+void check(const ScheduledLoops& loops, const step::Store& step) {
+  if (loops.program.buffers[find_buffer(loops.program, step.constant)].home != Home::constant)
+    refuse("{} is not a constant", step.constant);
 }
 
-void prefetch(Request& request) {
+void apply(ScheduledLoops& loops, const step::Store& step) {
+  loops.program.buffers[find_buffer(loops.program, step.constant)].stored_dense =
+      step.form == step::Store::dense;
+}
+
+void check(const ScheduledLoops& loops, const step::Prefetch& step) {
   constexpr std::int64_t most_ahead = 64;
-  Program& program = request.program;
-  const std::size_t first = program.prefetches.size();
-  do {
-    program.prefetches.push_back({request.group(), 1});
-  } while (request.next_is_value());
-  const std::int64_t ahead = request.accept("ahead") ? request.number() : 1;
-  const bool into_l1 = request.accept("into");
-  if (into_l1) request.expect("l1");
-  if (request.accept("from")) program.prefetch_from = request.number();
-  if (ahead > most_ahead) refuse("a prefetch may be at most {} blocks ahead", most_ahead);
-  for (std::size_t i = first; i < program.prefetches.size(); ++i)
-    program.prefetches[i] = {program.prefetches[i].group, ahead, into_l1, first};
+  for (const std::string& group : step.groups) find_group(loops.program, group);
+  if (step.blocks_ahead > most_ahead) refuse("a prefetch may be at most {} blocks ahead", most_ahead);
+}
+
+void apply(ScheduledLoops& loops, const step::Prefetch& step) {
+  Program& program = loops.program;
+  const std::size_t stream = program.prefetches.size();
+  for (const std::string& group : step.groups)
+    program.prefetches.push_back(
+        {find_group(program, group), step.blocks_ahead.value_or(1), step.into_l1, stream});
+  program.prefetch_from = step.from_items.value_or(program.prefetch_from);
 }
 
 }  // namespace tensir::lower

@@ -1,6 +1,8 @@
+#include <fmt/format.h>
+
 #include <cmath>
 
-#include "lower/steps/request.h"
+#include "lower/loops/queries.h"
 #include "lower/steps/vectorize_items.h"
 
 namespace tensir::lower {

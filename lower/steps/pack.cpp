@@ -1,15 +1,17 @@
 // The steps that give a nest a copy of one of its factors, in the type that it computes in.
-#include "lower/steps/request.h"
+#include "lower/steps/kinds.h"
+#include "lower/steps/parallel_loops.h"
 #include "lower/steps/vectorize_items.h"
 
 namespace tensir::lower {
 namespace {
 
-Access& find_operand(const Program& program, Nest& nest, const std::string& name) {
+template <class AnyNest>
+auto& find_operand(const Program& program, AnyNest& nest, const std::string& name) {
   std::vector<std::string> names;
   if (auto* sum = std::get_if<SumBody>(&nest.body)) {
-    for (Term& term : sum->terms) {
-      for (Access& input : term.inputs) {
+    for (auto& term : sum->terms) {
+      for (auto& input : term.inputs) {
         const Buffer& buffer = program.buffers[input.buffer];
         if (buffer.packed) continue;
         if (buffer.name == name) return input;
@@ -20,19 +22,23 @@ Access& find_operand(const Program& program, Nest& nest, const std::string& name
   refuse("{} has no factor '{}' to copy; it has [{}]", nest.name, name, fmt::join(names, ", "));
 }
 
+bool varies_by_item(const Program& program, const Access& access) {
+  bool varies = program.buffers[access.buffer].varies;
+  for (const Coordinate& coordinate : access.coordinates) {
+    for (const auto& term : coordinate.scalars) varies = varies || program.buffers[term.first].varies;
+  }
+  return varies;
+}
+
 // Points the input to a new temporary, and gives the nest that fills it.
-Nest copy_factor(Request& request, const Site& site, Access& input) {
-  Program& program = request.program;
+Nest copy_factor(ScheduledLoops& scheduled, const Site& site, Access& input) {
+  Program& program = scheduled.program;
   const Buffer source = program.buffers[input.buffer];
   Buffer buffer{fmt::format("{}/{}", site.nest().name, source.name),
                 std::get<SumBody>(site.nest().body).type};
   while (std::ranges::find(program.buffers, buffer.name, &Buffer::name) != program.buffers.end())
     buffer.name += "'";
-  buffer.varies = source.varies;
-  for (const Coordinate& coordinate : input.coordinates) {
-    for (const auto& term : coordinate.scalars)
-      buffer.varies = buffer.varies || program.buffers[term.first].varies;
-  }
+  buffer.varies = varies_by_item(program, input);
   buffer.region = site.region();
   Access copy{static_cast<BufferId>(program.buffers.size()), {}};
   std::vector<AxisId> axes = axes_of(input);
@@ -48,42 +54,72 @@ Nest copy_factor(Request& request, const Site& site, Access& input) {
   std::ranges::reverse(axes);
   add_buffer(program, buffer);
   Nest nest = make_nest(buffer.name, copy, copy_of(input, buffer.scalar), axes, names);
-  add_item_loop(program, nest, request.vector_bytes);
+  add_item_loop(program, nest, scheduled.vector_bytes);
   input = copy;
   return nest;
 }
 
+// Shares the loops that the copy will be in, and gives the depth in the path at which it will stand.
+std::size_t make_room(Site& site, const step::Pack& step, StatementId& next_statement) {
+  return step.loop ? share_loops(site, *step.loop, next_statement) + 1 : site.path.size() - 1;
+}
+
+// What check_loops() will ask of the nest that copies the input within a loop of its reader.
+void require_copy_fits(const ScheduledLoops& loops, const Loop& loop, const Nest& reader,
+                       const Access& input) {
+  const Program& program = loops.program;
+  const std::string name = fmt::format("{}/{}", reader.name, program.buffers[input.buffer].name);
+  if (runs_on_threads(program, loop)) require_in_step(program, loop, reader, name, input);
+  if (loop.axis != program.item_axis || !varies_by_item(program, input)) return;
+  const std::int64_t lanes = std::min<std::int64_t>(
+      block_items(program), loops.vector_bytes / ir::size_of(std::get<SumBody>(reader.body).type));
+  if (loop.step < block_items(program) && loop.step % lanes != 0)
+    refuse("in {}, tiles of {} for {} are not whole vectors of {}", name, loop.step, loop.name, lanes);
+}
+
 }  // namespace
 
-// Of the part that one iteration needs, in the order in which the nest reads it.
-void pack(Request& request) {
-  Program& program = request.program;
-  const std::string reader = request.nest().nest().name;
-  const std::string operand = request.word();
-  const bool in_loop = request.accept("at");
-  const std::size_t band = in_loop ? share_loops(program, reader, request.word()) : 0;
-  const Site site = find_nest(program, reader);
-  const Site::Place place = in_loop ? site.path[band + 1] : site.path.back();
-  Access& input = find_operand(program, site.nest(), operand);
+void check(const ScheduledLoops& loops, const step::Pack& step) {
+  const Program& program = loops.program;
+  Statements tree{find_loop_nest(loops, step.nest).root().statement()};
+  Site site = find_nest(tree, step.nest);
+  StatementId next_statement = program.next_statement;
+  const std::size_t depth = make_room(site, step, next_statement);
+  const Access& input = find_operand(program, site.nest(), step.operand);
   // A nest's own factors are the result's very entries, or none of them.
-  walk(place.statement(), [&](const Statement& inner) {
+  walk(site.path[depth].statement(), [&](const Statement& inner) {
     if (&inner != &site.path.back().statement() && own_effects(program, inner).writes.contains(input.buffer))
-      refuse("{} is written inside that loop", operand);
+      refuse("{} is written inside that loop", step.operand);
   });
-  Nest nest = copy_factor(request, site, input);
+  check_loops(program, tree.front());
+  for (const Site::Place& outer : std::span(site.path).first(depth)) {
+    for (const Loop& loop : std::get<Band>(outer.statement().node).loops)
+      require_copy_fits(loops, loop, site.nest(), input);
+  }
+}
+
+// Of the part that one iteration needs, in the order in which the nest reads it.
+void apply(ScheduledLoops& loops, const step::Pack& step) {
+  Program& program = loops.program;
+  Site site = find_nest(loops, step.nest);
+  const std::size_t depth = make_room(site, step, program.next_statement);
+  Nest nest = copy_factor(loops, site, find_operand(program, site.nest(), step.operand));
   program.buffers[nest.result.buffer].packed = true;
-  place.list->insert(place.iterator(), make_statement(program, std::move(nest)));
+  site.path[depth].list->insert(site.path[depth].iterator(), make_statement(program, std::move(nest)));
+}
+
+void check(const ScheduledLoops& loops, const step::Copy& step) {
+  const ConstSite site = find_loop_nest(loops, step.nest);
+  site.require_unshared();
+  const Access& input = find_operand(loops.program, site.nest(), step.operand);
+  if (loops.program.buffers[input.buffer].pattern) refuse("{} is sparse", step.operand);
 }
 
 // Of all of it, into a temporary like any other.
-void copy(Request& request) {
-  Program& program = request.program;
-  const Site site = request.nest();
-  site.require_unshared();
-  const std::string operand = request.word();
-  Access& input = find_operand(program, site.nest(), operand);
-  if (program.buffers[input.buffer].pattern) refuse("{} is sparse", operand);
-  Nest nest = copy_factor(request, site, input);
+void apply(ScheduledLoops& loops, const step::Copy& step) {
+  Program& program = loops.program;
+  const Site site = find_nest(loops, step.nest);
+  Nest nest = copy_factor(loops, site, find_operand(program, site.nest(), step.operand));
   for (const AxisId axis : axes_of(nest.result))
     replace_axis(nest, axis, add_axis(program, program.extents[axis]));
   site.path.back().list->insert(site.path.back().iterator(), make_statement(program, std::move(nest)));

@@ -1,6 +1,7 @@
 #include "lower/steps/parallel_loops.h"
 
-#include "lower/steps/request.h"
+#include "lower/loops/queries.h"
+#include "lower/steps/refusal.h"
 
 namespace tensir::lower {
 namespace {
@@ -18,18 +19,15 @@ bool go_in_step(const Program& program, const Access& a, const Access& b, AxisId
 
 void require_apart(const Program& program, const Loop& loop, const std::vector<const Nest*>& nests) {
   for (const Nest* writer : nests) {
-    const Access& result = writer->result;
     // Each iteration fills a packed copy of its own for the nest that follows.
-    if (program.buffers[result.buffer].packed && nests.size() > 1) continue;
-    const auto require = [&](const Nest& other, const Access& access) {
-      if (access.buffer != result.buffer || go_in_step(program, result, access, loop.axis)) return;
-      refuse("{} cannot be parallel: what {} writes to {} in one iteration, {} may use in another", loop.name,
-             writer->name, program.buffers[result.buffer].name, other.name);
-    };
+    if (program.buffers[writer->result.buffer].packed && nests.size() > 1) continue;
     for (const Nest* other : nests) {
-      require(*other, other->result);
+      require_in_step(program, loop, *writer, other->name, other->result);
       // A nest's own inputs are the result's very entries, or none of them.
-      if (other != writer) for_each_input(*other, [&](const Access& input) { require(*other, input); });
+      if (other != writer)
+        for_each_input(*other, [&](const Access& input) {
+          require_in_step(program, loop, *writer, other->name, input);
+        });
     }
   }
 }
@@ -50,10 +48,21 @@ void unmark_inner_loops(Statement& statement, bool is_inside) {
 
 }  // namespace
 
+bool runs_on_threads(const Program& program, const Loop& loop) {
+  return loop.parallel && loop.step < program.extents[loop.axis];
+}
+
+void require_in_step(const Program& program, const Loop& loop, const Nest& writer, const std::string& user,
+                     const Access& used) {
+  if (used.buffer != writer.result.buffer || go_in_step(program, writer.result, used, loop.axis)) return;
+  refuse("{} cannot be parallel: what {} writes to {} in one iteration, {} may use in another", loop.name,
+         writer.name, program.buffers[used.buffer].name, user);
+}
+
 void require_independent_iterations(const Program& program, const Statement& statement) {
   const auto require = [&](const std::vector<Loop>& loops) {
     for (const Loop& loop : loops) {
-      if (!loop.parallel || loop.step >= program.extents[loop.axis]) continue;
+      if (!runs_on_threads(program, loop)) continue;
       std::vector<const Nest*> nests;
       walk(statement, [&](const Statement& inner) {
         if (const auto* nest = std::get_if<Nest>(&inner.node)) nests.push_back(nest);

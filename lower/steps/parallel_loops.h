@@ -5,6 +5,10 @@
 
 namespace tensir::lower {
 
+bool runs_on_threads(const Program& program, const Loop& loop);
+// Throws a Refusal if the nest named `user` may use in one iteration what the writer writes in another.
+void require_in_step(const Program& program, const Loop& loop, const Nest& writer, const std::string& user,
+                     const Access& used);
 // Throws a Refusal unless the iterations of each parallel loop of the statement itself are independent.
 void require_independent_iterations(const Program& program, const Statement& statement);
 

@@ -1,40 +1,40 @@
 // The steps that change the loops of one nest.
-#include "lower/steps/request.h"
+#include "lower/steps/kinds.h"
 
 namespace tensir::lower {
 namespace {
 
 // For steps that give the nest new axes, which no other nest or layout may depend on.
-Loop& only_loop(const Program& program, const Site& site, const std::string& name) {
+const Loop& only_loop(const Program& program, const ConstSite& site, const std::string& name) {
   site.require_unshared();
-  Nest& nest = site.nest();
-  Loop& loop = site.loop(name);
+  const Loop& loop = site.loop(name);
   if (loop.axis == program.item_axis) refuse("the loop over items has a fixed extent");
-  for_each_access(nest, [&](const Access& access) {
-    if (program.buffers[access.buffer].packed)
-      refuse("{} uses a packed copy; put this step before 'pack'", nest.name);
-  });
+  if (has_packed_operand(program, site.nest()))
+    refuse("{} uses a packed copy; put this step before 'pack'", site.nest().name);
   return loop;
 }
 
+std::int64_t extent_of_full_tiles(const Program& program, const Loop& loop) {
+  return program.extents[loop.axis] / loop.step * loop.step;
+}
+
+std::string name_of_rest(const step::Split& step) { return step.nest + "/" + step.loop; }
+
 }  // namespace
 
-void tile(Request& request) {
-  const Site site = request.nest();
-  const std::size_t position = site.own_loop(request.word());
+void edit(const ScheduledLoops& /*loops*/, const Site& site, const step::Tile& step) {
+  const std::size_t position = site.own_loop(step.loop);
   const Loop inner = site.nest().loops[position];
-  const std::int64_t size = request.number();
-  if (size <= inner.step) refuse("{} already goes by {}; a tile must be larger", inner.name, inner.step);
-  const Loop outer{unused_loop_name(site, fmt::format("{}{}", inner.name, size)), inner.axis, size};
+  if (step.size <= inner.step) refuse("{} already goes by {}; a tile must be larger", inner.name, inner.step);
+  const Loop outer{site.unused_loop_name(fmt::format("{}{}", inner.name, step.size)), inner.axis, step.size};
   site.nest().loops.insert(site.nest().loops.begin() + static_cast<std::ptrdiff_t>(position), outer);
 }
 
-void interchange(Request& request) {
-  const Site site = request.nest();
+void edit(const ScheduledLoops& /*loops*/, const Site& site, const step::Interchange& step) {
   const std::vector<Loop> before = site.nest().loops;
   std::vector<std::size_t> wanted;
-  while (!request.at_end() || wanted.size() < 2) {
-    const std::size_t position = site.own_loop(request.word());
+  for (const std::string& name : step.loops) {
+    const std::size_t position = site.own_loop(name);
     if (contains(wanted, position)) refuse("{} is named twice", before[position].name);
     wanted.push_back(position);
   }
@@ -54,14 +54,9 @@ void interchange(Request& request) {
   }
 }
 
-void registers(Request& request) {
-  const Site site = request.nest();
+void edit(const ScheduledLoops& /*loops*/, const Site& site, const step::Registers& step) {
   Nest& nest = site.nest();
-  do {
-    const std::string& word = request.word();
-    const std::size_t equals = word.find('=');
-    if (equals == std::string::npos) request.misspelt();
-    const std::string name = word.substr(0, equals);
+  for (const auto& [name, size] : step.sizes) {
     Loop& loop = nest.loops[site.own_loop(name)];
     if (!contains(nest.tile_order, loop.axis))
       refuse("{} is summed over, so it is no part of the result", name);
@@ -69,28 +64,34 @@ void registers(Request& request) {
                        [&](const Loop& l) { return l.axis == loop.axis; }) != &loop) {
       refuse("{} runs over tiles; name the loop inside it", name);
     }
-    loop.step = request.number_from(std::string_view(word).substr(equals + 1));
+    loop.step = size;
     std::erase(nest.tile_order, loop.axis);
     nest.tile_order.push_back(loop.axis);
-  } while (!request.at_end());
+  }
 }
 
-void split(Request& request) {
-  Program& program = request.program;
-  const Site site = request.nest();
-  const Loop loop = only_loop(program, site, request.word());
+void check(const ScheduledLoops& loops, const step::Split& step) {
+  const Program& program = loops.program;
+  const ConstSite site = find_loop_nest(loops, step.nest);
+  const Loop& loop = only_loop(program, site, step.loop);
   if (is_reduction(program, site.nest(), loop.axis))
     refuse("{} is summed over; only the result can be split", loop.name);
   const std::int64_t extent = program.extents[loop.axis];
-  const std::int64_t full = extent / loop.step * loop.step;
-  if (full == 0 || full == extent) {
+  const std::int64_t full = extent_of_full_tiles(program, loop);
+  if (full == 0 || full == extent)
     refuse("tiles of {} in {} leave no {} tile", loop.step, extent, full == 0 ? "full" : "partial");
-  }
+  if (has_nest(program, name_of_rest(step)))
+    refuse("{} has been split along {} already", step.nest, loop.name);
+}
+
+void apply(ScheduledLoops& loops, const step::Split& step) {
+  Program& program = loops.program;
+  const Site site = find_nest(loops, step.nest);
+  const Loop loop = site.loop(step.loop);
+  const std::int64_t extent = program.extents[loop.axis];
+  const std::int64_t full = extent_of_full_tiles(program, loop);
   Nest rest = site.nest();
-  rest.name += "/" + loop.name;
-  for_each_nest(program.body, [&](const Nest& other) {
-    if (other.name == rest.name) refuse("{} has been split along {} already", site.nest().name, loop.name);
-  });
+  rest.name = name_of_rest(step);
   for_each_access(rest, [&](Access& access) {
     for (Coordinate& coordinate : access.coordinates) {
       for (const auto& term : coordinate.axes)
@@ -102,16 +103,19 @@ void split(Request& request) {
   site.path.back().list->insert(site.path.back().iterator() + 1, make_statement(program, std::move(rest)));
 }
 
-void collapse(Request& request) {
-  Program& program = request.program;
-  const Site site = request.nest();
-  Nest& nest = site.nest();
-  const Loop slow = only_loop(program, site, request.word());
-  const Loop fast = only_loop(program, site, request.word());
+void check(const ScheduledLoops& loops, const step::Collapse& step) {
+  const Program& program = loops.program;
+  const ConstSite site = find_loop_nest(loops, step.nest);
+  const Nest& nest = site.nest();
+  const Loop& slow = only_loop(program, site, step.slow);
+  const Loop& fast = only_loop(program, site, step.fast);
   if (slow.axis == fast.axis) refuse("{} and {} run over the same index", slow.name, fast.name);
   for (const Loop& loop : nest.loops) {
+    // A vector loop can go by 1 only while it has one index.
+    const bool gains_lanes =
+        &loop == &fast && loop.axis == nest.vector_axis && program.extents[slow.axis] > 1;
     if ((loop.axis == slow.axis || loop.axis == fast.axis) &&
-        (loop.step != 1 || loop.axis == nest.clustered)) {
+        (loop.step != 1 || loop.axis == nest.clustered || gains_lanes)) {
       refuse("{} is tiled, clustered or vectorized; put this step first", loop.name);
     }
   }
@@ -122,14 +126,24 @@ void collapse(Request& request) {
                               stride_along(program, access, fast.axis) * program.extents[fast.axis]) {
       refuse("in {}, one step of {} is not a whole run of {}", buffer.name, slow.name, fast.name);
     }
-    flatten(program, access.buffer);
+  });
+}
+
+void apply(ScheduledLoops& loops, const step::Collapse& step) {
+  Program& program = loops.program;
+  const Site site = find_nest(loops, step.nest);
+  Nest& nest = site.nest();
+  const Loop slow = site.loop(step.slow);
+  const Loop fast = site.loop(step.fast);
+  for_each_access(nest, [&](const Access& access) {
+    if (uses(program, access, slow.axis) || uses(program, access, fast.axis)) flatten(program, access.buffer);
   });
   for_each_access(nest, [&](Access& access) {
     for (Coordinate& coordinate : access.coordinates) {
       std::erase_if(coordinate.axes, [&](const auto& term) { return term.first == slow.axis; });
     }
   });
-  site.loop(fast.name).name = unused_loop_name(site, slow.name + fast.name);
+  site.loop(fast.name).name = site.unused_loop_name(slow.name + fast.name);
   std::erase_if(nest.loops, [&](const Loop& loop) { return loop.axis == slow.axis; });
   std::erase(nest.tile_order, slow.axis);
   replace_axis(nest, fast.axis, add_axis(program, program.extents[slow.axis] * program.extents[fast.axis]));

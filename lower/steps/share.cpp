@@ -1,5 +1,5 @@
 // Shares a long sum out among lanes or threads, where the result has too few entries to keep them busy.
-#include "lower/steps/request.h"
+#include "lower/steps/kinds.h"
 
 namespace tensir::lower {
 namespace {
@@ -19,11 +19,18 @@ Term reindexed(Term term, AxisId axis, std::int64_t shift, AxisId coarse, std::i
   return term;
 }
 
-void require_shareable(Program& program, const Nest& nest, const Loop& loop, std::int64_t count) {
+}  // namespace
+
+void check(const ScheduledLoops& loops, const step::Share& step) {
+  const Program& program = loops.program;
+  const ConstSite site = find_loop_nest(loops, step.nest);
+  site.require_unshared();
+  const Nest& nest = site.nest();
+  const Loop& loop = site.loop(step.loop);
   if (!is_reduction(program, nest, loop.axis)) refuse("{} is not summed over in {}", loop.name, nest.name);
   if (std::get<SumBody>(nest.body).terms.size() > 1) refuse("put this step before 'accumulate'");
-  if (program.item_axis != none || nest.call) refuse("put this step before 'vectorize items' and 'library'");
-  if (count > program.extents[loop.axis]) refuse("{} has fewer than {} indices", loop.name, count);
+  if (program.item_axis != none) refuse("put this step before 'vectorize items'");
+  if (step.count > program.extents[loop.axis]) refuse("{} has fewer than {} indices", loop.name, step.count);
   if (std::ranges::any_of(nest.loops, [](const Loop& any) { return any.step != 1; }) ||
       nest.clustered != none || nest.vector_axis != none)
     refuse("put this step before 'registers', 'cluster' and 'vectorize'");
@@ -35,27 +42,21 @@ void require_shareable(Program& program, const Nest& nest, const Loop& loop, std
     if (program.buffers[access.buffer].pattern) refuse("{} is sparse", program.buffers[access.buffer].name);
     if (program.buffers[access.buffer].packed) refuse("put this step before 'pack'");
   });
-  for_each_nest(program.body, [&](const Nest& other) {
-    if (other.name == nest.name + "/parts") refuse("{} is shared out already", nest.name);
-  });
+  if (has_nest(program, nest.name + "/parts")) refuse("{} is shared out already", nest.name);
 }
 
-}  // namespace
-
-void share(Request& request) {
-  Program& program = request.program;
-  const Site site = request.nest();
-  site.require_unshared();
+void apply(ScheduledLoops& loops, const step::Share& step) {
+  Program& program = loops.program;
+  const Site site = find_nest(loops, step.nest);
   Nest& nest = site.nest();
-  const std::size_t position = site.own_loop(request.word());
+  const std::size_t position = site.own_loop(step.loop);
   const Loop loop = nest.loops[position];
-  const std::int64_t count = request.number();
-  require_shareable(program, nest, loop, count);
+  const std::int64_t count = step.count;
   auto& sum = std::get<SumBody>(nest.body);
   const Term term = sum.terms[0];
   const std::int64_t extent = program.extents[loop.axis];
   const std::size_t first_sum = first_register_loop(program, nest);
-  const Loop part{unused_loop_name(site, "part"), add_axis(program, count)};
+  const Loop part{site.unused_loop_name("part"), add_axis(program, count)};
 
   // Neighbouring parts take neighbouring indices.
   Buffer buffer{nest.name + "/parts", sum.type, Home::temporary, {count}};

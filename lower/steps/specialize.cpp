@@ -1,7 +1,7 @@
 // Gives a nest a version for each constant that its run-time indices can pick, so that each has its own
 // zeros.
 #include "lower/analysis/window.h"
-#include "lower/steps/request.h"
+#include "lower/steps/kinds.h"
 
 namespace tensir::lower {
 namespace {
@@ -67,19 +67,24 @@ int last_region(const Program& program) {
 
 }  // namespace
 
-void specialize(Request& request) {
-  Program& program = request.program;
-  const Site site = request.nest();
+void check(const ScheduledLoops& loops, const step::Specialize& step) {
+  const Program& program = loops.program;
+  const ConstSite site = find_loop_nest(loops, step.nest);
   site.require_unshared();
   if (program.item_axis != none) refuse("put this step before 'vectorize items'");
+  std::set<std::string> names;
+  for (const Pick& pick : picks_in(program, site.nest()))
+    names.insert(version_of(program, site.nest(), pick).name);
+  for_each_nest(program.body, [&](const Nest& other) {
+    if (names.contains(other.name)) refuse("there is a nest {} already", other.name);
+  });
+}
+
+void apply(ScheduledLoops& loops, const step::Specialize& step) {
+  Program& program = loops.program;
+  const Site site = find_nest(loops, step.nest);
   const Nest nest = site.nest();
   const std::vector<Pick> picks = picks_in(program, nest);
-  for_each_nest(program.body, [&](const Nest& other) {
-    for (const Pick& pick : picks) {
-      if (other.name == version_of(program, nest, pick).name)
-        refuse("there is a nest {} already", other.name);
-    }
-  });
 
   // A chain of tests, built from its end. The last version needs none, as an index out of range is a fault.
   int regions = last_region(program);

@@ -1,47 +1,23 @@
-// The steps of a schedule. docs/schedules.md shows a before and an after for each.
+// Checking a step against the loops, and applying it.
 #pragma once
 
-#include <stdexcept>
-
 #include "lower/loops/loops.h"
-#include "lower/schedule.h"
+#include "lower/steps/step.h"
 
 namespace tensir::lower {
 
-// A step that is misspelt or would not be legal, as opposed to a failure of the compiler.
-class Refusal : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
+// The loops as the steps so far have left them. They serve one thread at a time.
+struct ScheduledLoops {
+  Program program;
+  int vector_bytes = 0;
+  // The position of the nest that was named last, in each list on the way to it. Steps mostly name nests near
+  // each other, so the next search starts there.
+  mutable std::vector<std::size_t> last_named{};
 };
 
-// After a Refusal the program may be half rewritten; try a step on a copy to go on without it.
-void apply_step(Program& program, const Step& step, int vector_bytes);
-bool try_step(Program& program, const Step& step, int vector_bytes);
-
-class Request;
-void accumulate(Request& request);
-void cluster(Request& request);
-void collapse(Request& request);
-void copy(Request& request);
-void fuse(Request& request);
-void hoist(Request& request);
-void interchange(Request& request);
-void library(Request& request);
-void lookahead(Request& request);
-void pack(Request& request);
-void parallel(Request& request);
-void prefetch(Request& request);
-void registers(Request& request);
-void reorder(Request& request);
-void roll(Request& request);
-void share(Request& request);
-void specialize(Request& request);
-void split(Request& request);
-void store(Request& request);
-void structural(Request& request);
-void tile(Request& request);
-void unroll(Request& request);
-void vectorize(Request& request);
-void vectorize_items(Request& request);
+// Nothing if the step is legal.
+std::optional<std::string> why_illegal(const ScheduledLoops& loops, const Step& step);
+// The step must be legal.
+void apply_step(ScheduledLoops& loops, const Step& step);
 
 }  // namespace tensir::lower

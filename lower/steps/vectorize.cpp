@@ -1,22 +1,17 @@
 #include <bit>
 
-#include "lower/steps/request.h"
+#include "lower/steps/kinds.h"
 
 namespace tensir::lower {
 
-void vectorize(Request& request) {
-  if (request.number_at(1) && request.accept("items")) {
-    vectorize_items(request);
-    return;
-  }
-  const Site site = request.nest();
+void edit(const ScheduledLoops& loops, const Site& site, const step::Vectorize& step) {
   Nest& nest = site.nest();
-  const Loop& named = site.loop(request.word());
+  const Loop& named = site.loop(step.loop);
   if (nest.vector_axis != none) refuse("{} is vectorized already", nest.name);
   if (!contains(nest.tile_order, named.axis))
     refuse("{} is no index of the result of {}", named.name, nest.name);
-  const std::int64_t most = request.vector_bytes / widest_scalar(request.program, nest);
-  const std::int64_t lanes = request.at_end() ? most : request.number();
+  const std::int64_t most = loops.vector_bytes / widest_scalar(loops.program, nest);
+  const std::int64_t lanes = step.lanes.value_or(most);
   if (lanes < 2 || lanes > most || !std::has_single_bit(static_cast<std::uint64_t>(lanes))) {
     refuse("the lanes of {} must be a power of two from 2 to {}", nest.name, most);
   }

@@ -5,7 +5,7 @@
 
 #include "lower/analysis/invariants.h"
 #include "lower/analysis/zeros.h"
-#include "lower/steps/request.h"
+#include "lower/steps/kinds.h"
 
 namespace tensir::lower {
 namespace {
@@ -22,6 +22,7 @@ void require_plain_loops(const Program& program) {
   }
   for_each_nest(program.body, [&](const Nest& nest) {
     if (nest.vector_axis != none) refuse("{} is vectorized along a mode already", nest.name);
+    if (nest.call) refuse("a library computes {}, and takes one item at a time", nest.name);
   });
 }
 
@@ -52,22 +53,26 @@ void add_item_loop(const Program& program, Nest& nest, int vector_bytes) {
   nest.lanes = static_cast<int>(lanes);
 }
 
-void vectorize_items(Request& request) {
-  Program& program = request.program;
-  const std::int64_t items = request.number();
+void check(const ScheduledLoops& loops, const step::VectorizeItems& step) {
+  const Program& program = loops.program;
+  const std::int64_t items = step.count;
   if (items < 2 || items > most_items || !std::has_single_bit(static_cast<std::uint64_t>(items))) {
     refuse("the count must be a power of two from 2 to {}", most_items);
   }
   if (program.item_axis != none) refuse("the items are vectorized already");
   if (!has_items(program)) refuse("@{} has no group, and so no items", program.name);
   require_plain_loops(program);
+  check_transfers(program);
+}
 
+void apply(ScheduledLoops& loops, const step::VectorizeItems& step) {
+  Program& program = loops.program;
   for (const BufferId id : find_invariants(program)) program.buffers[id].varies = false;
-  program.item_axis = add_axis(program, items);
-  program.interleave = interleave_for(program, items);
+  program.item_axis = add_axis(program, step.count);
+  program.interleave = interleave_for(program, step.count);
   add_transfers(program);
   mask_branches(program);
-  for_each_nest(program.body, [&](Nest& nest) { add_item_loop(program, nest, request.vector_bytes); });
+  for_each_nest(program.body, [&](Nest& nest) { add_item_loop(program, nest, loops.vector_bytes); });
 }
 
 }  // namespace tensir::lower

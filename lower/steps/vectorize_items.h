@@ -5,6 +5,8 @@
 
 namespace tensir::lower {
 
+// Throws a Refusal if add_transfers() could not give the lanes what they reach.
+void check_transfers(const Program& program);
 // Puts copies, with the items side by side, in the place of all that a block's lanes cannot reach as vectors.
 void add_transfers(Program& program);
 // Turns each branch whose condition varies into one for each side, under a mask.

@@ -20,9 +20,9 @@ double share_of_warps(const Buffer& condition, double likelihood, std::int64_t s
 
 }  // namespace
 
-DeviceCostModel::DeviceCostModel(DeviceSketch priced)
-    : draft(std::move(priced)), loops_(draft.loops), plan_(plan_team(loops_)) {
-  for_each_statement(draft.loops.program.body, [&](const Statement& statement) {
+DeviceCostModel::DeviceCostModel(DeviceSketch given)
+    : sketch(std::move(given)), loops_(sketch.loops()), plan_(plan_team(loops_)) {
+  for_each_statement(sketch.program().body, [&](const Statement& statement) {
     if (const auto* nest = std::get_if<Nest>(&statement.node)) nests_[statement.id] = nest;
   });
 }
@@ -111,7 +111,7 @@ void DeviceCostModel::add_nests(const Statement& statement, const TeamShape& tea
     const NestZeros& zeros = plan_.zeros.nests.at(statement.id);
     if (zeros.demand.is_empty()) return;
     price.nests.push_back(
-        {found->second, device_tilings(draft.loops.program, *found->second, zeros, team), repeats});
+        {found->second, device_tilings(sketch.program(), *found->second, zeros, team), repeats});
   }
   if (const auto* repeat = std::get_if<Repeat>(&statement.node)) repeats *= trips_of(*repeat);
   const auto* branch = std::get_if<Branch>(&statement.node);

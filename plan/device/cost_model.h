@@ -18,10 +18,10 @@ struct DevicePrice {
   double cycles = 0;  // of a multiprocessor, for one item
 };
 
-// A draft, and what one item of it needs. It points into itself, and its prices into it.
+// A sketch, and what one item of it needs. It points into itself, and its prices into it.
 class DeviceCostModel {
  public:
-  explicit DeviceCostModel(DeviceSketch priced);
+  explicit DeviceCostModel(DeviceSketch given);
   DeviceCostModel(const DeviceCostModel&) = delete;
   DeviceCostModel& operator=(const DeviceCostModel&) = delete;
 
@@ -32,7 +32,7 @@ class DeviceCostModel {
   // Those that a later phase reads nearly without gaps.
   [[nodiscard]] std::vector<std::string> groups_to_prefetch() const;
 
-  const DeviceSketch draft;
+  const DeviceSketch sketch;
 
  private:
   void add_nests(const Statement& statement, const TeamShape& team, double repeats, DevicePrice& price) const;
@@ -42,7 +42,7 @@ class DeviceCostModel {
 
   DeviceLoops loops_;
   TeamPlan plan_;
-  std::map<StatementId, const Nest*> nests_;  // of the draft, which still has the loops of one iteration
+  std::map<StatementId, const Nest*> nests_;  // of the sketch, which still has the loops of one iteration
 };
 
 }  // namespace tensir::plan

@@ -11,7 +11,7 @@
 namespace tensir::plan {
 namespace {
 
-// The knobs that every sketch has, before one for each family of nests.
+// The knobs that every sketch has, before one for each set of similar nests.
 enum DeviceKnob : std::uint8_t { threads_knob, own_items_knob, device_knobs };
 
 constexpr std::array<int, 4> team_sizes{gpu::default_threads, 64, 256, 32};
@@ -19,8 +19,8 @@ constexpr std::array<int, 4> team_sizes{gpu::default_threads, 64, 256, 32};
 constexpr std::array<std::int64_t, 11> item_counts{1, 2, 3, 4, 6, 7, 8, 14, 16, 32, 64};
 
 // Nests with the same choices share a knob.
-std::vector<std::vector<std::size_t>> families_of(const DevicePrice& price) {
-  std::vector<std::vector<std::size_t>> families;
+std::vector<std::vector<std::size_t>> similar_nests_of(const DevicePrice& price) {
+  std::vector<std::vector<std::size_t>> sets;
   std::map<std::vector<std::int64_t>, std::size_t> by_choices;
   for (std::size_t i = 0; i < price.nests.size(); ++i) {
     const PricedNest& priced = price.nests[i];
@@ -30,11 +30,11 @@ std::vector<std::vector<std::size_t>> families_of(const DevicePrice& price) {
       for (const auto& side : tiling.sizes)
         choices.insert(choices.end(), {side.first - priced.nest->loops.data(), side.second});
     }
-    const auto found = by_choices.try_emplace(choices, families.size());
-    if (found.second) families.emplace_back();
-    families[found.first->second].push_back(i);
+    const auto found = by_choices.try_emplace(choices, sets.size());
+    if (found.second) sets.emplace_back();
+    sets[found.first->second].push_back(i);
   }
-  return families;
+  return sets;
 }
 
 }  // namespace
@@ -46,23 +46,23 @@ struct DevicePlanner::State {
     DevicePrice price;
   };
   Schedule host;
-  std::deque<DeviceCostModel> drafts{};
+  std::deque<DeviceCostModel> models{};
   std::vector<Sketch> sketches{};
 };
 
 DevicePlanner::DevicePlanner(const ir::Module& module, const ir::Function& function, Schedule host,
                              std::optional<Mapping> mapping)
     : state_(std::make_unique<State>(State{std::move(host)})) {
-  constexpr std::size_t most_for_each_draft = 3;
+  constexpr std::size_t most_item_counts = 3;
   const auto cycles = [](const State::Sketch& sketch) { return sketch.price.cycles; };
-  for (DeviceSketch& draft : device_sketches(build_loops(module, function), mapping)) {
-    const DeviceCostModel& priced = state_->drafts.emplace_back(std::move(draft));
+  for (DeviceSketch& found : device_sketches(build_loops(module, function), mapping)) {
+    const DeviceCostModel& priced = state_->models.emplace_back(std::move(found));
     std::vector<State::Sketch> sketches;
     for (const std::int64_t items : item_counts) {
       if (priced.suits(items)) sketches.push_back({&priced, items, priced.price(items, team_sizes[0])});
     }
     std::ranges::stable_sort(sketches, {}, cycles);
-    sketches.resize(std::min(sketches.size(), most_for_each_draft));
+    sketches.resize(std::min(sketches.size(), most_item_counts));
     state_->sketches.insert(state_->sketches.end(), sketches.begin(), sketches.end());
   }
   std::ranges::stable_sort(state_->sketches, {}, cycles);
@@ -77,10 +77,10 @@ std::vector<Knob> DevicePlanner::knobs(int sketch) {
   double total = 1;
   for (const PricedNest& priced : price.nests) total += priced.repeats * priced.tilings[0].busy;
   std::vector<Knob> knobs{{"threads", static_cast<int>(team_sizes.size()), 0.5}, {"prefetch", 2, 0.3}};
-  for (const std::vector<std::size_t>& family : families_of(price)) {
-    const PricedNest& first = price.nests[family[0]];
+  for (const std::vector<std::size_t>& similar : similar_nests_of(price)) {
+    const PricedNest& first = price.nests[similar[0]];
     Knob& knob = knobs.emplace_back(Knob{first.nest->name, static_cast<int>(first.tilings.size())});
-    for (const std::size_t i : family)
+    for (const std::size_t i : similar)
       knob.weight += price.nests[i].repeats * price.nests[i].tilings[0].busy / total;
   }
   return knobs;
@@ -89,33 +89,30 @@ std::vector<Knob> DevicePlanner::knobs(int sketch) {
 Schedule DevicePlanner::schedule(const Plan& plan) {
   const State::Sketch& sketch = state_->sketches.at(plan.sketch);
   const auto choice = [&](std::size_t knob) { return knob < plan.choices.size() ? plan.choices[knob] : 0; };
-  DeviceLoops loops = sketch.priced->draft.loops;
+  DeviceLoops loops = sketch.priced->sketch.loops();
   loops.items = sketch.items;
   loops.threads = team_sizes.at(choice(threads_knob));
   const DevicePrice price = sketch.priced->price(loops.items, loops.threads);
   std::vector<std::size_t> chosen(price.nests.size());
   std::size_t knob = device_knobs;
-  for (const std::vector<std::size_t>& family : families_of(sketch.price)) {
-    for (const std::size_t i : family) chosen[i] = choice(knob);
+  for (const std::vector<std::size_t>& similar : similar_nests_of(sketch.price)) {
+    for (const std::size_t i : similar) chosen[i] = choice(knob);
     ++knob;
   }
   Schedule schedule = state_->host;
-  std::vector<Step>& steps = schedule.device_steps = sketch.priced->draft.steps;
+  std::vector<DeviceStep>& steps = schedule.device_steps = sketch.priced->sketch.steps();
   steps.insert(steps.begin(), map_step(loops));
   for (std::size_t i = 0; i < price.nests.size(); ++i) {
-    for (Step& step : steps_for(price.nests[i].tilings.at(chosen[i]), *price.nests[i].nest))
+    for (DeviceStep& step : steps_for(price.nests[i].tilings.at(chosen[i]), *price.nests[i].nest))
       steps.push_back(std::move(step));
   }
-  std::vector<std::string> groups = sketch.priced->groups_to_prefetch();
-  if (!groups.empty() && choice(own_items_knob) == 0) {
-    groups.insert(groups.begin(), "prefetch");
-    steps.push_back({std::move(groups), {}});
-  }
+  const std::vector<std::string> groups = sketch.priced->groups_to_prefetch();
+  if (!groups.empty() && choice(own_items_knob) == 0) steps.emplace_back(step::PrefetchOwnItems{groups});
   return schedule;
 }
 
-std::vector<Step> default_device_steps(const ir::Module& module, const ir::Function& function,
-                                       std::optional<Mapping> mapping) {
+std::vector<DeviceStep> default_device_steps(const ir::Module& module, const ir::Function& function,
+                                             std::optional<Mapping> mapping) {
   return DevicePlanner(module, function, {}, mapping).schedule({}).device_steps;
 }
 

@@ -30,12 +30,13 @@ class DevicePlanner {
 };
 
 // For Schedule::device_steps.
-std::vector<Step> default_device_steps(const ir::Module& module, const ir::Function& function,
-                                       std::optional<Mapping> mapping = std::nullopt);
+std::vector<DeviceStep> default_device_steps(const ir::Module& module, const ir::Function& function,
+                                             std::optional<Mapping> mapping = std::nullopt);
 // The schedule, with the default device part if it has none.
 Schedule with_device_part(Schedule schedule, const ir::Module& module, const ir::Function& function);
 // Legal steps of every kind, with no regard for speed. For testing the lowering on small functions.
-std::vector<Step> random_device_steps(const ir::Module& module, const ir::Function& function,
-                                      std::uint64_t seed, std::optional<Mapping> mapping = std::nullopt);
+std::vector<DeviceStep> random_device_steps(const ir::Module& module, const ir::Function& function,
+                                            std::uint64_t seed,
+                                            std::optional<Mapping> mapping = std::nullopt);
 
 }  // namespace tensir::plan

@@ -1,119 +1,93 @@
-#include <fmt/format.h>
 
-#include <random>
 
 #include "lower/loops/build_loops.h"
 #include "lower/loops/queries.h"
 #include "plan/device/planner.h"
 #include "plan/device/sketches.h"
+#include "plan/random_draws.h"
 
 namespace tensir::plan {
 namespace {
 
 // Proposes steps blindly; the steps' own checks decide which are legal, and that is what is under test.
-class DeviceProposer {
+class DeviceProposer : RandomDraws {
  public:
-  DeviceProposer(DeviceSketch& draft, std::uint64_t seed) : draft_(draft), random_(seed) {}
+  DeviceProposer(DeviceSketch& sketch, std::uint64_t seed) : RandomDraws(seed), sketch_(sketch) {}
 
   void run(std::optional<Mapping> mapping) {
-    const int threads = any<int>({1, 2, 3, 8, 32, 64, 128});
-    if (mapping ? *mapping == Mapping::thread : below(3) == 0) {
-      draft_.add(fmt::format("map thread threads {}", threads));
-    } else {
-      const std::string items = has_items(draft_.loops.program) ? fmt::format("items {}", 1 + below(5)) : "";
-      const std::string scratch = below(4) == 0 ? fmt::format("scratch {}", 8 << below(8)) : "";
-      draft_.add(fmt::format("map team {} threads {} {}", items, threads, scratch));
-    }
-    if (below(2) == 0) draft_.add(fmt::format("spread {}", 2 << below(5)));
-    const std::size_t rounds = std::min<std::size_t>(nests().size(), 12);
+    step::Map map{.threads = any<int>({1, 2, 3, 8, 32, 64, 128})};
+    map.mapping = mapping ? *mapping : (one_in(3) ? Mapping::thread : Mapping::team);
+    if (map.mapping == Mapping::team && has_items(sketch_.program())) map.items = 1 + below(5);
+    if (map.mapping == Mapping::team && one_in(4)) map.scratch_bytes = 8 << below(8);
+    sketch_.add(map);
+    if (one_in(2)) propose(step::Spread{2 << below(5)});
+    const std::size_t rounds = std::min<std::size_t>(sketch_.nests().size(), 12);
     for (std::size_t i = 0; i < 2 * rounds; ++i) change_structure();
     for (std::size_t i = 0; i < 3 * rounds; ++i) change_loops();
-    if (below(2) == 0) draft_.add("overlap");
+    if (one_in(2)) sketch_.add(step::Overlap{});
   }
 
  private:
-  // The standard's distributions differ between libraries, and a seed must mean the same everywhere.
-  std::size_t below(std::size_t count) { return random_() % count; }
-  template <class T>
-  T any(const std::vector<T>& values) {
-    return values[below(values.size())];
-  }
-  [[nodiscard]] std::vector<Nest> nests() const {
-    std::vector<Nest> all;
-    for_each_nest(draft_.loops.program.body, [&](const Nest& nest) { all.push_back(nest); });
-    return all;
-  }
+  void propose(const DeviceStep& step) { sketch_.add_if_legal(step); }
 
   void change_structure() {
-    const Nest nest = any(nests());
-    const std::string other = any(nests()).name;
-    const std::string buffer = any(draft_.loops.program.buffers).name;
+    const Nest nest = any(sketch_.nests());
+    const std::string other = any(sketch_.nests()).name;
+    const std::string buffer = any(sketch_.program().buffers).name;
     switch (below(8)) {
       case 0:
-        draft_.add(fmt::format("reorder {} {} {}", nest.name, below(2) == 0 ? "before" : "after", other));
-        break;
+        return propose(
+            step::Reorder{nest.name, one_in(2) ? step::Reorder::before : step::Reorder::after, other});
       case 1:
-        draft_.add("store " + buffer + " dense");
-        break;
+        return propose(step::Store{buffer, step::Store::dense});
       case 2:
-        draft_.add("stage " + buffer);
-        break;
+        return propose(step::Stage{{buffer}});
       case 3:
-        draft_.add("specialize " + nest.name);
-        break;
+        return propose(step::Specialize{nest.name});
       case 4:
-        draft_.add("prefetch " + buffer);
-        break;
+        return propose(step::PrefetchOwnItems{{buffer}});
       case 5:
-        if (!nest.loops.empty())
-          draft_.add(fmt::format("share {} {} {}", nest.name, nest.loops.back().name, 2 + below(3)));
-        break;
+        if (!nest.loops.empty()) propose(step::Share{nest.name, nest.loops.back().name, 2 + below(3)});
+        return;
       default:
-        for (const Nest& later : nests()) {
-          if (later.result.buffer == nest.result.buffer)
-            draft_.add("accumulate " + nest.name + " " + later.name);
+        for (const Nest& later : sketch_.nests()) {
+          if (later.result.buffer == nest.result.buffer) propose(step::Accumulate{{nest.name, later.name}});
         }
     }
   }
 
   void change_loops() {
-    const Nest nest = any(nests());
+    const Nest nest = any(sketch_.nests());
     if (nest.loops.empty()) return;
-    const std::string loop = nest.name + " " + any(nest.loops).name;
+    const std::string loop = any(nest.loops).name;
     const std::string other = any(nest.loops).name;
-    const std::size_t count = 2 + below(3);
+    const std::int64_t count = 2 + below(3);
     switch (below(8)) {
       case 0:
-        draft_.add("interchange " + loop + " " + other);
-        break;
+        return propose(step::Interchange{nest.name, {loop, other}});
       case 1:
-        draft_.add("split " + loop);
-        break;
+        return propose(step::Split{nest.name, loop});
       case 2:
-        draft_.add("cluster " + loop);
-        break;
+        return propose(step::Cluster{nest.name, loop});
       case 3:
-        draft_.add(fmt::format("unroll {} {}", loop, count));
-        break;
+        return propose(step::Unroll{nest.name, loop, count});
       case 4:
-        draft_.add(fmt::format("roll {} {}", nest.name, count));
-        break;
+        return propose(step::Roll{nest.name, count});
       default:
-        draft_.add(fmt::format("registers {}={}", loop, count));
+        return propose(step::Registers{nest.name, {{loop, count}}});
     }
   }
 
-  DeviceSketch& draft_;
-  std::mt19937_64 random_;
+  DeviceSketch& sketch_;
 };
 
 }  // namespace
 
-std::vector<Step> random_device_steps(const ir::Module& module, const ir::Function& function,
-                                      std::uint64_t seed, std::optional<Mapping> mapping) {
-  DeviceSketch draft{{build_loops(module, function)}};
-  DeviceProposer(draft, seed).run(mapping);
-  return draft.steps;
+std::vector<DeviceStep> random_device_steps(const ir::Module& module, const ir::Function& function,
+                                            std::uint64_t seed, std::optional<Mapping> mapping) {
+  DeviceSketch sketch(DeviceLoops{{build_loops(module, function)}});
+  DeviceProposer(sketch, seed).run(mapping);
+  return sketch.steps();
 }
 
 }  // namespace tensir::plan

@@ -18,13 +18,13 @@ std::int64_t regular_entries(const Program& program, const Nest& nest) {
 
 // A constant with few zeros is read from memory if it would be too much code, or leave threads nothing to
 // share.
-void store_unwieldy_constants_dense(DeviceSketch& draft) {
+void store_unwieldy_constants_dense(DeviceSketch& sketch) {
   constexpr std::int64_t most_written_out = 8192;
   constexpr std::int64_t few = 4;
-  const Program& program = draft.loops.program;
+  const Program& program = sketch.program();
   std::set<BufferId> unshared;
   for_each_nest(program.body, [&](const Nest& nest) {
-    if (draft.loops.mapping == Mapping::thread || regular_entries(program, nest) >= few) return;
+    if (sketch.loops().mapping == Mapping::thread || regular_entries(program, nest) >= few) return;
     for_each_input(nest, [&](const Access& input) {
       const auto moves = [&](AxisId axis) {
         return uses(program, input, axis) && program.extents[axis] > few;
@@ -37,13 +37,13 @@ void store_unwieldy_constants_dense(DeviceSketch& draft) {
     if (!buffer.data || buffer.stored_dense) continue;
     const std::int64_t values = buffer.data->non_zero_count();
     if (values * 2 > entry_count(buffer) && (values > most_written_out || unshared.contains(id)))
-      draft.add("store " + buffer.name + " dense");
+      sketch.add(step::Store{buffer.name, step::Store::dense});
   }
 }
 
 // Where a thread goes along the argument's fastest mode, its neighbours are a whole column away.
-bool stage_strided_groups(DeviceSketch& draft) {
-  const Program& program = draft.loops.program;
+bool stage_strided_groups(DeviceSketch& sketch) {
+  const Program& program = sketch.program();
   std::set<std::string> names;
   for_each_nest(program.body, [&](const Nest& nest) {
     for_each_access(nest, [&](const Access& access) {
@@ -61,15 +61,15 @@ bool stage_strided_groups(DeviceSketch& draft) {
       }
     });
   });
-  const std::size_t before = draft.steps.size();
-  for (const std::string& name : names) draft.add("stage " + name);
-  return draft.steps.size() > before;
+  const std::size_t before = sketch.steps().size();
+  for (const std::string& name : names) sketch.add_if_legal(step::Stage{{name}});
+  return sketch.steps().size() > before;
 }
 
 // Until there are tasks for a warp of each item, or for the whole device.
-void share_long_sums(DeviceSketch& draft) {
+void share_long_sums(DeviceSketch& sketch) {
   constexpr std::int64_t most_parts = 1024;  // which one thread adds up
-  const Program program = draft.loops.program;
+  const Program program = sketch.program();
   const bool is_team = has_items(program);
   const std::int64_t wanted_tasks = is_team ? gpu::warp : gpu::multiprocessors * 256;
   const double long_sum = is_team ? 128 : 1024;
@@ -86,66 +86,52 @@ void share_long_sums(DeviceSketch& draft) {
     if (longest == nullptr || products < long_sum) return;
     const std::int64_t parts =
         std::min({wanted_tasks / result_entries(program, nest), program.extents[longest->axis], most_parts});
-    if (parts >= 4) draft.add(fmt::format("share {} {} {}", nest.name, longest->name, parts));
+    if (parts >= 4) sketch.add_if_legal(step::Share{nest.name, longest->name, parts});
   });
 }
 
-DeviceSketch first_draft(const Program& plain, Mapping mapping) {
-  DeviceSketch draft{{plain, mapping}};
-  if (!has_items(plain)) draft.add(fmt::format("spread {}", entries_worth_spreading));
-  store_unwieldy_constants_dense(draft);
-  if (mapping == Mapping::team) share_long_sums(draft);
-  return draft;
+DeviceSketch first_sketch(const Program& plain, Mapping mapping) {
+  DeviceSketch sketch({{plain}, mapping});
+  if (!has_items(plain)) sketch.add(step::Spread{entries_worth_spreading});
+  store_unwieldy_constants_dense(sketch);
+  if (mapping == Mapping::team) share_long_sums(sketch);
+  return sketch;
 }
 
-// Takes over a decision that is the same on the host.
-DeviceSketch after(void (*decide)(ScheduleBuilder&), DeviceSketch draft) {
-  ScheduleBuilder host(draft.loops.program, 0);
-  decide(host);
-  draft.loops.program = host.program();
-  draft.steps.insert(draft.steps.end(), host.steps().begin(), host.steps().end());
-  return draft;
-}
-
-void add_variations(const DeviceSketch& separate, std::vector<DeviceSketch>& drafts) {
-  const DeviceSketch accumulated = after(accumulate_sums, separate);
-  drafts.push_back(accumulated);
-  if (separate.loops.mapping == Mapping::thread) return;
+void add_variations(const DeviceSketch& separate, std::vector<DeviceSketch>& sketches) {
+  DeviceSketch accumulated = separate;
+  accumulated.add_all(accumulations(separate.loops()));
+  sketches.push_back(accumulated);
+  if (separate.loops().mapping == Mapping::thread) return;
   DeviceSketch staged = accumulated;
-  if (stage_strided_groups(staged)) drafts.push_back(staged);
-  staged.add("overlap");
-  drafts.push_back(std::move(staged));
+  if (stage_strided_groups(staged)) sketches.push_back(staged);
+  staged.add(step::Overlap{});
+  sketches.push_back(std::move(staged));
   // Without accumulating, fewer temporaries are alive at once, so a team has room for more items.
-  if (accumulated.steps.size() > separate.steps.size()) stage_strided_groups(drafts.emplace_back(separate));
+  if (accumulated.steps().size() > separate.steps().size())
+    stage_strided_groups(sketches.emplace_back(separate));
 }
 
 }  // namespace
 
-bool DeviceSketch::add(const std::string& line) {
-  Step step = ScheduleBuilder::step_from(line);
-  if (!try_device_step(loops, step)) return false;
-  steps.push_back(std::move(step));
-  return true;
-}
-
 std::vector<DeviceSketch> device_sketches(const Program& plain, std::optional<Mapping> mapping) {
-  std::vector<DeviceSketch> drafts;
+  std::vector<DeviceSketch> sketches;
   for (const Mapping each : {Mapping::team, Mapping::thread}) {
     if (mapping ? each != *mapping : each == Mapping::thread && !has_items(plain)) continue;
-    const DeviceSketch picking = first_draft(plain, each);
-    add_variations(picking, drafts);
+    const DeviceSketch unspecialized = first_sketch(plain, each);
+    add_variations(unspecialized, sketches);
     // A version for each constant has its exact zeros, but the items of a warp may need all versions.
-    const DeviceSketch specialized = after([](ScheduleBuilder& host) { specialize_lookups(host); }, picking);
-    if (specialized.steps.size() > picking.steps.size()) add_variations(specialized, drafts);
+    DeviceSketch specialized = unspecialized;
+    specialized.add_all(specializations(unspecialized.loops()));
+    if (specialized.steps().size() > unspecialized.steps().size()) add_variations(specialized, sketches);
   }
-  return drafts;
+  return sketches;
 }
 
-Step map_step(const DeviceLoops& loops) {
-  const bool is_team = loops.mapping == Mapping::team;
-  return ScheduleBuilder::step_from(fmt::format(
-      "map {} {} threads {}", is_team ? "team" : "thread",
-      is_team && has_items(loops.program) ? fmt::format("items {}", loops.items) : "", loops.threads));
+step::Map map_step(const DeviceLoops& loops) {
+  step::Map map{.mapping = loops.mapping, .threads = loops.threads};
+  if (loops.mapping == Mapping::team && has_items(loops.program)) map.items = loops.items;
+  return map;
 }
 
 }  // namespace tensir::plan

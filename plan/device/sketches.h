@@ -4,21 +4,15 @@
 #include <optional>
 
 #include "lower/device/device_loops.h"
-#include "plan/namespace.h"
+#include "plan/schedule_builder.h"
 
 namespace tensir::plan {
 
 // The steps before the nests are tiled, but for `map`, and the loops that they give.
-struct DeviceSketch {
-  DeviceLoops loops;
-  std::vector<Step> steps{};
-
-  // False, with nothing changed, if the step is refused.
-  bool add(const std::string& line);
-};
+using DeviceSketch = ScheduleBuilderFor<DeviceLoops, DeviceStep>;
 
 // Those that are worth pricing, in either mapping or in the given one.
 std::vector<DeviceSketch> device_sketches(const Program& plain, std::optional<Mapping> mapping);
-Step map_step(const DeviceLoops& loops);
+step::Map map_step(const DeviceLoops& loops);
 
 }  // namespace tensir::plan

@@ -5,7 +5,6 @@
 #include "lower/analysis/memory.h"
 #include "lower/device/team_zeros.h"
 #include "lower/loops/queries.h"
-#include "plan/schedule_builder.h"
 
 namespace tensir::plan {
 namespace {
@@ -206,19 +205,19 @@ std::vector<DeviceTiling> device_tilings(const Program& program, const Nest& nes
   return tilings;
 }
 
-std::vector<Step> steps_for(const DeviceTiling& tiling, const Nest& nest) {
-  std::string order;
-  std::string sizes;
+std::vector<DeviceStep> steps_for(const DeviceTiling& tiling, const Nest& nest) {
+  step::Interchange order{nest.name, {}};
+  step::Registers registers{nest.name, {}};
   bool reordered = false;
   for (std::size_t i = 0; i < tiling.sizes.size(); ++i) {
     const auto& [loop, size] = tiling.sizes[i];
     reordered = reordered || loop->name != nest.loops[i].name;
-    order += " " + loop->name;
-    if (size > 1) sizes += fmt::format(" {}={}", loop->name, size);
+    order.loops.push_back(loop->name);
+    if (size > 1) registers.sizes.emplace_back(loop->name, size);
   }
-  std::vector<Step> steps;
-  if (reordered) steps.push_back(ScheduleBuilder::step_from("interchange " + nest.name + order));
-  if (!sizes.empty()) steps.push_back(ScheduleBuilder::step_from("registers " + nest.name + sizes));
+  std::vector<DeviceStep> steps;
+  if (reordered) steps.emplace_back(order);
+  if (!registers.sizes.empty()) steps.emplace_back(registers);
   return steps;
 }
 

@@ -26,6 +26,6 @@ struct TeamShape {
 // The best few, best first. They point into the nest.
 std::vector<DeviceTiling> device_tilings(const Program& program, const Nest& nest, const NestZeros& zeros,
                                          const TeamShape& team);
-std::vector<Step> steps_for(const DeviceTiling& tiling, const Nest& nest);
+std::vector<DeviceStep> steps_for(const DeviceTiling& tiling, const Nest& nest);
 
 }  // namespace tensir::plan
