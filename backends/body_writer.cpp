@@ -5,7 +5,7 @@
 #include "backends/c_interface.h"
 #include "backends/library_calls.h"
 #include "backends/threaded_entry.h"
-#include "lower/vector_walk.h"
+#include "lower/vector/vector_walk.h"
 
 namespace tensir::backends {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backends/emitted.h"
-#include "lower/vector_form.h"
+#include "lower/vector/vector_form.h"
 
 namespace tensir::backends {
 

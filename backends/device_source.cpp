@@ -5,7 +5,7 @@
 #include "backends/c_interface.h"
 #include "backends/device_prelude.h"
 #include "backends/task_writer.h"
-#include "lower/vector_walk.h"
+#include "lower/vector/vector_walk.h"
 
 namespace tensir::backends {
 namespace {

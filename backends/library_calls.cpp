@@ -6,7 +6,7 @@
 
 #include "backends/vector_spelling.h"
 #include "lower/library/libraries.h"
-#include "lower/vector_walk.h"
+#include "lower/vector/vector_walk.h"
 
 namespace tensir::backends {
 namespace {

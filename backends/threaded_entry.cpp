@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "lower/vector_walk.h"
+#include "lower/vector/vector_walk.h"
 
 namespace tensir::backends {
 

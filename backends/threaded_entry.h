@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "lower/vector_form.h"
+#include "lower/vector/vector_form.h"
 
 namespace tensir::backends {
 

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "backends/x86_builtins.h"
-#include "lower/lane_pieces.h"
+#include "lower/vector/lane_pieces.h"
 
 namespace tensir::backends {
 namespace {

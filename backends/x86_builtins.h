@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "lower/vector_form.h"
+#include "lower/vector/vector_form.h"
 
 namespace tensir::backends {
 

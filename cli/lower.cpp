@@ -7,9 +7,9 @@
 #include "cli/lowering.h"
 #include "ir/parser.h"
 #include "lower/device/find_race.h"
-#include "lower/device/lower_for_device.h"
 #include "lower/device/print_device_form.h"
-#include "lower/print_vector_form.h"
+#include "lower/lower_for_device.h"
+#include "lower/vector/print_vector_form.h"
 #include "plan/device/planner.h"
 
 namespace tensir::cli {

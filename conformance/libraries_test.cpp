@@ -9,7 +9,7 @@
 #include "conformance/report.h"
 #include "ir/testing.h"
 #include "lower/test_support.h"
-#include "lower/vector_walk.h"
+#include "lower/vector/vector_walk.h"
 #include "plan/planner.h"
 #include "runtime/packages.h"
 #include "runtime/process.h"

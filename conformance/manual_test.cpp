@@ -5,8 +5,8 @@
 #include "conformance/random/kernel_batch.h"
 #include "ir/files.h"
 #include "ir/testing.h"
-#include "lower/device/lower_for_device.h"
 #include "lower/device/print_device_form.h"
+#include "lower/lower_for_device.h"
 #include "lower/test_support.h"
 #include "runtime/packages.h"
 

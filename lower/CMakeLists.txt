@@ -1,8 +1,10 @@
 tensir_library(lower SOURCES
+  analysis/analyze_zeros.cpp
   analysis/invariants.cpp
   analysis/lifetimes.cpp
   analysis/memory.cpp
   analysis/touches.cpp
+  analysis/trimming.cpp
   analysis/window.cpp
   analysis/zeros.cpp
   count_work.cpp
@@ -14,7 +16,6 @@ tensir_library(lower SOURCES
   device/find_race.cpp
   device/find_touches.cpp
   device/finish_tasks.cpp
-  device/lower_for_device.cpp
   device/outline_launches.cpp
   device/overlap.cpp
   device/place_barriers.cpp
@@ -27,6 +28,7 @@ tensir_library(lower SOURCES
   device/team_zeros.cpp
   expand/cluster_order.cpp
   expand/expand.cpp
+  expand/expand_call.cpp
   expand/expansion.cpp
   expand/join_tiles.cpp
   expand/lookahead.cpp
@@ -37,19 +39,17 @@ tensir_library(lower SOURCES
   expand/tiles.cpp
   expand/transfer.cpp
   expand/transpose.cpp
-  library/expand_call.cpp
   library/libraries.cpp
   library/mapping.cpp
   library/operand_copies.cpp
-  library/trimming.cpp
   loops/build_loops.cpp
   loops/canonicalize.cpp
   loops/densify.cpp
   loops/entry_loop.cpp
-  loops/print_loops.cpp
   loops/queries.cpp
   loops/rewriter.cpp
   lower.cpp
+  lower_for_device.cpp
   passes/hoist_loads.cpp
   passes/insert_prefetches.cpp
   passes/keep_reused_loads.cpp
@@ -60,7 +60,7 @@ tensir_library(lower SOURCES
   passes/share_addresses.cpp
   passes/start_with_products.cpp
   passes/transpose_lanes.cpp
-  print_vector_form.cpp
+  print_loops.cpp
   schedule.cpp
   schedule_text.cpp
   step_words.cpp
@@ -82,6 +82,7 @@ tensir_library(lower SOURCES
   steps/vectorize.cpp
   steps/vectorize_items.cpp
   target.cpp
+  vector/print_vector_form.cpp
   USES tensir_algebra)
 
 # GCC 12 takes the other alternatives of a std::variant that is moved for uninitialized.

@@ -1,13 +1,13 @@
 // The counts that lower.h declares.
 #include <cmath>
 
+#include "lower/analysis/analyze_zeros.h"
 #include "lower/analysis/invariants.h"
-#include "lower/analysis/zeros.h"
 #include "lower/library/gemm_shape.h"
 #include "lower/loops/build_loops.h"
 #include "lower/loops/queries.h"
 #include "lower/lower.h"
-#include "lower/vector_walk.h"
+#include "lower/vector/vector_walk.h"
 
 namespace tensir::lower {
 namespace {

@@ -1,12 +1,13 @@
 #include "lower/lower.h"
 
+#include "lower/analysis/analyze_zeros.h"
 #include "lower/analysis/invariants.h"
 #include "lower/apply_steps.h"
 #include "lower/expand/expand.h"
 #include "lower/loops/build_loops.h"
 #include "lower/loops/canonicalize.h"
-#include "lower/loops/print_loops.h"
 #include "lower/passes/passes.h"
+#include "lower/print_loops.h"
 #include "lower/steps/parallel_loops.h"
 #include "lower/steps/steps.h"
 

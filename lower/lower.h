@@ -6,7 +6,7 @@
 
 #include "lower/schedule.h"
 #include "lower/target.h"
-#include "lower/vector_form.h"
+#include "lower/vector/vector_form.h"
 
 namespace tensir::lower {
 

@@ -4,7 +4,7 @@
 #include "ir/testing.h"
 #include "lower/loops/queries.h"
 #include "lower/test_support.h"
-#include "lower/vector_walk.h"
+#include "lower/vector/vector_walk.h"
 #include "plan/planner.h"
 
 namespace tensir::lower::testing {

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <set>
 
-#include "lower/device/device_form.h"
 #include "lower/library/libraries.h"
 #include "lower/schedule.h"
 #include "lower/step_words.h"

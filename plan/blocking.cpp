@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "lower/analysis/memory.h"
-#include "lower/lane_pieces.h"
 #include "lower/loops/queries.h"
+#include "lower/vector/lane_pieces.h"
 #include "plan/blocked_loops.h"
 
 namespace tensir::plan {

@@ -3,10 +3,10 @@
 #include <cmath>
 
 #include "lower/analysis/memory.h"
-#include "lower/lane_pieces.h"
 #include "lower/library/gemm_shape.h"
 #include "lower/loops/queries.h"
-#include "lower/vector_walk.h"
+#include "lower/vector/lane_pieces.h"
+#include "lower/vector/vector_walk.h"
 
 namespace tensir::plan {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "lower/analysis/zeros.h"
 #include "lower/target.h"
-#include "lower/vector_form.h"
+#include "lower/vector/vector_form.h"
 #include "plan/namespace.h"
 
 namespace tensir::plan {

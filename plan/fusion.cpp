@@ -1,7 +1,7 @@
 #include "plan/fusion.h"
 
+#include "lower/analysis/analyze_zeros.h"
 #include "lower/analysis/memory.h"
-#include "lower/analysis/zeros.h"
 #include "lower/loops/queries.h"
 #include "plan/large_product.h"
 

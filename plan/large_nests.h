@@ -2,7 +2,7 @@
 // cost model does not see, so they are planned by rule.
 #pragma once
 
-#include "plan/rank_tilings.h"
+#include "plan/tiling.h"
 
 namespace tensir::plan {
 

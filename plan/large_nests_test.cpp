@@ -5,9 +5,9 @@
 #include <set>
 
 #include "ir/testing.h"
-#include "lower/lane_pieces.h"
 #include "lower/test_support.h"
-#include "lower/vector_walk.h"
+#include "lower/vector/lane_pieces.h"
+#include "lower/vector/vector_walk.h"
 #include "plan/planner.h"
 
 namespace tensir::lower::testing {

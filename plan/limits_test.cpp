@@ -7,7 +7,7 @@
 #include "ir/testing.h"
 #include "ir/verifier.h"
 #include "lower/lower.h"
-#include "lower/vector_walk.h"
+#include "lower/vector/vector_walk.h"
 #include "plan/planner.h"
 
 namespace tensir::lower {

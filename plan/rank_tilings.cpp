@@ -2,10 +2,11 @@
 
 #include <numeric>
 
+#include "lower/analysis/analyze_zeros.h"
 #include "lower/analysis/invariants.h"
 #include "lower/expand/expand.h"
 #include "lower/lower.h"
-#include "lower/vector_walk.h"
+#include "lower/vector/vector_walk.h"
 #include "plan/cost_model.h"
 #include "plan/large_nests.h"
 #include "plan/streaming.h"

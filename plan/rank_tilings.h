@@ -7,17 +7,6 @@
 
 namespace tensir::plan {
 
-// Nests of one signature. The tuner changes them together, since a change to one would be lost in the noise.
-struct SimilarNests {
-  struct Member {
-    Nest nest;
-    Tiling best;
-  };
-  std::vector<Member> members;
-  std::vector<Tiling> alternatives;  // for all members at once, the cheapest first
-  double cycles = 0;                 // with each member's best
-};
-
 struct RankedTilings {
   std::vector<SimilarNests> sets;
   double cycles = 0;  // for one block of items

@@ -4,6 +4,7 @@
 #include "lower/loops/queries.h"
 #include "lower/schedule.h"
 #include "lower/steps/site.h"
+#include "lower/steps/steps.h"
 #include "plan/namespace.h"
 
 namespace tensir::plan {

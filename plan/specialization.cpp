@@ -1,6 +1,6 @@
 
 
-#include "lower/analysis/zeros.h"
+#include "lower/analysis/analyze_zeros.h"
 #include "lower/loops/queries.h"
 #include "plan/sketch_rules.h"
 

@@ -3,8 +3,8 @@
 #include <bit>
 #include <cmath>
 
-#include "lower/lane_pieces.h"
 #include "lower/loops/queries.h"
+#include "lower/vector/lane_pieces.h"
 
 namespace tensir::plan {
 namespace {

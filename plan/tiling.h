@@ -19,6 +19,17 @@ struct Tiling {
   bool operator==(const Tiling&) const = default;
 };
 
+// Nests of one signature. The tuner changes them together, since a change to one would be lost in the noise.
+struct SimilarNests {
+  struct Member {
+    Nest nest;
+    Tiling best;
+  };
+  std::vector<Member> members;
+  std::vector<Tiling> alternatives;  // for all members at once, the cheapest first
+  double cycles = 0;                 // with each member's best
+};
+
 // Equal for nests that the same tilings fit.
 std::string signature_of(const Program& program, const Nest& nest);
 

@@ -7,8 +7,8 @@
 #include "backends/library_calls.h"
 #include "ir/overloaded.h"
 #include "lower/device/find_race.h"
-#include "lower/device/lower_for_device.h"
 #include "lower/lower.h"
+#include "lower/lower_for_device.h"
 #include "plan/device/planner.h"
 
 namespace tensir::backends {

@@ -7,8 +7,8 @@
 #include "backends/device_source.h"
 #include "backends/kokkos/header.h"
 #include "backends/library_calls.h"
-#include "lower/device/lower_for_device.h"
 #include "lower/lower.h"
+#include "lower/lower_for_device.h"
 #include "plan/device/planner.h"
 #include "plan/random_schedule.h"
 

@@ -7,7 +7,7 @@
 #include "backends/emitted.h"
 #include "interp/judge.h"
 #include "interp/trials.h"
-#include "lower/vector_form.h"
+#include "lower/vector/vector_form.h"
 #include "runtime/worker.h"
 
 namespace tensir::conformance {

@@ -4,7 +4,7 @@
 #include "conformance/random/kernel_batch.h"
 #include "ir/testing.h"
 #include "lower/test_support.h"
-#include "lower/vector_walk.h"
+#include "lower/vector/vector_walk.h"
 #include "plan/planner.h"
 
 namespace tensir::conformance {

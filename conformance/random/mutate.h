@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "lower/vector_form.h"
+#include "lower/vector/vector_form.h"
 
 namespace tensir::conformance {
 

@@ -154,7 +154,8 @@ std::vector<Subject> smaller_subjects(const Subject& subject) {
   }
   for (std::size_t n = 0; n < subject.steps.size(); ++n) {
     found.push_back(subject);
-    found.back().steps.erase(found.back().steps.begin() + static_cast<std::ptrdiff_t>(n), found.back().steps.end());
+    found.back().steps.erase(found.back().steps.begin() + static_cast<std::ptrdiff_t>(n),
+                             found.back().steps.end());
     found.push_back(subject);
     found.back().steps.erase(found.back().steps.begin() + static_cast<std::ptrdiff_t>(n));
   }

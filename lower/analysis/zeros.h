@@ -1,8 +1,4 @@
-// Carries zeros forward and demand backward, entry by entry.
-//
-// An entry is demanded where later code reads it from memory, or the caller does. One that is zero by
-// structure is not even stored unless it is demanded. A vector is read whole if any lane is needed, so all
-// its lanes are demanded. An access at a run-time index stands for all that the index could pick.
+// What is known of the zeros of a function, and of the entries that it needs.
 #pragma once
 
 #include <map>
@@ -39,8 +35,6 @@ struct Zeros {
   std::map<StatementId, Mask> moved;  // by each transfer
   std::vector<Footprint> arguments;
 };
-
-Zeros analyze_zeros(const Program& program);
 
 // The offsets of all the entries of a tensor, rising.
 std::vector<std::int64_t> all_offsets(const ir::MemrefType& type);

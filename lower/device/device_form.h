@@ -2,11 +2,10 @@
 // it.
 #pragma once
 
-#include "lower/vector_form.h"
+#include "lower/steps/step.h"
+#include "lower/vector/vector_form.h"
 
 namespace tensir::lower {
-
-enum class Mapping : std::uint8_t { thread, team };  // what each item gets
 
 // Runs the body once for each point of a box. Point n goes to thread (first_thread + n) mod the number of
 // threads, so it is right for any team size.

@@ -1,9 +1,9 @@
 #include "ir/testing.h"
 #include "lower/device/find_race.h"
-#include "lower/device/lower_for_device.h"
 #include "lower/device/print_device_form.h"
+#include "lower/lower_for_device.h"
 #include "lower/test_support.h"
-#include "lower/vector_walk.h"
+#include "lower/vector/vector_walk.h"
 #include "plan/device/planner.h"
 
 namespace tensir::lower {

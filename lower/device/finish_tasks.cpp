@@ -1,6 +1,6 @@
 #include "lower/device/expand_phases.h"
 #include "lower/passes/passes.h"
-#include "lower/vector_walk.h"
+#include "lower/vector/vector_walk.h"
 
 namespace tensir::lower {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "lower/device/expand_phases.h"
 #include "lower/loops/queries.h"
-#include "lower/vector_walk.h"
+#include "lower/vector/vector_walk.h"
 
 namespace tensir::lower {
 namespace {

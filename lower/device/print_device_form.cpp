@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "lower/vector_walk.h"
+#include "lower/vector/vector_walk.h"
 
 namespace tensir::lower {
 namespace {

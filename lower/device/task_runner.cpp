@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "lower/vector_walk.h"
+#include "lower/vector/vector_walk.h"
 
 namespace tensir::lower {
 namespace {

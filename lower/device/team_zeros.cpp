@@ -1,5 +1,6 @@
 #include "lower/device/team_zeros.h"
 
+#include "lower/analysis/analyze_zeros.h"
 #include "lower/loops/queries.h"
 
 namespace tensir::lower {

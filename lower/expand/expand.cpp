@@ -1,9 +1,9 @@
 #include "lower/expand/expand.h"
 
+#include "lower/expand/expand_call.h"
 #include "lower/expand/join_tiles.h"
 #include "lower/expand/register_tile.h"
 #include "lower/expand/transfer.h"
-#include "lower/library/expand_call.h"
 
 namespace tensir::lower {
 namespace {

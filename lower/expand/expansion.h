@@ -4,7 +4,7 @@
 #include "lower/analysis/memory.h"
 #include "lower/analysis/zeros.h"
 #include "lower/loops/queries.h"
-#include "lower/vector_walk.h"
+#include "lower/vector/vector_walk.h"
 
 namespace tensir::lower {
 

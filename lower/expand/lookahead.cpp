@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "lower/analysis/memory.h"
-#include "lower/vector_walk.h"
+#include "lower/vector/vector_walk.h"
 
 namespace tensir::lower {
 namespace {

@@ -4,7 +4,7 @@
 #include <bit>
 #include <unordered_map>
 
-#include "lower/vector_walk.h"
+#include "lower/vector/vector_walk.h"
 
 namespace tensir::lower {
 namespace {

@@ -5,7 +5,7 @@
 // adjacent or not, which takes the constants, and any offsets that are not evenly spaced, from tables.
 #pragma once
 
-#include "lower/vector_form.h"
+#include "lower/vector/vector_form.h"
 
 namespace tensir::lower {
 

@@ -1,5 +1,5 @@
 #include "lower/passes/passes.h"
-#include "lower/vector_walk.h"
+#include "lower/vector/vector_walk.h"
 
 namespace tensir::lower {
 namespace {

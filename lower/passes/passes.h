@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lower/analysis/zeros.h"
-#include "lower/vector_form.h"
+#include "lower/vector/vector_form.h"
 
 namespace tensir::lower {
 

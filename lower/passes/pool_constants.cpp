@@ -2,7 +2,7 @@
 
 #include "lower/loops/queries.h"
 #include "lower/passes/passes.h"
-#include "lower/vector_walk.h"
+#include "lower/vector/vector_walk.h"
 
 namespace tensir::lower {
 

@@ -3,7 +3,7 @@
 #include "lower/analysis/memory.h"
 #include "lower/analysis/window.h"
 #include "lower/loops/queries.h"
-#include "lower/vector_walk.h"
+#include "lower/vector/vector_walk.h"
 
 namespace tensir::lower {
 namespace {

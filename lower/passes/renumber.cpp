@@ -1,7 +1,7 @@
 #include <numeric>
 
 #include "lower/passes/passes.h"
-#include "lower/vector_walk.h"
+#include "lower/vector/vector_walk.h"
 
 namespace tensir::lower {
 

@@ -4,9 +4,9 @@
 #include <bit>
 #include <tuple>
 
-#include "lower/lane_pieces.h"
 #include "lower/passes/passes.h"
-#include "lower/vector_walk.h"
+#include "lower/vector/lane_pieces.h"
+#include "lower/vector/vector_walk.h"
 
 namespace tensir::lower {
 namespace {

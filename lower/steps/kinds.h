@@ -5,6 +5,7 @@
 #include "lower/steps/check_loops.h"
 #include "lower/steps/refusal.h"
 #include "lower/steps/site.h"
+#include "lower/steps/step.h"
 
 namespace tensir::lower {
 

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "lower/loops/queries.h"
-#include "lower/steps/steps.h"
+#include "lower/steps/scheduled_loops.h"
 
 namespace tensir::lower {
 

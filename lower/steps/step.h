@@ -10,11 +10,11 @@
 #include <vector>
 
 #include "ir/diagnostic.h"
+#include "lower/loops/loops.h"
 
 namespace tensir::lower {
 
-enum class Library : std::uint8_t;
-enum class Mapping : std::uint8_t;
+enum class Mapping : std::uint8_t { thread, team };  // what each item gets on a device
 
 // Every number in a step is at least 1. One that is left out has the default that the manual gives.
 namespace step {

@@ -1,8 +1,8 @@
-#include "lower/library/expand_call.h"
+#include "lower/expand/expand_call.h"
 
+#include "lower/analysis/trimming.h"
 #include "lower/library/libraries.h"
 #include "lower/library/mapping.h"
-#include "lower/library/trimming.h"
 
 namespace tensir::lower {
 namespace {

@@ -1,4 +1,4 @@
-#include "lower/library/trimming.h"
+#include "lower/analysis/trimming.h"
 
 #include "lower/loops/queries.h"
 

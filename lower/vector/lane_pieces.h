@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lower/vector_form.h"
+#include "lower/vector/vector_form.h"
 
 namespace tensir::lower {
 

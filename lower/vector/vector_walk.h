@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "ir/overloaded.h"
-#include "lower/vector_form.h"
+#include "lower/vector/vector_form.h"
 
 namespace tensir::lower {
 

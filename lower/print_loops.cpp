@@ -1,4 +1,4 @@
-#include "lower/loops/print_loops.h"
+#include "lower/print_loops.h"
 
 #include <fmt/format.h>
 

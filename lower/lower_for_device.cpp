@@ -1,10 +1,10 @@
-#include "lower/device/lower_for_device.h"
+#include "lower/lower_for_device.h"
 
 #include "lower/apply_steps.h"
 #include "lower/device/expand_phases.h"
 #include "lower/loops/build_loops.h"
-#include "lower/loops/print_loops.h"
 #include "lower/loops/queries.h"
+#include "lower/print_loops.h"
 
 namespace tensir::lower {
 namespace {

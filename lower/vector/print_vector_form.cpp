@@ -1,9 +1,9 @@
-#include "lower/print_vector_form.h"
+#include "lower/vector/print_vector_form.h"
 
 #include <fmt/format.h>
 
 #include "lower/library/gemm_shape.h"
-#include "lower/vector_walk.h"
+#include "lower/vector/vector_walk.h"
 
 namespace tensir::lower {
 namespace {

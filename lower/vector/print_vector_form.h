@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "lower/vector_form.h"
+#include "lower/vector/vector_form.h"
 
 namespace tensir::lower {
 
