@@ -50,4 +50,20 @@ TEST_CASE("an output that is named in full does not replace a file of another ki
   CHECK(ir::read_file(program) == text);
 }
 
+TEST_CASE("conform and fuzz leave a user's files in their output folders alone") {
+  const runtime::testing::Folder folder;
+  const std::string script = folder.file("run", "mine");
+  const std::string program = folder.file("seed1.tir", "mine");
+  const std::string cases = TENSIR_SOURCE_DIR "/examples/adapter/sample.cases";
+  CHECK(runtime::testing::contains(runtime::run_process({TENSIR_PROGRAM, "conform", cases, "--backend",
+                                                         "kokkos", "--ahead-of-time", folder.path()})
+                                       .errors,
+                                   "run is not an output of tensir"));
+  // With this flag every program fails.
+  runtime::run_process({TENSIR_PROGRAM, "fuzz", "--count", "1", "--flags=-Dreturn=@", "-o", folder.path()});
+  CHECK(std::filesystem::exists(folder.path() / "seed1-2.tir"));
+  CHECK(ir::read_file(script) == "mine");
+  CHECK(ir::read_file(program) == "mine");
+}
+
 }  // namespace tensir::cli

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <chrono>
+#include <csignal>
 #include <fstream>
 #include <thread>
 
@@ -115,6 +116,22 @@ TEST_CASE("a compiler's identity changes with its program, though its version do
   const std::string before = identity_of(compiler);
   (void)programs.script("cxx", "echo 1 # with other flags");
   CHECK(identity_of(compiler) != before);
+}
+
+TEST_CASE("compiling leaves the application's signals alone") {
+  const auto handlers = [] {
+    std::vector<void (*)(int)> all;
+    for (int signal = 1; signal < SIGSYS; ++signal) {
+      struct sigaction action {};
+      sigaction(signal, nullptr, &action);
+      all.push_back(action.sa_handler);
+    }
+    return all;
+  };
+  const Sandbox box;
+  const auto before = handlers();
+  compile(answering(1), box.compiler);
+  CHECK((handlers() == before));
 }
 
 TEST_CASE("a damaged library is built again") {
