@@ -9,7 +9,7 @@ namespace tensir::tune {
 
 // "item", or "call" for a function without a group.
 const char* unit_of_work(const Result& result);
-// A candidate's cost as a time, on the scale of the play-off.
+// A candidate's cost as a time, on the scale of the final timing.
 double seconds_of(const Result& result, const Candidate& candidate);
 
 std::string search_chart(const Result& result);
