@@ -5,7 +5,6 @@
 #include "api/boundary.h"
 #include "ir/files.h"
 #include "ir/parser.h"
-#include "ir/verifier.h"
 #include "runtime/signature.h"
 
 namespace tensir::api {
@@ -51,7 +50,6 @@ Description::Description(const ir::Function& function) {
 tir_program* make_program(ir::Source source) {
   auto program = std::make_unique<tir_program>();
   program->module = ir::parse_module(std::move(source));
-  ir::verify(program->module);
   for (const ir::Function& function : program->module.functions) program->functions.emplace_back(function);
   return program.release();
 }

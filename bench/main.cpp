@@ -28,6 +28,12 @@ void add_flags(CLI::App& app, Options& options) {
   app.add_option("files", options.files,
                  "Programs; without any, the ADER-DG example, small.tir and large.tir")
       ->type_name("F.tir");
+  app.add_option_function<std::vector<std::string>>(
+         "--set",
+         [&](const std::vector<std::string>& words) { options.settings = tensir::ir::parse_settings(words); },
+         "A parameter's value in place of its default, as N=6 or T=f32")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
   app.add_option("--func", options.functions, "Only these functions")
       ->type_name("NAME,...")
       ->delimiter(',')

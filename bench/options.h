@@ -5,10 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "ir/settings.h"
+
 namespace tensir::bench {
 
 struct Options {
   std::vector<std::string> files;
+  ir::Settings settings;
   std::vector<std::string> baselines;  // none, or one for each file
   std::vector<std::string> functions;  // none means all
   std::vector<std::string> backends{"cpu"};

@@ -32,9 +32,10 @@ std::vector<Workload> load_workloads(const Options& options) {
     throw ir::Error(fmt::format("give one --baseline for each of the {} files, not {}", options.files.size(),
                                 options.baselines.size()));
   }
+  std::vector<ir::Module> modules = ir::load_modules(options.files, options.settings);
   std::vector<Workload> workloads;
   for (std::size_t i = 0; i < options.files.size(); ++i) {
-    Workload workload{options.files[i], std::make_shared<ir::Module>(ir::load_module(options.files[i]))};
+    Workload workload{options.files[i], std::make_shared<ir::Module>(std::move(modules[i]))};
     if (!options.baselines.empty()) workload.baseline.emplace(options.baselines[i]);
     workload.threads = options.threads;
     for (const std::string& backend : options.backends) workload.variants.push_back({backend});

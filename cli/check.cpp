@@ -4,7 +4,7 @@
 namespace tensir::cli {
 
 int check(const CheckOptions& options) {
-  ir::load_module(options.file);
+  ir::load_module(options.file, options.settings);
   return 0;
 }
 

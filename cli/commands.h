@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "ir/settings.h"
+
 namespace tensir::cli {
 
 // In every struct, an empty `function` means that --func was left out, an empty `schedule` the default
@@ -13,17 +15,20 @@ namespace tensir::cli {
 
 struct CheckOptions {
   std::string file;
+  ir::Settings settings;
 };
 int check(const CheckOptions& options);
 
 struct FmtOptions {
   std::string file;
+  ir::Settings settings;
   bool in_place = false;
 };
 int format(const FmtOptions& options);
 
 struct RunOptions {
   std::string file;
+  ir::Settings settings;
   std::string function;
   std::string backend = "interp";
   std::string schedule;
@@ -40,6 +45,7 @@ int run(const RunOptions& options);
 
 struct LowerOptions {
   std::string file;
+  ir::Settings settings;
   std::string function;
   std::string backend = "cpu";
   std::string schedule;
@@ -54,6 +60,7 @@ int lower(const LowerOptions& options);
 
 struct EmitOptions {
   std::vector<std::string> files;
+  ir::Settings settings;
   std::vector<std::string> functions;
   std::string backend = "cpu";
   std::string schedule;
@@ -69,6 +76,7 @@ int emit(const EmitOptions& options);
 
 struct TuneOptions {
   std::string file;
+  ir::Settings settings;
   std::string function;
   std::string backend = "cpu";
   std::string target;
@@ -119,6 +127,7 @@ int fuzz(const FuzzOptions& options);
 
 struct InjectOptions {
   std::string file;  // empty for random programs
+  ir::Settings settings;
   std::string function;
   std::vector<std::string> arguments;  // --arg NAME=VALUE
   std::int64_t count = 100;

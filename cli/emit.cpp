@@ -10,7 +10,6 @@
 #include "cli/lowering.h"
 #include "cli/outputs.h"
 #include "ir/files.h"
-#include "ir/layout.h"
 #include "ir/parser.h"
 
 namespace tensir::cli {
@@ -76,14 +75,6 @@ std::string schedule_path(const EmitOptions& options, const ir::Function& functi
   return std::filesystem::exists(std::filesystem::symlink_status(path)) ? path.string() : "";
 }
 
-std::vector<std::filesystem::path> files_behind(const ir::Module& module) {
-  std::vector<std::filesystem::path> files{module.source->path};
-  for (const ir::Declaration& declaration : module.layout->declarations) {
-    if (declaration.file) files.push_back(files[0].parent_path() / *declaration.file);
-  }
-  return files;
-}
-
 // As Make, Ninja and CMake read it.
 std::string dependency_rule(const std::filesystem::path& output,
                             const std::vector<std::filesystem::path>& inputs) {
@@ -114,11 +105,11 @@ int emit(const EmitOptions& options) {
   check_prefix(options.prefix);
   const backends::Backend& backend = backends::find_backend(options.backend);
   const lower::Target& target = target_named(options.target);
-  std::vector<ir::Module> modules;
+  const std::vector<ir::Module> modules = ir::load_modules(options.files, options.settings);
   std::vector<std::filesystem::path> inputs;
-  for (const std::string& file : options.files) {
-    for (const std::filesystem::path& input : files_behind(modules.emplace_back(ir::load_module(file))))
-      inputs.push_back(input);
+  for (const ir::Module& module : modules) {
+    inputs.emplace_back(module.source->path);
+    inputs.insert(inputs.end(), module.data_files.begin(), module.data_files.end());
   }
 
   const std::vector<Chosen> chosen = choose_functions(modules, options);

@@ -8,6 +8,7 @@
 #include "cli/kokkos.h"
 #include "cli/outputs.h"
 #include "conformance/random/kernel_batch.h"
+#include "conformance/random/short_form.h"
 #include "conformance/random/shrink.h"
 #include "ir/files.h"
 #include "ir/npy.h"
@@ -29,7 +30,7 @@ std::vector<const lower::Target*> targets_of(const FuzzOptions& options) {
 // False if that would replace a file.
 bool save_as(const conformance::Failure& failure, const std::string& stem) {
   const Subject& subject = failure.subject;
-  std::string command = fmt::format("tensir run {}.tir --backend {} --target {} --items 19", stem,
+  std::string command = fmt::format("tensir run {}.tir --func f --backend {} --target {} --items 19", stem,
                                     subject.backend->name, subject.target->name);
   if (!failure.comparison.mapping.empty()) command += " --mapping " + failure.comparison.mapping;
   std::vector<ir::OutputFile> files{{stem + ".tir", to_text(subject.program)}};
@@ -79,7 +80,9 @@ int fuzz(const FuzzOptions& options) {
           {conformance::random_program(seed, {.is_large = options.large}), seed,
            targets[seed % targets.size()],
            options.random_schedules ? Subject::Scheduling::at_random : Subject::Scheduling::by_default});
-      subjects.back().backend = &backend;
+      Subject& subject = subjects.back();
+      subject.backend = &backend;
+      if (seed % 2 == 0) subject.program = conformance::short_form(subject.program, seed);
     }
     const std::vector<Comparison> comparisons = compare(subjects);
     for (std::size_t n = 0; n < subjects.size(); ++n) {

@@ -42,7 +42,7 @@ int inject(const InjectOptions& options) {
   const runtime::Compiler compiler = conformance::compiler_with(options.flags);
   conformance::Victim named;
   if (!options.file.empty()) {
-    named.module = std::make_shared<const ir::Module>(ir::load_module(options.file));
+    named.module = std::make_shared<const ir::Module>(ir::load_module(options.file, options.settings));
     named.function = &ir::find_function(*named.module, options.function);
     named.given = read_arguments(options.arguments);
     named.rounds = 4;

@@ -35,7 +35,7 @@ int lower_device_part(const LowerOptions& options, const ir::Module& module, con
 }  // namespace
 
 int lower(const LowerOptions& options) {
-  const ir::Module module = ir::load_module(options.file);
+  const ir::Module module = ir::load_module(options.file, options.settings);
   const ir::Function& function = ir::find_function(module, options.function);
   const backends::Backend& backend = backends::find_backend(options.backend);
   const lower::Target& target = target_named(options.target);

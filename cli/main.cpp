@@ -35,6 +35,15 @@ void add_file(CLI::App& app, std::string& file) {
   app.add_option("file", file, "The program")->required()->type_name("F.tir");
 }
 
+CLI::Option* add_settings(CLI::App& app, ir::Settings& settings) {
+  return app
+      .add_option_function<std::vector<std::string>>(
+          "--set", [&](const std::vector<std::string>& words) { settings = ir::parse_settings(words); },
+          "A parameter's value in place of its default, as N=6 or T=f32")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+}
+
 void add_function(CLI::App& app, std::string& function,
                   const char* description = "The function; may be left out when the file has one") {
   app.add_option("--func", function, description)->type_name("NAME");
@@ -111,18 +120,21 @@ CLI::Option* add_mappings(CLI::App& app, std::vector<std::string>& mappings) {
 void add_check(CLI::App& app, int& status) {
   auto [command, options] = add_command(app, status, check, "check", "Verify a program");
   add_file(command, options.file);
+  add_settings(command, options.settings);
 }
 
 void add_fmt(CLI::App& app, int& status) {
   auto [command, options] =
       add_command(app, status, format, "fmt", "Print a program in canonical form, with its comments");
   add_file(command, options.file);
+  add_settings(command, options.settings);
   command.add_flag("-i,--in-place", options.in_place, "Rewrite the file instead of printing it");
 }
 
 void add_run(CLI::App& app, int& status) {
   auto [command, options] = add_command(app, status, run, "run", "Run a function once");
   add_file(command, options.file);
+  add_settings(command, options.settings);
   add_function(command, options.function);
   add_backend(command, options.backend, {"interp"});
   add_schedule(command, options.schedule);
@@ -146,6 +158,7 @@ void add_run(CLI::App& app, int& status) {
 void add_lower(CLI::App& app, int& status) {
   auto [command, options] = add_command(app, status, lower, "lower", "Print a function's loops");
   add_file(command, options.file);
+  add_settings(command, options.settings);
   add_function(command, options.function);
   add_backend(command, options.backend);
   add_schedule(command, options.schedule);
@@ -165,6 +178,7 @@ void add_emit(CLI::App& app, int& status) {
   auto [command, options] =
       add_command(app, status, emit, "emit", "Write a function's kernel as NAME.h and NAME.cpp");
   command.add_option("file", options.files, "The program, or several")->required()->type_name("F.tir");
+  add_settings(command, options.settings);
   command
       .add_option("--func", options.functions,
                   "The function, or several; may be left out when the file has one, or with --join")
@@ -194,6 +208,7 @@ void add_tune(CLI::App& app, int& status) {
   auto [command, options] =
       add_command(app, status, tune, "tune", "Search for the fastest schedule, verifying each candidate");
   add_file(command, options.file);
+  add_settings(command, options.settings);
   add_function(command, options.function, "The function; without it, every function in turn");
   add_backend(command, options.backend);
   add_target(command, options.target);
@@ -278,6 +293,7 @@ void add_inject(CLI::App& app, int& status) {
   auto [command, options] = add_command(app, status, inject, "inject",
                                         "Put faults into kernels, and count those that verification misses");
   command.add_option("file", options.file, "The program, in place of random ones")->type_name("F.tir");
+  add_settings(command, options.settings)->needs("file");
   add_function(command, options.function);
   add_arguments(command, options.arguments);
   command.add_option("--count", options.count, "At least this many faults")

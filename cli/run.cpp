@@ -138,7 +138,7 @@ void print_summary(const ir::Value& argument, const ir::Tensor& tensor) {
 }  // namespace
 
 int run(const RunOptions& options) {
-  const ir::Module module = ir::load_module(options.file);
+  const ir::Module module = ir::load_module(options.file, options.settings);
   const ir::Function& function = ir::find_function(module, options.function);
   const std::vector<Output> outputs = find_outputs(function, options.outputs);
   ir::Call call = make_call(function, options);

@@ -174,7 +174,7 @@ bool tune_function(const ir::Module& module, const ir::Function& function, const
 
 int tune(const TuneOptions& options) {
   const Search search = search_for(options);
-  const ir::Module module = ir::load_module(options.file);
+  const ir::Module module = ir::load_module(options.file, options.settings);
   std::vector<const ir::Function*> functions;
   if (options.function.empty() && module.functions.size() > 1) {
     for (const ir::Function& function : module.functions) functions.push_back(&function);

@@ -60,7 +60,6 @@ bool shorten(ir::Region& region) {
 std::shared_ptr<const ir::Module> integer_module(const ir::Module& module, const ir::Function& function,
                                                  std::uint64_t seed) {
   auto copy = std::make_shared<ir::Module>(module);
-  copy->layout = nullptr;
   bool changed = false;
   const std::vector<bool> is_read = usage_of(function).constants;
   for (std::size_t n = 0; n < is_read.size(); ++n) {

@@ -7,15 +7,10 @@
 #include "interp/judge.h"
 #include "interp/trials.h"
 #include "ir/parser.h"
-#include "ir/verifier.h"
 
 namespace tensir::interp::testing {
 
-inline ir::Module module_from(const std::string& text) {
-  ir::Module module = ir::parse_module({"test.tir", text});
-  ir::verify(module);
-  return module;
-}
+inline ir::Module module_from(const std::string& text) { return ir::parse_module({"test.tir", text}); }
 
 inline ir::Tensor tensor(std::vector<std::int64_t> extents, const std::vector<double>& values) {
   ir::Tensor result = ir::zero_tensor(ir::ScalarType::f64, std::move(extents));

@@ -50,6 +50,18 @@ std::string underlined(std::string_view text, Span span) {
 
 std::string citation(const std::string& rule) { return rule.empty() ? "" : " [" + rule + "]"; }
 
+std::string located(const Source& source, Span span, const std::string& message, const std::string& rule) {
+  const std::string values = source.parameters.empty() ? "" : " (with " + source.parameters + ")";
+  std::string text = fmt::format("{}: error: {}{}{}\n{}", place_of(source, span), message, values,
+                                 citation(rule), underlined(source.text, span));
+  while (span.call != 0) {
+    span = source.calls.at(span.call - 1);
+    text +=
+        fmt::format("\n{}: note: in this call\n{}", place_of(source, span), underlined(source.text, span));
+  }
+  return text;
+}
+
 }  // namespace
 
 Error::Error(const std::string& message) : std::runtime_error(message) {}
@@ -58,10 +70,7 @@ Error::Error(const std::string& message, std::string rule)
     : std::runtime_error(message + citation(rule)), rule_(std::move(rule)) {}
 
 Error::Error(const Source& source, Span span, const std::string& message, std::string rule)
-    : std::runtime_error(fmt::format("{}: error: {}{}\n{}", place_of(source, span), message, citation(rule),
-                                     underlined(source.text, span))),
-      rule_(std::move(rule)),
-      has_place_(true) {}
+    : std::runtime_error(located(source, span, message, rule)), rule_(std::move(rule)), has_place_(true) {}
 
 Error Error::followed_by(const Error& cause) const {
   Error both(fmt::format("{}\n{}", what(), cause.what()));

@@ -3,182 +3,183 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <unordered_set>
 
+#include "ir/expression_parser.h"
 #include "ir/limits.h"
+#include "ir/type_parser.h"
 
 namespace tensir::ir {
+namespace {
 
-class FunctionParser::Scope {
+class FunctionParser {
  public:
-  explicit Scope(FunctionParser& parser) : parser_(parser), outer_names_(parser.definitions_.size()) {
-    if (parser.depth_++ > limits::nesting) {
-      parser.lexer_.fail(parser.lexer_.peek().span,
-                         fmt::format("regions nest past the limit of {}", limits::nesting), "limit.1");
-    }
-  }
-  Scope(const Scope&) = delete;
-  Scope& operator=(const Scope&) = delete;
-  ~Scope() {
-    --parser_.depth_;
-    for (; parser_.definitions_.size() > outer_names_; parser_.definitions_.pop_back()) {
-      parser_.visible_.erase(parser_.definitions_.back());
-    }
+  FunctionParser(Lexer& lexer, const TypeParameters& type_parameters, const Token& name)
+      : lexer_(lexer), type_parameters_(type_parameters), name_(name) {}
+
+  syntax::Function parse() {
+    if (!lexer_.at("(")) lexer_.fail_expected("'(' and the function's arguments");
+    syntax::Function function;
+    parameters(function.body, Types::needed);
+    braces(function.body, Yield::any);
+    return function;
   }
 
  private:
-  FunctionParser& parser_;
-  std::size_t outer_names_;
-};
+  enum class Types : std::uint8_t { needed, optional };
+  enum class Yield : std::uint8_t { none, one, any };
 
-Function FunctionParser::parse(const Token& name) {
-  function_.name = name.name();
-  function_.span = name.span;
-  if (!lexer_.at("(")) lexer_.fail_expected("'(' and the function's arguments");
-  function_.body = region_with_parameters(nullptr);
-  return std::move(function_);
-}
-
-StatedType FunctionParser::scalar_type() {
-  StatedType stated = type();
-  if (!std::holds_alternative<ScalarType>(stated.type)) {
-    lexer_.fail(stated.span, "a scalar type is needed here, not " + to_string(stated.type), "type.9");
+  syntax::Name local(std::string_view what) {
+    const Token name = lexer_.expect(TokenKind::local, what);
+    return {name.text, name.span};
   }
-  return stated;
-}
 
-ValueId FunctionParser::define(const Token& name, const StatedType& type) {
-  const auto id = static_cast<ValueId>(function_.values.size());
-  if (!visible_.emplace(name.text, id).second) {
-    lexer_.fail(name.span, fmt::format("{} is already defined", name.text), "name.2");
+  syntax::OptionalType type() { return std::make_shared<const syntax::Type>(parse_type(lexer_)); }
+
+  void parameters(syntax::Region& region, Types types) {
+    std::vector<std::string> texts;
+    const auto parameter = [&] {
+      region.parameters.push_back({local("a name such as %x")});
+      syntax::RegionParameter& added = region.parameters.back();
+      texts.emplace_back(added.name.text);
+      if (types == Types::optional && !lexer_.at(":")) return;
+      lexer_.expect(":");
+      added.type = type();
+      texts.back() += ": " + added.type->text;
+    };
+    if (!lexer_.at("{")) lexer_.list("(", ")", parameter);
+    region.opening = fmt::format(" ({})", fmt::join(texts, ", "));
   }
-  definitions_.push_back(name.text);
-  function_.values.push_back({name.name(), type.type, name.span, type.spelling});
-  return id;
-}
 
-Operand FunctionParser::operand() {
-  const Token token = lexer_.peek();
-  if (token.starts_literal()) return {lexer_.literal(), token.span};
-  if (token.kind == TokenKind::global) {
-    const auto* constant = std::get_if<ConstantId>(&globals_.look_up(lexer_, lexer_.take()));
-    if (constant == nullptr)
-      lexer_.fail(token.span, fmt::format("{} is not a constant", token.text), "name.4");
-    return {*constant, token.span};
+  void yielded(syntax::Region& region, Yield yield) {
+    region.yield_span = lexer_.take().span;
+    region.yield_text = "yield ";
+    do {
+      if (!region.yielded.empty()) region.yield_text += ", ";
+      region.yielded.push_back({parse_expression(lexer_)});
+      region.yield_text += region.yielded.back().value.text;
+    } while (yield == Yield::any && lexer_.accept(","));
+    if (!lexer_.accept(":")) return;
+    for (syntax::Operand& operand : region.yielded) {
+      const bool is_first = &operand == &region.yielded.front();
+      if (!is_first && !lexer_.accept(",")) lexer_.fail_expected("',' and the next result's type");
+      operand.type = type();
+      // In an instruction's region it only repeats the result's type.
+      if (yield == Yield::any) region.yield_text += (is_first ? " : " : ", ") + operand.type->text;
+    }
   }
-  lexer_.expect(TokenKind::local, "an operand");
-  const auto found = visible_.find(token.text);
-  if (found != visible_.end()) return {found->second, token.span};
-  const bool was_defined = std::ranges::count(function_.values, token.name(), &Value::name) > 0;
-  lexer_.fail(
-      token.span,
-      fmt::format("{} {}", token.text,
-                  was_defined ? "is defined in a region that has ended" : "is not defined before this use"),
-      "name.1");
-}
 
-Operand FunctionParser::index() {
-  if (lexer_.peek().starts_literal()) return operand();
-  if (!starts_type(lexer_.peek()))
-    lexer_.fail_expected("an integer, or a value after its type, as in 'i32 %i'");
-  StatedType stated = scalar_type();
-  Operand result = operand();
-  result.stated = std::move(stated);
-  return result;
-}
-
-std::vector<Operand> FunctionParser::operands() {
-  std::vector<Operand> result;
-  do {
-    result.push_back(operand());
-  } while (lexer_.accept(","));
-  return result;
-}
-
-void FunctionParser::state_type(Operand& operand) {
-  if (!lexer_.accept(":")) lexer_.fail_expected("':' and the operand's type");
-  operand.stated = type();
-}
-
-void FunctionParser::state_types(std::vector<Operand>& inputs, Operand& result) {
-  if (!lexer_.accept(":")) lexer_.fail_expected("':' and the operands' types");
-  for (Operand& input : inputs) {
-    if (&input != &inputs.front() && !lexer_.accept(","))
-      lexer_.fail_expected("',' and the next input's type");
-    input.stated = type();
+  void braces(syntax::Region& region, Yield yield) {
+    if (depth_++ > limits::nesting) {
+      lexer_.fail(lexer_.peek().span, fmt::format("regions nest past the limit of {}", limits::nesting),
+                  "limit.1");
+    }
+    const Span open = lexer_.expect("{").span;
+    region.opening += " {";
+    while (!lexer_.at("}") && !lexer_.at_keyword("yield")) instruction(region.instructions.emplace_back());
+    if (lexer_.at("yield")) {
+      if (yield == Yield::none) {
+        lexer_.fail(lexer_.peek().span,
+                    "yield stands only at the end of a function or of the region of apply", "syntax.5");
+      }
+      yielded(region, yield);
+    } else if (yield == Yield::one) {
+      lexer_.fail_expected("'yield' at the end of the region of apply");
+    }
+    lexer_.expect("}");
+    region.span = lexer_.since(open);
+    --depth_;
   }
-  if (!lexer_.accept("to") && !inputs.empty()) lexer_.fail_expected("'to' and the result's type");
-  result.stated = type();
-}
 
-std::vector<ValueId> FunctionParser::parameters() {
-  std::vector<ValueId> result;
-  lexer_.list("(", ")", [&] {
-    const Token name = lexer_.expect(TokenKind::local, "a name such as %x");
-    lexer_.expect(":");
-    result.push_back(define(name, type()));
-  });
-  return result;
-}
-
-void FunctionParser::braces(Region& region, Operand* yielded) {
-  const Span open = lexer_.expect("{").span;
-  while (!lexer_.at("}") && !lexer_.at_keyword("yield")) region.instructions.push_back(instruction());
-  if (yielded != nullptr) {
-    if (!lexer_.accept("yield")) lexer_.fail_expected("'yield' at the end of the region of apply");
-    region.yield_span = lexer_.last();
-    *yielded = operand();
-    if (lexer_.at(":")) state_type(*yielded);
-  } else if (lexer_.at("yield")) {
-    lexer_.fail(lexer_.peek().span, "yield stands only at the end of the region of apply", "syntax.5");
+  void clause(Clause clause, const Form& form, syntax::Instruction& read) {
+    ClauseParser clauses(lexer_, type_parameters_, read);
+    syntax::Region region;
+    switch (clause) {
+      case Clause::counter:
+        region.parameters.push_back(clauses.counter());
+        break;
+      case Clause::else_region:
+        if (!lexer_.at_keyword("else")) return;
+        region.opening = fmt::format(" {}", lexer_.take().text);
+        break;
+      case Clause::function:
+      case Clause::scalar_function:
+        parameters(region, Types::optional);
+        break;
+      case Clause::region:
+        break;
+      default:
+        return clauses.clause(clause, form);
+    }
+    braces(region, clause == Clause::scalar_function ? Yield::one : Yield::none);
+    read.regions.push_back(std::move(region));
   }
-  lexer_.expect("}");
-  region.span = lexer_.since(open);
-}
 
-Region FunctionParser::plain_region() {
-  const Scope scope(*this);
-  Region region;
-  braces(region, nullptr);
-  return region;
-}
-
-Region FunctionParser::region_with_parameters(Operand* yielded) {
-  const Scope scope(*this);
-  Region region;
-  if (!lexer_.at("{")) region.parameters = parameters();
-  braces(region, yielded);
-  return region;
-}
-
-For FunctionParser::loop() {
-  const Scope scope(*this);
-  For op;
-  const StatedType counter = scalar_type();
-  op.body.parameters.push_back(define(lexer_.expect(TokenKind::local, "the counter's name"), counter));
-  lexer_.expect("=");
-  op.begin = lexer_.integer("a constant bound");
-  lexer_.expect("to");
-  op.end = lexer_.integer("a constant bound");
-  braces(op.body, nullptr);
-  return op;
-}
-
-Instruction FunctionParser::instruction() {
-  const Token first = lexer_.peek();
-  std::string label;
-  const bool could_be_label = first.kind == TokenKind::word ||
-                              (first.kind == TokenKind::number && std::ranges::all_of(first.text, is_digit));
-  if (could_be_label && lexer_.peek(1).text == ":") {
+  void label(syntax::Instruction& read) {
+    const Token first = lexer_.peek();
+    const bool could_be_label = first.kind == TokenKind::word || (first.kind == TokenKind::number &&
+                                                                  std::ranges::all_of(first.text, is_digit));
+    if (!could_be_label || lexer_.peek(1).text != ":") return;
     if (!labels_.insert(first.text).second) {
       lexer_.fail(first.span,
-                  fmt::format("the label {} is already used in @{}", in_quotes(first.text), function_.name),
+                  fmt::format("the label {} is already used in {}", in_quotes(first.text), name_.text),
                   "name.3");
     }
-    label = lexer_.take().text;
+    read.label = {first.text, first.span};
+    read.text = fmt::format("{}: ", first.text);
+    lexer_.take();
     lexer_.take();
   }
-  Operation operation = lexer_.peek().kind == TokenKind::local ? definition(lexer_.take()) : statement();
-  return {std::move(operation), std::move(label), lexer_.since(first.span)};
+
+  void results(syntax::Instruction& read) {
+    if (lexer_.peek().kind != TokenKind::local) return;
+    do {
+      if (!read.results.empty()) read.text += ", ";
+      read.results.push_back(local("a name such as %x"));
+      read.text += read.results.back().text;
+    } while (lexer_.accept(","));
+    lexer_.expect("=");
+    read.text += " = ";
+  }
+
+  void operation(syntax::Instruction& read) {
+    if (lexer_.accept("call")) return ClauseParser(lexer_, type_parameters_, read).call();
+    if (read.results.size() > 1) lexer_.fail_expected("'call', which alone gives several values");
+    const Token word = lexer_.peek();
+    const Form* form = find_form(word.text);
+    const bool gives_value = form != nullptr && form->gives != Form::Gives::nothing;
+    if (!read.results.empty() && !gives_value)
+      return ClauseParser(lexer_, type_parameters_, read).expression();
+    lexer_.expect(TokenKind::word, "an instruction or '}'");
+    if (form == nullptr || (read.results.empty() && gives_value)) {
+      lexer_.fail(word.span,
+                  in_quotes(word.text) + " is not an instruction, or is one that needs '%name =' before it",
+                  "syntax.5");
+    }
+    read.word = {word.text, word.span};
+    read.text += word.text;
+    for (const Clause next : form->clauses) clause(next, *form, read);
+  }
+
+  void instruction(syntax::Instruction& read) {
+    const Span first = lexer_.peek().span;
+    label(read);
+    results(read);
+    operation(read);
+    read.span = lexer_.since(first);
+  }
+
+  Lexer& lexer_;
+  const TypeParameters& type_parameters_;
+  Token name_;
+  std::unordered_set<std::string_view> labels_;
+  int depth_ = 0;
+};
+
+}  // namespace
+
+syntax::Function parse_function(Lexer& lexer, const TypeParameters& type_parameters, const Token& name) {
+  return FunctionParser(lexer, type_parameters, name).parse();
 }
 
 }  // namespace tensir::ir

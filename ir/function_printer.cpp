@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "ir/lexer.h"
 #include "ir/literal.h"
 #include "ir/overloaded.h"
 
@@ -18,24 +17,6 @@ std::string joined(const Items& items, Spell spell, const char* separator = ", "
   return text;
 }
 
-std::string spell(const Indices& indices) {
-  if (indices.letters.empty()) return "_";
-  std::string unmarked = indices.spelling;
-  std::erase_if(unmarked, [](char c) { return !is_letter(c); });
-  if (unmarked == indices.letters) return indices.spelling;
-  std::string text;
-  for (const char letter : indices.letters) {
-    text += indices.looped.find(letter) == std::string::npos ? std::string{letter}
-                                                             : std::string{'[', letter, ']'};
-  }
-  return text;
-}
-
-std::string spell(const IndexMap& map) {
-  const std::string inputs = joined(map.inputs, [](const Indices& indices) { return spell(indices); });
-  return fmt::format("{{{}{}to {}}}", inputs, inputs.empty() ? "" : " ", spell(map.result));
-}
-
 std::string spell(const Tiling& tiling) {
   return fmt::format("dims<{}> tiles<{}>{}", fmt::join(tiling.dims, ","), fmt::join(tiling.tiles, ","),
                      tiling.outer.empty() ? "" : fmt::format(" outer<{}>", fmt::join(tiling.outer, ",")));
@@ -43,19 +24,19 @@ std::string spell(const Tiling& tiling) {
 
 class FunctionPrinter {
  public:
-  FunctionPrinter(LineWriter& out, const Module& module, const Function& function, Aliases aliases)
-      : out_(out), module_(module), function_(function), aliases_(aliases) {}
+  FunctionPrinter(LineWriter& out, const Module& module, const Function& function)
+      : out_(out), module_(module), function_(function) {}
 
-  void print(std::uint32_t position) {
+  void print() {
     const std::vector<ValueId>& arguments = function_.body.parameters;
-    out_.line(position, 0, fmt::format("define @{}(", function_.name));
+    out_.line(0, fmt::format("define @{}(", function_.name));
     const std::size_t column = std::min(out_.column(), LineWriter::width / 2);
     for (const ValueId& argument : arguments) {
       if (&argument == &arguments.front()) {
         out_.append(parameter(argument));
       } else {
         out_.append(",");
-        out_.line(value_of(function_, argument).span.begin, column, parameter(argument));
+        out_.line(column, parameter(argument));
       }
     }
     out_.append(") {");
@@ -63,15 +44,8 @@ class FunctionPrinter {
   }
 
  private:
-  [[nodiscard]] std::string type(const Type& meaning, const std::string& spelling) const {
-    return aliases_ == Aliases::kept && !spelling.empty() ? spelling : to_string(meaning);
-  }
-  [[nodiscard]] std::string type(const StatedType& stated) const {
-    return type(stated.type, stated.spelling);
-  }
-  [[nodiscard]] std::string type(ValueId id) const {
-    return type(value_of(function_, id).type, value_of(function_, id).spelling);
-  }
+  static std::string type(const StatedType& stated) { return to_string(stated.type); }
+  [[nodiscard]] std::string type(ValueId id) const { return to_string(value_of(function_, id).type); }
   [[nodiscard]] std::string type(const Operand& operand) const {
     if (operand.stated) return type(*operand.stated);
     return std::visit(Overloaded{[&](ValueId id) { return type(id); },
@@ -106,12 +80,12 @@ class FunctionPrinter {
   void region(const Region& body, const Operand* yielded = nullptr) {
     indent_ += LineWriter::indent_step;
     for (const Instruction& instruction : body.instructions) {
-      out_.line(instruction.span.begin, indent_, instruction.label.empty() ? "" : instruction.label + ": ");
+      out_.line(indent_, instruction.label.empty() ? "" : instruction.label + ": ");
       std::visit([this](const auto& op) { write(op); }, instruction.operation);
     }
-    if (yielded != nullptr) out_.line(body.yield_span.begin, indent_, "yield " + name(*yielded));
+    if (yielded != nullptr) out_.line(indent_, "yield " + name(*yielded));
     indent_ -= LineWriter::indent_step;
-    out_.closing_line(body.span.end, indent_, "}");
+    out_.line(indent_, "}");
   }
 
   template <class... Arguments>
@@ -120,14 +94,14 @@ class FunctionPrinter {
   }
 
   void update(std::string_view word, const LinearUpdate& op) {
-    text("{} {}, {}, {}, {}, {} {}", word, spell(op.map), name(op.alpha), names(op.inputs), name(op.beta),
+    text("{} {}, {}, {}, {}, {} {}", word, to_string(op.map), name(op.alpha), names(op.inputs), name(op.beta),
          name(op.result), signature(op.inputs, op.result));
-    if (op.precision) text(" in {}", type(*op.precision, op.precision_spelling));
+    if (op.precision) text(" in {}", name_of(*op.precision));
   }
 
   template <class Application>
   void application(std::string_view word, const Application& op) {
-    text("{} {}, {}{}{} {} {} {{", word, spell(op.map), names(op.inputs), op.inputs.empty() ? "" : ", ",
+    text("{} {}, {}{}{} {} {} {{", word, to_string(op.map), names(op.inputs), op.inputs.empty() ? "" : ", ",
          name(op.result), signature(op.inputs, op.result), parameters(op.body));
   }
 
@@ -178,8 +152,8 @@ class FunctionPrinter {
     text("{} = reshape {} : {} to {}", name(op.result), name(op.memref), type(op.memref), type(op.type));
   }
   void write(const Permute& op) {
-    text("{} = permute {}, {} : {} to {}", name(op.result), spell(op.map), name(op.memref), type(op.memref),
-         type(op.type));
+    text("{} = permute {}, {} : {} to {}", name(op.result), to_string(op.map), name(op.memref),
+         type(op.memref), type(op.type));
   }
   void write(const For& op) {
     const ValueId counter = op.body.parameters.at(0);
@@ -196,22 +170,20 @@ class FunctionPrinter {
   void write(const Barrier& /*op*/) { out_.append("barrier"); }
   void write(const Scalar& op) {
     text("{} = {} {}", name(op.result), name_of(op.op), names(op.operands));
-    if (op.type != ScalarType::truth) text(" : {}", type(op.type, op.type_spelling));
+    if (op.type != ScalarType::truth) text(" : {}", name_of(op.type));
     if (op.op == ScalarOp::cast) text(" to {}", type(op.result));
   }
 
   LineWriter& out_;
   const Module& module_;
   const Function& function_;
-  Aliases aliases_;
   std::size_t indent_ = 0;
 };
 
 }  // namespace
 
-void write_function(LineWriter& out, const Module& module, const Function& function, std::uint32_t position,
-                    Aliases aliases) {
-  FunctionPrinter(out, module, function, aliases).print(position);
+void write_function(LineWriter& out, const Module& module, const Function& function) {
+  FunctionPrinter(out, module, function).print();
 }
 
 }  // namespace tensir::ir

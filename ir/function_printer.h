@@ -1,3 +1,5 @@
+// A function of an instance as text, with every type stated. Fingerprints are taken of this text, so it
+// never changes for a program that is valid today.
 #pragma once
 
 #include "ir/line_writer.h"
@@ -5,10 +7,6 @@
 
 namespace tensir::ir {
 
-enum class Aliases : std::uint8_t { kept, expanded };
-
-// `position` is where the definition starts in the source.
-void write_function(LineWriter& out, const Module& module, const Function& function, std::uint32_t position,
-                    Aliases aliases);
+void write_function(LineWriter& out, const Module& module, const Function& function);
 
 }  // namespace tensir::ir

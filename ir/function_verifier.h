@@ -1,18 +1,20 @@
-// The checks of one function. verifier.cpp has the walk and what all instructions share; the verify_*.cpp
-// files have the constraints of each instruction.
+// The checks of one function, which also fill in the types that were left out. function_verifier.cpp has the
+// walk and what all instructions share; the verify_*.cpp files have the constraints of each instruction.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "ir/inference.h"
 #include "ir/module.h"
 
 namespace tensir::ir {
 
 class FunctionVerifier {
  public:
-  FunctionVerifier(const Module& module, const Function& function, std::int64_t& overlap_budget);
+  FunctionVerifier(const Module& module, Function& function, const Inference& inference,
+                   std::int64_t& overlap_budget);
   void verify();
 
  private:
@@ -47,12 +49,14 @@ class FunctionVerifier {
   [[noreturn]] void fail(Span span, const std::string& message, std::string rule) const;
   [[nodiscard]] std::string name(const Operand& operand) const;
   [[nodiscard]] const Type& type_of(ValueId id) const;
-  // Checks that the value is visible, and that any stated type is its own.
+  // Checks that any stated type is its own.
   [[nodiscard]] const Type& type_of_value(const Operand& operand, ValueId id) const;
   void check_stated(const Operand& operand, const Type& type) const;
+  // Whether the value was stated to have another type.
+  [[nodiscard]] bool contradicts(ValueId id, const Type& type) const;
   void define(ValueId id, const Type& type, const Place& place);
   void define(ValueId id, const Type& type) { define(id, type, Place{}); }
-  void walk(const Region& region, const Operand* yielded = nullptr, ScalarType yielded_type = {});
+  void walk(Region& region, const Operand* yielded = nullptr, ScalarType yielded_type = {});
 
   [[nodiscard]] View view(const Operand& operand, Sparse sparse) const;
   View read(const Operand& operand, Sparse sparse);
@@ -78,7 +82,7 @@ class FunctionVerifier {
   void check_parameter_count(const Region& body, std::size_t count, const char* rule) const;
   void check_tiling(const Tiling& tiling, const View& plain, const View& tiled) const;
   void check_index_count(const View& memref, std::size_t count) const;
-  void define_view(ValueId id, const StatedType& stated, const MemrefType& type, const Place& place,
+  void define_view(ValueId id, StatedType& stated, const MemrefType& type, const Place& place,
                    const char* rule);
   [[nodiscard]] const MemrefType& stated_memref(const StatedType& stated, const char* rule) const;
 
@@ -87,24 +91,25 @@ class FunctionVerifier {
   void check(const Sum& op);
   void check(const Axpby& op);
   void check(const Einsum& op);
-  void check(const Apply& op);
-  void check(const ApplyAlongAxis& op);
+  void check(Apply& op);
+  void check(ApplyAlongAxis& op);
   void check(const Pack& op);
   void check(const Unpack& op);
   void check(const Alloca& op);
   void check(const LifetimeStop& op);
   void check(const GetWorkItem& op);
   void check(const Load& op);
-  void check(const Subview& op);
-  void check(const Reshape& op);
-  void check(const Permute& op);
-  void check(const For& op);
-  void check(const If& op);
+  void check(Subview& op);
+  void check(Reshape& op);
+  void check(Permute& op);
+  void check(For& op);
+  void check(If& op);
   void check(const Barrier& /*op*/) {}
-  void check(const Scalar& op);
+  void check(Scalar& op);
 
   const Module& module_;
-  const Function& function_;
+  Function& function_;
+  const Inference& inference_;
   std::int64_t& overlap_budget_;
   bool has_group_;
   Span instruction_;                          // the one being checked
@@ -114,7 +119,6 @@ class FunctionVerifier {
   std::vector<const GetWorkItem*> other_items_;
   std::vector<View> axis_results_;  // of the enclosing apply_along_axis instructions
   std::int64_t temporary_bytes_ = 0;
-  int depth_ = 0;
 };
 
 }  // namespace tensir::ir

@@ -20,7 +20,26 @@ constexpr auto op_names = std::to_array<std::string_view>({
 // clang-format on
 static_assert(op_names.size() == static_cast<std::size_t>(ScalarOp::nextafter) + 1);
 
+std::string spell(const Indices& indices) {
+  if (indices.letters.empty()) return "_";
+  std::string unmarked = indices.spelling;
+  std::erase_if(unmarked, [](char c) { return c == '[' || c == ']' || c == '(' || c == ')'; });
+  if (unmarked == indices.letters) return indices.spelling;
+  std::string text;
+  for (const char letter : indices.letters) {
+    text += indices.looped.find(letter) == std::string::npos ? std::string{letter}
+                                                             : std::string{'[', letter, ']'};
+  }
+  return text;
+}
+
 }  // namespace
+
+std::string to_string(const IndexMap& map) {
+  std::string text = "{";
+  for (const Indices& input : map.inputs) text += spell(input) + (&input == &map.inputs.back() ? " " : ", ");
+  return text + "to " + spell(map.result) + "}";
+}
 
 std::string_view name_of(ScalarOp op) { return op_names.at(static_cast<std::size_t>(op)); }
 

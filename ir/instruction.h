@@ -23,17 +23,15 @@ struct Literal {
   std::int8_t tie_break = 0;
 };
 
-// A type as a program states it.
 struct StatedType {
   Type type;
-  std::string spelling;  // keeps aliases for the printer; may be empty
-  Span span;
+  Span span;  // empty where the type was inferred
 };
 
 struct Operand {
   std::variant<ValueId, ConstantId, Literal> source;
   Span span;
-  std::optional<StatedType> stated;  // for memrefs, groups and typed indices
+  std::optional<StatedType> stated;  // in an instance, only a literal may lack it
 };
 
 // One letter for each mode; the marks `[k]` and `(jn)` are not part of `letters`.
@@ -49,13 +47,13 @@ struct IndexMap {
   Indices result;
 };
 
+std::string to_string(const IndexMap& map);
+
 struct Instruction;
 
 struct Region {
   std::vector<ValueId> parameters;
   std::vector<Instruction> instructions;
-  Span span;        // from brace to brace
-  Span yield_span;  // of the word, in the region of apply
 };
 
 // result = alpha * (the product of the inputs, summed over indices that the result lacks) + beta * result
@@ -66,7 +64,6 @@ struct LinearUpdate {
   Operand beta;
   Operand result;
   std::optional<ScalarType> precision;  // a trailing `in f32`
-  std::string precision_spelling;       // keeps an alias for the printer; may be empty
 };
 struct Log : LinearUpdate {};
 struct Product : LinearUpdate {};
@@ -194,7 +191,6 @@ struct Scalar {
   ScalarOp op = ScalarOp::add;
   std::vector<Operand> operands;
   ScalarType type = ScalarType::f64;  // of the operands, but for the condition of `select`
-  std::string type_spelling;          // keeps an alias for the printer; may be empty
 };
 
 using Operation =

@@ -15,18 +15,15 @@
 #include "ir/printer.h"
 #include "ir/test_support.h"
 #include "ir/testing.h"
-#include "ir/verifier.h"
 
 namespace tensir::ir {
 namespace {
 
 const std::filesystem::path source_folder = TENSIR_SOURCE_DIR;
 
-Module load(std::string text) {
-  Module module = parse_module({"test.tir", std::move(text)});
-  verify(module);
-  return module;
-}
+Module load(std::string text) { return parse_module({"test.tir", std::move(text)}); }
+
+std::string formatted(std::string text) { return format_source({"test.tir", std::move(text)}); }
 
 std::string error_of(const std::string& text) {
   return testing::error_of([&] { load(text); });
@@ -76,17 +73,17 @@ TEST_CASE("an error names the line and column, and underlines the operand") {
 
 TEST_CASE("canonical text is a fixed point, however it was saved") {
   const std::string text = whole_language();
-  CHECK(print_module(load(text)) == text);
-  CHECK(print_module(load("\xEF\xBB\xBF" + replaced(text, "\n", " \r\n"))) == text);
-  CHECK(print_module(load(replaced(text, "\n", "\r"))) == text);
-  CHECK(print_module(load(replaced(replaced(text, "  ", "\t"), "\n\n", "\n\n\n\n"))) == text);
-  CHECK(print_module(load("")).empty());
+  CHECK(formatted(text) == text);
+  CHECK(formatted("\xEF\xBB\xBF" + replaced(text, "\n", " \r\n")) == text);
+  CHECK(formatted(replaced(text, "\n", "\r")) == text);
+  CHECK(formatted(replaced(replaced(text, "  ", "\t"), "\n\n", "\n\n\n\n")) == text);
+  CHECK(formatted("").empty());
 }
 
 TEST_CASE("optional and loose spellings print in one form") {
-  CHECK(print_module(load("define@f(%a:memref< f32 x 2 x3 ,strided<1,2>>,%b:memref<f32x3x2>){"
-                          "axpby{i j to j i}0x1p1,%a,%b:memref<f32x2x3>to memref<f32x3x2>"
-                          "in:apply{_ to ij},%a:memref<f32x2x3>{yield:%x=neg+.5:f32 yield%x:f32}}")) ==
+  CHECK(formatted("define@f(%a:memref< f32 x 2 x3 ,strided<1,2>>,%b:memref<f32x3x2>){"
+                  "axpby{i j to j i}0x1p1,%a,%b:memref<f32x2x3>to memref<f32x3x2>"
+                  "in:apply{_ to ij},%a:memref<f32x2x3>{yield:%x=neg+.5:f32 yield%x:f32}}") ==
         "define @f(%a: memref<f32x2x3>,\n"
         "          %b: memref<f32x3x2>) {\n"
         "  axpby {ij to ji}, 2.0, %a, 0, %b : memref<f32x2x3> to memref<f32x3x2>\n"
@@ -102,10 +99,10 @@ TEST_CASE("a comment between any two tokens is kept") {
   const auto comments = std::ranges::count(text, ';');
   for (std::size_t at = text.find(", "); at != std::string::npos; at = text.find(", ", at + 1)) {
     if (text.find(';', text.rfind('\n', at) + 1) < at) continue;
-    const std::string once = print_module(load(std::string(text).insert(at, " ; added\n")));
+    const std::string once = formatted(std::string(text).insert(at, " ; added\n"));
     INFO(once);
     REQUIRE(std::ranges::count(once, ';') == comments + 1);
-    REQUIRE(print_module(load(once)) == once);
+    REQUIRE(formatted(once) == once);
   }
 }
 
@@ -114,16 +111,14 @@ TEST_CASE("a blank line is kept before a line's first token, and nowhere within 
       "pattern @p : 2x2 = [\n  (0,0),  ; c\n\n  (1,1)\n]\n"
       "define @f(%a: memref<f32>) {\n  apply {to _}, %a : to memref<f32> () {\n"
       "    %x = neg 1 : f32\n\n    yield %x\n  }\n}\n";
-  CHECK(print_module(load(canonical)) == canonical);
+  CHECK(formatted(canonical) == canonical);
   const std::string dense = replaced(canonical, "\n\n", "\n");
-  CHECK(print_module(load(replaced(replaced(dense, "(", "(\n\n"), "yield", "yield\n\n"))) == dense);
+  CHECK(formatted(replaced(replaced(dense, "(", "(\n\n"), "yield", "yield\n\n")) == dense);
 }
 
 TEST_CASE("a function's own text depends on neither comments nor aliases") {
   const Module written = load(whole_language());
-  Module bare = written;
-  bare.layout = nullptr;
-  const std::string expanded = print_module(bare);
+  const std::string expanded = print_module(written);
   CHECK(expanded.find_first_of("!;") == std::string::npos);
   const Module again = load(expanded);
   for (const char* name : {"batched", "views"}) {
@@ -252,13 +247,6 @@ TEST_CASE("questions about a module") {
   CHECK(module.patterns[0]->entries == std::vector<Pattern::Entry>{{0, 0}, {1, 1}});
 }
 
-TEST_CASE("a module that was built in code is verified without a source") {
-  Module module = load("define @f() { for i8 %i = 0 to 1 {} %x = neg 1 : i8 }");
-  module.source = nullptr;
-  std::get<Scalar>(module.functions[0].body.instructions[1].operation).operands[0].source = ValueId{0};
-  CHECK_THROWS_WITH(verify(module), "%i is not visible here [name.1]");
-}
-
 TEST_CASE("further workloads load and format") {
   const std::filesystem::path folder = source_folder / "../shared/workloads";
   if (!std::filesystem::exists(folder)) {
@@ -267,8 +255,8 @@ TEST_CASE("further workloads load and format") {
   }
   for (const auto& file : std::filesystem::directory_iterator(folder)) {
     if (file.path().extension() != ".tir") continue;
-    const std::string formatted = print_module(load_module(file));
-    CHECK(print_module(parse_module({file.path(), formatted})) == formatted);
+    const std::string once = format_source(read_source(file));
+    CHECK(format_source({file.path(), once}) == once);
   }
 }
 

@@ -16,6 +16,10 @@ bool is_name(std::string_view name) {
   return !name.empty() && (is_letter(name.front()) || std::ranges::all_of(name, is_digit));
 }
 
+std::string no_name(const Token& token) {
+  return in_quotes(token.text) + " is not a name: use digits alone, or start with a letter";
+}
+
 }  // namespace
 
 bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
@@ -57,6 +61,14 @@ void Lexer::skip_string() {
   ++position_;
 }
 
+// A sign belongs to the number that follows it at once.
+bool Lexer::at_number() const {
+  const std::string_view rest = std::string_view(source_.text).substr(position_);
+  if (!is_among(rest[0], "+-")) return is_digit(rest[0]) || rest[0] == '.';
+  const char next = source_.text[position_ + 1];
+  return is_digit(next) || next == '.' || rest.substr(1, 3) == "inf" || rest.substr(1, 3) == "nan";
+}
+
 Token Lexer::scan() {
   skip_space();
   if (position_ == source_.text.size()) {
@@ -72,7 +84,7 @@ Token Lexer::scan() {
     skip_name();
     return token(TokenKind::word);
   }
-  if (is_digit(first) || is_among(first, "+-.")) {
+  if (at_number()) {
     skip_number();
     return token(TokenKind::number);
   }
@@ -81,18 +93,20 @@ Token Lexer::scan() {
     return token(TokenKind::string);
   }
   ++position_;
-  if (is_among(first, "%@!")) {
+  if (is_among(first, "%@$") || (first == '!' && continues_name(current()))) {
     skip_name();
     const Token name = token(first == '%'   ? TokenKind::local
                              : first == '@' ? TokenKind::global
+                             : first == '$' ? TokenKind::parameter
                                             : TokenKind::alias);
-    if (!is_name(name.text.substr(1))) {
-      fail(name.span, in_quotes(name.text) + " is not a name: use digits alone, or start with a letter",
-           "syntax.2");
-    }
+    if (!is_name(name.text.substr(1))) fail(name.span, no_name(name), "syntax.2");
     return name;
   }
-  if (is_among(first, "{}[]()<>,:=_")) return token(TokenKind::punctuation);
+  if (is_among(first, "&|") && current() == first) {
+    ++position_;
+    return token(TokenKind::punctuation);
+  }
+  if (is_among(first, "{}[]()<>,:=_+-*/!")) return token(TokenKind::punctuation);
   const std::string what =
       first > ' ' && first <= '~'
           ? fmt::format("character '{}'", first)
@@ -139,13 +153,12 @@ Literal Lexer::literal() {
   }
 }
 
-std::int64_t Lexer::integer(std::string_view what) {
-  const Token token = peek();
-  if (!token.starts_literal()) fail_expected(what);
-  const Literal number = literal();
-  if (const auto* value = std::get_if<std::int64_t>(&number.value)) return *value;
-  fail(token.span, fmt::format("expected {}, an integer, but found {}", what, in_quotes(token.text)),
-       "syntax.5");
+void Lexer::split_operator() {
+  const Token whole = peek();
+  const std::uint32_t cut = whole.span.begin + 1;
+  const TokenKind kind = is_letter(whole.text[1]) ? TokenKind::word : TokenKind::number;
+  ahead_.front() = {kind, whole.text.substr(1), {cut, whole.span.end}};
+  ahead_.push_front({TokenKind::punctuation, whole.text.substr(0, 1), {whole.span.begin, cut}});
 }
 
 void Lexer::fail(Span span, const std::string& message, std::string rule) const {
@@ -154,6 +167,7 @@ void Lexer::fail(Span span, const std::string& message, std::string rule) const 
 
 void Lexer::fail_expected(std::string_view what) {
   const Token found = peek();
+  if (found.text == "!") fail(found.span, no_name(found), "syntax.2");
   fail(found.span,
        fmt::format("expected {}, but found {}", what,
                    found.kind == TokenKind::end ? "the end of the file" : in_quotes(found.text)),

@@ -10,7 +10,17 @@
 
 namespace tensir::ir {
 
-enum class TokenKind : std::uint8_t { end, word, number, local, global, alias, string, punctuation };
+enum class TokenKind : std::uint8_t {
+  end,
+  word,
+  number,
+  local,
+  global,
+  alias,
+  parameter,
+  string,
+  punctuation
+};
 
 struct Token {
   TokenKind kind = TokenKind::end;
@@ -20,6 +30,10 @@ struct Token {
   [[nodiscard]] std::string name() const { return std::string(text.substr(1)); }
   [[nodiscard]] bool starts_literal() const {
     return kind == TokenKind::number || text == "inf" || text == "nan";
+  }
+  // A literal, a parameter, or arithmetic in parentheses.
+  [[nodiscard]] bool starts_number() const {
+    return starts_literal() || kind == TokenKind::parameter || text == "(";
   }
 };
 
@@ -37,7 +51,8 @@ class Lexer {
   Token expect(std::string_view text);
   Token expect(TokenKind kind, std::string_view what);
   Literal literal();
-  std::int64_t integer(std::string_view what);
+  // Makes two tokens of the next one, whose first character is an operator: `-1` in `%a -1`, or `!and`.
+  void split_operator();
 
   // Calls `item` for each item of a comma-separated list, which may be empty.
   template <class Item>
@@ -64,6 +79,7 @@ class Lexer {
   void skip_name();
   void skip_number();
   void skip_string();
+  [[nodiscard]] bool at_number() const;
   [[nodiscard]] char current() const { return source_.text[position_]; }
 
   const Source& source_;

@@ -10,6 +10,10 @@ inline constexpr std::int64_t source_bytes = std::int64_t{1} << 28;     // any o
 inline constexpr std::int64_t data_file_bytes = std::int64_t{1} << 34;  // a .npy file
 inline constexpr int nesting = 64;                                      // regions within regions
 inline constexpr int order = 32;                                        // modes of one tensor
+inline constexpr int expression_nesting = 256;                          // parentheses and unary operators
+inline constexpr int call_nesting = 64;
+// What the calls and expressions of a program add to it.
+inline constexpr std::int64_t expanded_instructions = std::int64_t{1} << 18;
 inline constexpr int einsum_inputs = 16;
 inline constexpr std::int64_t extent = (std::int64_t{1} << 31) - 1;
 inline constexpr std::int64_t interleave_width = 1024;

@@ -15,6 +15,7 @@ class LineWriter {
   LineWriter(std::string_view source, std::span<const Span> comments)
       : source_(source), comments_(comments) {}
 
+  void line(std::size_t indent, std::string_view text) { line(0, indent, text); }
   // A line that stands for the source from `position` on.
   void line(std::uint32_t position, std::size_t indent, std::string_view text);
   // The same for a closing bracket, whose comments belong to what it closes.

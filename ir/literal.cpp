@@ -78,6 +78,16 @@ Literal parse_literal(std::string_view text) {
   return *real;
 }
 
+std::optional<std::int64_t> parse_whole_number(std::string_view text) {
+  try {
+    const Literal literal = parse_literal(text);
+    const auto* value = std::get_if<std::int64_t>(&literal.value);
+    return value == nullptr ? std::nullopt : std::optional(*value);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
 std::string to_string(const Literal& literal) {
   std::string shortest = to_string(literal.value, ScalarType::f64);
   const auto* real = std::get_if<double>(&literal.value);

@@ -12,6 +12,9 @@ namespace tensir::ir {
 // A number of the language. The Error says what is wrong, and has no place.
 Literal parse_literal(std::string_view text);
 
+// Empty for anything but an integer literal.
+std::optional<std::int64_t> parse_whole_number(std::string_view text);
+
 // Any spelling that strtod takes, as a float. Empty for other text, and for a number past the range of f64.
 std::optional<Literal> parse_real(std::string_view text);
 

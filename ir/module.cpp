@@ -3,63 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
-#include "ir/overloaded.h"
+#include "ir/parts.h"
 
 namespace tensir::ir {
-namespace {
-
-class WriteFinder {
- public:
-  explicit WriteFinder(const Function& function)
-      : written(function.body.parameters.size()), argument_behind_(function.values.size()) {
-    for (std::size_t argument = 0; argument < written.size(); ++argument) {
-      behind(function.body.parameters[argument]) = argument;
-    }
-  }
-
-  void walk(const Region& region) {
-    for (const Instruction& instruction : region.instructions) {
-      // The region of apply_along_axis reaches an argument only through the instruction's result.
-      std::visit(
-          Overloaded{
-              [&](const LinearUpdate& op) { write(op.result); }, [&](const Apply& op) { write(op.result); },
-              [&](const ApplyAlongAxis& op) { write(op.result); }, [&](const Pack& op) { write(op.tiled); },
-              [&](const Unpack& op) { write(op.plain); },
-              [&](const GetWorkItem& op) { view(op.result, op.group); },
-              [&](const Subview& op) { view(op.result, op.memref); },
-              [&](const Reshape& op) { view(op.result, op.memref); },
-              [&](const Permute& op) { view(op.result, op.memref); }, [&](const For& op) { walk(op.body); },
-              [&](const If& op) {
-                walk(op.then_region);
-                if (op.else_region) walk(*op.else_region);
-              },
-              [](const Alloca&) {}, [](const LifetimeStop&) {}, [](const Load&) {}, [](const Barrier&) {},
-              [](const Scalar&) {}},
-          instruction.operation);
-    }
-  }
-
-  std::vector<bool> written;
-
- private:
-  std::optional<std::size_t>& behind(ValueId id) { return argument_behind_[static_cast<std::size_t>(id)]; }
-
-  void view(ValueId result, const Operand& of) {
-    if (const auto* id = std::get_if<ValueId>(&of.source)) behind(result) = behind(*id);
-  }
-
-  void write(const Operand& result) {
-    const auto* id = std::get_if<ValueId>(&result.source);
-    if (id == nullptr) return;
-    if (const std::optional<std::size_t> argument = behind(*id)) written[*argument] = true;
-  }
-
-  std::vector<std::optional<std::size_t>> argument_behind_;
-};
-
-}  // namespace
-
 const Function& find_function(const Module& module, std::string_view name) {
   if (name.starts_with('@')) name.remove_prefix(1);
   if (name.empty() && module.functions.size() == 1) return module.functions.front();
@@ -85,9 +33,22 @@ bool has_group(const Function& function) {
 }
 
 std::vector<bool> written_arguments(const Function& function) {
-  WriteFinder finder(function);
-  finder.walk(function.body);
-  return std::move(finder.written);
+  const std::vector<ValueId>& arguments = function.body.parameters;
+  std::vector<bool> written(arguments.size());
+  // The region of apply_along_axis reaches an argument only through the instruction's result.
+  std::map<ValueId, std::size_t> argument_behind;
+  for (std::size_t at = 0; at < arguments.size(); ++at) argument_behind[arguments[at]] = at;
+  for_each_instruction(function.body, [&](const Instruction& instruction) {
+    const Parts<true> parts = parts_of(instruction);
+    for (const auto& [operand, effect] : parts.operands) {
+      const auto* id = std::get_if<ValueId>(&operand->source);
+      const auto argument = id == nullptr ? argument_behind.end() : argument_behind.find(*id);
+      if (argument == argument_behind.end()) continue;
+      if (effect == Effect::writes) written[argument->second] = true;
+      if (effect == Effect::views) argument_behind[parts.result.value()] = argument->second;
+    }
+  });
+  return written;
 }
 
 ScalarType compute_type(const LinearUpdate& update) {

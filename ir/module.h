@@ -1,4 +1,5 @@
-// A whole program, and questions about a verified one.
+// An instance of a program: its parameters set, its types inferred, its calls and expressions expanded,
+// verified.
 #pragma once
 
 #include <memory>
@@ -14,7 +15,6 @@ struct Value {
   std::string name;  // without the %
   Type type;
   Span span;
-  std::string spelling;  // of the type; keeps aliases for the printer; may be empty
 };
 
 struct Function {
@@ -31,15 +31,18 @@ struct Constant {
   Span span;
 };
 
-struct Layout;
+struct ParameterValue {
+  std::string name;   // without the $
+  std::string value;  // "6", "f32"
+};
 
 struct Module {
   std::shared_ptr<const Source> source;
   std::vector<std::shared_ptr<const Pattern>> patterns;
   std::vector<Constant> constants;
-  std::vector<Function> functions;
-  // How the source was written. Clear it before printing a module that was changed after parsing.
-  std::shared_ptr<const Layout> layout;
+  std::vector<Function> functions;         // the kernels; a scalar function exists only where it is called
+  std::vector<ParameterValue> parameters;  // in the order written
+  std::vector<std::string> data_files;     // the paths of those that were read
 };
 
 inline const Value& value_of(const Function& function, ValueId id) {
@@ -61,7 +64,7 @@ std::vector<bool> written_arguments(const Function& function);
 
 // The literal's value once it is rounded to the type.
 Number literal_as(const Literal& literal, ScalarType type);
-// The type in which the instruction multiplies and adds. It needs the operands' stated types.
+// The type in which the instruction multiplies and adds.
 ScalarType compute_type(const LinearUpdate& update);
 
 }  // namespace tensir::ir

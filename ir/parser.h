@@ -1,23 +1,23 @@
-// From the text of a program to a Module.
+// From the text of a program, through its syntax tree, to a verified instance. Each function throws an Error
+// at the first mistake, and for a setting that names no parameter.
 #pragma once
 
 #include <filesystem>
-#include <functional>
 #include <string>
+#include <vector>
 
 #include "ir/module.h"
+#include "ir/settings.h"
 
 namespace tensir::ir {
 
-// Resolves names and reads the data files that the program names, relative to source.path.
-// The result is not yet verified. Throws an Error at the first mistake.
-Module parse_module(Source source);
+// The names of data files are relative to source.path. Without `read`, they come from the file system.
+Module parse_module(Source source, const Settings& settings = {}, const FileReader& read = {});
+Module load_module(const std::filesystem::path& path, const Settings& settings = {});
+// A setting need only name a parameter of one of the programs.
+std::vector<Module> load_modules(const std::vector<std::string>& paths, const Settings& settings);
 
-// The same, with the bytes of data files from `read`, which throws an Error for one that it lacks.
-using FileReader = std::function<std::string(const std::filesystem::path&)>;
-Module parse_module(Source source, const FileReader& read);
-
-// Reads, parses and verifies.
-Module load_module(const std::filesystem::path& path);
+// The canonical form of what was written, if its instance is valid.
+std::string format_source(Source source, const Settings& settings = {}, const FileReader& read = {});
 
 }  // namespace tensir::ir

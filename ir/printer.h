@@ -1,4 +1,4 @@
-// From a Module to text that parses back to the same bits.
+// From an instance to a program without parameters, calls or expressions that means the same, bit for bit.
 #pragma once
 
 #include <string>
@@ -7,11 +7,10 @@
 
 namespace tensir::ir {
 
-// The canonical form, with the comments, aliases and file names that the module was parsed with.
-// A module that was built in code, or whose `layout` is cleared, prints with all its data inline.
+// With all its data inline.
 std::string print_module(const Module& module);
 
-// One function without comments or aliases. Constants and patterns appear by name only.
+// Constants and patterns appear by name only.
 std::string print_function(const Module& module, const Function& function);
 
 }  // namespace tensir::ir

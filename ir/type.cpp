@@ -53,6 +53,13 @@ int size_of(ScalarType type) { return facts_of(type).size; }
 std::string_view name_of(ScalarType type) { return facts_of(type).name; }
 std::string_view c_name_of(ScalarType type) { return facts_of(type).c_name; }
 
+std::optional<ScalarType> scalar_type_named(std::string_view name) {
+  for (int index = 0; index < static_cast<int>(ScalarType::truth); ++index) {
+    if (name == name_of(static_cast<ScalarType>(index))) return static_cast<ScalarType>(index);
+  }
+  return std::nullopt;
+}
+
 bool operator==(const MemrefType& a, const MemrefType& b) {
   if (a.scalar != b.scalar || a.extents != b.extents || a.pattern != b.pattern) return false;
   for (std::size_t mode = 0; mode < a.extents.size(); ++mode) {

@@ -19,6 +19,7 @@ bool is_integer(ScalarType type);
 bool is_signed_integer(ScalarType type);
 int size_of(ScalarType type);
 std::string_view name_of(ScalarType type);
+std::optional<ScalarType> scalar_type_named(std::string_view name);
 std::string_view c_name_of(ScalarType type);  // "float", "int32_t", ...
 
 struct Pattern {

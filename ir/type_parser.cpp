@@ -2,33 +2,31 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <charconv>
 
+#include "ir/expression_parser.h"
 #include "ir/type_rules.h"
 
 namespace tensir::ir {
 namespace {
 
-std::optional<ScalarType> scalar_named(std::string_view name) {
-  for (int index = 0; index < static_cast<int>(ScalarType::truth); ++index) {
-    if (name == name_of(static_cast<ScalarType>(index))) return static_cast<ScalarType>(index);
-  }
-  return std::nullopt;
-}
-
 // Reads "x16x8" from `text` and the tokens that follow, since white space may split a shape anywhere.
-std::vector<std::int64_t> parse_extents(Lexer& lexer, std::string_view text, Span first) {
+syntax::Shape parse_extents(Lexer& lexer, std::string_view text, Span first) {
   const auto more = [&] {
     while (text.empty() && (lexer.peek().kind == TokenKind::word || lexer.peek().kind == TokenKind::number)) {
       text = lexer.take().text;
     }
     return !text.empty();
   };
-  std::vector<std::int64_t> extents;
+  syntax::Shape shape;
   while (more()) {
     const bool separated = text.starts_with('x');
     if (separated) text.remove_prefix(1);
-    more();
+    if (!more() && lexer.peek().starts_number()) {
+      shape.extents.push_back(parse_number(lexer));
+      continue;
+    }
     std::int64_t extent = 0;
     const auto parsed = std::from_chars(text.data(), text.data() + text.size(), extent);
     if (!separated || parsed.ec == std::errc::invalid_argument) {
@@ -37,136 +35,129 @@ std::vector<std::int64_t> parse_extents(Lexer& lexer, std::string_view text, Spa
     if (parsed.ec != std::errc{})
       lexer.fail(lexer.since(first), "an extent lies outside 64 bits", "syntax.3");
     text.remove_prefix(static_cast<std::size_t>(parsed.ptr - text.data()));
-    extents.push_back(extent);
+    shape.extents.push_back(literal_expression({extent}, lexer.last()));
   }
-  return extents;
+  shape.span = lexer.since(first);
+  return shape;
 }
 
-class TypeParser {
- public:
-  TypeParser(Lexer& lexer, const Globals& globals) : lexer_(lexer), globals_(globals) {}
-
-  StatedType type() {
-    const Token first = lexer_.peek();
-    if (!starts_type(first)) lexer_.fail_expected("a type");
-    lexer_.take();
-    if (first.kind == TokenKind::alias) return {alias(first), std::string(first.text), first.span};
-    if (const std::optional<ScalarType> scalar = scalar_named(first.text))
-      return {*scalar, std::string(first.text), first.span};
-    StatedType stated = first.text == "group" ? group() : memref(first.span);
-    stated.span = lexer_.since(first.span);
-    return stated;
+// Empty if a parameter has a part in them.
+std::optional<std::vector<std::int64_t>> literal_values(const std::vector<syntax::Expression>& numbers) {
+  std::vector<std::int64_t> values;
+  for (const syntax::Expression& number : numbers) {
+    if (number.text.starts_with('$') || number.text.starts_with('(')) return std::nullopt;
+    values.push_back(std::get<std::int64_t>(number.terms[0].literal.value));
   }
+  return values;
+}
 
- private:
-  void refuse(const std::optional<Violation>& violation, Span first) const {
-    if (violation) lexer_.fail(lexer_.since(first), violation->message, violation->rule);
+std::string spell_numbers(const std::vector<syntax::Expression>& numbers, std::string_view separator) {
+  std::string text;
+  for (const syntax::Expression& number : numbers) text.append(text.empty() ? "" : separator) += number.text;
+  return text;
+}
+
+bool has_idle_strides(const syntax::Type& type) {
+  const auto extents = literal_values(type.shape.extents);
+  const auto strides = type.strides ? literal_values(*type.strides) : std::nullopt;
+  if (!extents || !strides || extents->size() != strides->size() || check_extents(ScalarType::u8, *extents)) {
+    return false;
   }
+  return MemrefType{ScalarType::u8, *extents, *strides} == packed_memref(ScalarType::u8, *extents);
+}
 
-  [[nodiscard]] const Type& alias(const Token& name) const {
-    const auto found = globals_.aliases.find(name.text);
-    if (found == globals_.aliases.end()) {
-      lexer_.fail(name.span, fmt::format("the alias {} is not defined before this use", name.text), "name.1");
-    }
-    return found->second;
+std::string spell_memref(const syntax::Type& type) {
+  std::string text = fmt::format("memref<{}", type.name.text);
+  if (!type.shape.extents.empty()) {
+    const bool is_spaced = type.name.text.starts_with('$') || !literal_values(type.shape.extents);
+    text += is_spaced ? " x " : type.name.text.starts_with('!') ? " x" : "x";
+    text += spell_numbers(type.shape.extents, is_spaced ? " x " : "x");
   }
+  if (!type.pattern.text.empty()) text += fmt::format(",csc<{}>", type.pattern.text);
+  if (type.strides && !has_idle_strides(type)) text += ",strided<" + spell_numbers(*type.strides, ",") + ">";
+  return text + ">";
+}
 
-  StatedType memref(Span first) {
-    lexer_.expect("<");
-    const Token head = lexer_.peek();
-    const bool aliased = head.kind == TokenKind::alias;
-    const std::string_view name = aliased ? head.text : head.text.substr(0, head.text.find('x'));
-    std::optional<ScalarType> scalar = scalar_named(name);
-    if (aliased && std::holds_alternative<ScalarType>(alias(head))) scalar = scalar_of(alias(head));
-    if (!scalar) lexer_.fail_expected("a scalar type (f32, f64, i8 to i64, u8 to u64)");
-    lexer_.take();
-    std::vector<std::int64_t> extents = parse_extents(lexer_, head.text.substr(name.size()), head.span);
-    refuse(check_extents(*scalar, extents), head.span);
-    MemrefType type = packed_memref(*scalar, std::move(extents));
-    if (lexer_.accept(",")) layout(type);
-    lexer_.expect(">");
-    refuse(check_type(type), first);
-
-    std::string spelling = to_string(type);
-    if (aliased) {
-      spelling.replace(spelling.find('<') + 1, name_of(*scalar).size(),
-                       std::string(name) + (type.extents.empty() ? "" : " "));
-    }
-    return {std::move(type), std::move(spelling)};
+void parse_memref_layout(Lexer& lexer, syntax::Type& type) {
+  if (lexer.accept("strided")) {
+    std::vector<syntax::Expression>& strides = type.strides.emplace();
+    lexer.list("<", ">", [&] { strides.push_back(parse_integer(lexer, "a stride")); });
+    return;
   }
+  if (!lexer.accept("csc")) lexer.fail_expected("'strided' or 'csc'");
+  lexer.expect("<");
+  const Token name = lexer.expect(TokenKind::global, "the name of a pattern");
+  type.pattern = {name.text, name.span};
+  lexer.expect(">");
+}
 
-  void layout(MemrefType& type) {
-    if (lexer_.accept("strided")) {
-      type.strides.clear();
-      lexer_.list("<", ">", [&] { type.strides.push_back(lexer_.integer("a stride")); });
-      return;
-    }
-    if (!lexer_.accept("csc")) lexer_.fail_expected("'strided' or 'csc'");
-    lexer_.expect("<");
-    const Token name = lexer_.expect(TokenKind::global, "the name of a pattern");
-    const auto* pattern = std::get_if<std::shared_ptr<const Pattern>>(&globals_.look_up(lexer_, name));
-    if (pattern == nullptr) lexer_.fail(name.span, fmt::format("{} is not a pattern", name.text), "name.4");
-    type.pattern = *pattern;
-    lexer_.expect(">");
+syntax::Type parse_memref(Lexer& lexer) {
+  syntax::Type type{syntax::Type::Kind::memref};
+  const Token head = lexer.peek();
+  const std::string_view scalar = head.text.substr(0, head.text.find('x'));
+  type.name =
+      scalar_type_named(scalar) ? syntax::Name{scalar, lexer.take().span} : parse_scalar_type_name(lexer);
+  type.shape = parse_extents(lexer, head.text.substr(type.name.text.size()), head.span);
+  if (lexer.accept(",")) parse_memref_layout(lexer, type);
+  type.text = spell_memref(type);
+  return type;
+}
+
+syntax::Type parse_group(Lexer& lexer) {
+  // Refused before it is read, so that types cannot nest without bound.
+  if (lexer.at("group")) lexer.fail(lexer.peek().span, "a group holds memrefs, not groups", "type.6");
+  syntax::Type type{syntax::Type::Kind::group};
+  type.item = std::make_shared<const syntax::Type>(parse_type(lexer));
+  lexer.expect(",");
+  type.text = fmt::format("group<{},{}", type.item->text, lexer.peek().text);
+  if (lexer.accept("distance")) {
+    type.layout = GroupLayout::distance;
+  } else if (lexer.accept("interleaved")) {
+    type.layout = GroupLayout::interleaved;
+  } else if (!lexer.accept("pointers")) {
+    lexer.fail_expected("'pointers', 'distance' or 'interleaved'");
   }
-
-  StatedType group() {
-    const Span first = lexer_.last();
-    lexer_.expect("<");
-    // Refused before it is read, so that types cannot nest without bound.
-    if (lexer_.at("group")) lexer_.fail(lexer_.peek().span, "a group holds memrefs, not groups", "type.6");
-    const StatedType item = type();
-    if (!std::holds_alternative<MemrefType>(item.type)) {
-      lexer_.fail(item.span, "a group holds memrefs, not " + to_string(item.type), "type.6");
-    }
-    GroupType result{std::get<MemrefType>(item.type)};
-    lexer_.expect(",");
-    std::string layout_spelling(lexer_.peek().text);
-    if (!lexer_.accept("pointers")) {
-      if (!lexer_.at("distance") && !lexer_.at("interleaved")) {
-        lexer_.fail_expected("'pointers', 'distance' or 'interleaved'");
-      }
-      result.layout = lexer_.take().text == "distance" ? GroupLayout::distance : GroupLayout::interleaved;
-      lexer_.expect("<");
-      result.parameter =
-          lexer_.integer(result.layout == GroupLayout::distance ? "a distance" : "a block's width");
-      lexer_.expect(">");
-      layout_spelling += fmt::format("<{}>", result.parameter);
-    }
-    lexer_.expect(">");
-    refuse(check_type(result), first);
-    return {std::move(result), fmt::format("group<{},{}>", item.spelling, layout_spelling)};
+  const bool has_distance = type.layout == GroupLayout::distance && lexer.at("<");
+  if (has_distance || type.layout == GroupLayout::interleaved) {
+    lexer.expect("<");
+    type.layout_number = parse_integer(lexer, has_distance ? "a distance" : "a block's width");
+    lexer.expect(">");
+    type.text += "<" + type.layout_number->text + ">";
   }
-
-  Lexer& lexer_;
-  const Globals& globals_;
-};
+  type.text += ">";
+  return type;
+}
 
 }  // namespace
 
-const Globals::Meaning& Globals::look_up(const Lexer& lexer, const Token& name) const {
-  const auto found = names.find(name.text);
-  if (found == names.end())
-    lexer.fail(name.span, fmt::format("{} is not defined before this use", name.text), "name.1");
-  return found->second;
-}
-
 bool starts_type(const Token& token) {
-  return token.kind == TokenKind::alias || token.text == "memref" || token.text == "group" ||
-         scalar_named(token.text).has_value();
+  return token.kind == TokenKind::alias || token.kind == TokenKind::parameter || token.text == "memref" ||
+         token.text == "group" || scalar_type_named(token.text).has_value();
 }
 
-StatedType parse_type(Lexer& lexer, const Globals& globals) { return TypeParser(lexer, globals).type(); }
-
-std::vector<std::int64_t> parse_pattern_shape(Lexer& lexer) {
-  const Span first = lexer.peek().span;
-  if (lexer.peek().kind != TokenKind::number) lexer.fail_expected("rows and columns, as in 9x9");
-  std::vector<std::int64_t> extents = parse_extents(lexer, "x", first);
-  if (extents.size() != 2) lexer.fail(lexer.since(first), "a pattern has two extents, as in 9x9", "syntax.5");
-  if (const auto violation = check_extents(ScalarType::u8, extents)) {
-    lexer.fail(lexer.since(first), violation->message, violation->rule);
+syntax::Type parse_type(Lexer& lexer) {
+  const Token first = lexer.peek();
+  if (!starts_type(first)) lexer.fail_expected("a type");
+  lexer.take();
+  if (first.text != "memref" && first.text != "group") {
+    return {.name = {first.text, first.span}, .text = std::string(first.text), .span = first.span};
   }
-  return extents;
+  lexer.expect("<");
+  syntax::Type type = first.text == "group" ? parse_group(lexer) : parse_memref(lexer);
+  lexer.expect(">");
+  type.span = lexer.since(first.span);
+  return type;
+}
+
+syntax::Shape parse_pattern_shape(Lexer& lexer) {
+  if (!lexer.peek().starts_number()) lexer.fail_expected("rows and columns, as in 9x9");
+  syntax::Shape shape = parse_extents(lexer, "x", lexer.peek().span);
+  if (shape.extents.size() != 2) lexer.fail(shape.span, "a pattern has two extents, as in 9x9", "syntax.5");
+  return shape;
+}
+
+std::string to_string(const syntax::Shape& shape) {
+  return spell_numbers(shape.extents, literal_values(shape.extents) ? "x" : " x ");
 }
 
 }  // namespace tensir::ir

@@ -48,8 +48,13 @@ const MemrefType& FunctionVerifier::stated_memref(const StatedType& stated, cons
   return *type;
 }
 
-void FunctionVerifier::define_view(ValueId id, const StatedType& stated, const MemrefType& type,
-                                   const Place& place, const char* rule) {
+void FunctionVerifier::define_view(ValueId id, StatedType& stated, const MemrefType& type, const Place& place,
+                                   const char* rule) {
+  if (inference_.is_open(id)) {
+    define(id, type, place);
+    stated.type = type_of(id);
+    return;
+  }
   if (stated_memref(stated, rule) != type) {
     fail(stated.span,
          fmt::format("this view is {}, but is stated as {}", to_string(type), to_string(stated.type)), rule);
@@ -144,7 +149,7 @@ void FunctionVerifier::check(const Load& op) {
   define(op.result, memref.type.scalar);
 }
 
-void FunctionVerifier::check(const Subview& op) {
+void FunctionVerifier::check(Subview& op) {
   const View whole = view(op.memref, Sparse::refused);
   check_index_count(whole, op.slices.size());
   MemrefType type{whole.type.scalar};
@@ -174,7 +179,7 @@ void FunctionVerifier::check(const Subview& op) {
   define_view(op.result, op.type, type, place, "subview.2");
 }
 
-void FunctionVerifier::check(const Reshape& op) {
+void FunctionVerifier::check(Reshape& op) {
   const View from = view(op.memref, Sparse::refused);
   MemrefType type = stated_memref(op.type, "reshape.1");
   if (type.scalar != from.type.scalar || entry_count(type) != entry_count(from.type)) {
@@ -195,7 +200,7 @@ void FunctionVerifier::check(const Reshape& op) {
   define_view(op.result, op.type, type, from.place, "reshape.3");
 }
 
-void FunctionVerifier::check(const Permute& op) {
+void FunctionVerifier::check(Permute& op) {
   const View from = view(op.memref, Sparse::refused);
   if (op.map.inputs.size() != 1) fail({}, "the map of permute has one index list before 'to'", "map.1");
   const Indices& before = op.map.inputs[0];

@@ -23,8 +23,8 @@ void FunctionVerifier::check_scalar(const Operand& operand, ScalarType type,
                                     const char* mismatch_rule) const {
   ScalarType own = type;
   if (const auto* literal = std::get_if<Literal>(&operand.source)) {
-    if (!fits(*literal, type)) fail(operand.span, misfit(*literal, type), "type.10");
-    check_stated(operand, type);
+    if (operand.stated) own = scalar_of(operand.stated->type);
+    if (!fits(*literal, own)) fail(operand.span, misfit(*literal, own), "type.10");
   } else {
     own = number_value(operand, "this operand");
   }
@@ -59,12 +59,17 @@ std::optional<std::int64_t> FunctionVerifier::integer(const Operand& operand, st
   return std::get<std::int64_t>(literal->value);
 }
 
-void FunctionVerifier::check(const Scalar& op) {
+void FunctionVerifier::check(Scalar& op) {
   if (std::ssize(op.operands) != arity_of(op.op)) {
     fail({},
          fmt::format("{} takes {}, not {}", name_of(op.op), counted(arity_of(op.op), "operand", "operands"),
                      op.operands.size()),
          "scalar.1");
+  }
+  if (const auto found = inference_.typed_like.find(op.result); found != inference_.typed_like.end()) {
+    const TypedLike& like = found->second;
+    op.type = like.is_result ? scalar_of(type_of(std::get<ValueId>(like.operand.source)))
+                             : number_value(like.operand, "this operand");
   }
   for (const Operand& operand : op.operands) {
     if (is_logical(op.op) || (op.op == ScalarOp::select && &operand == &op.operands.front())) {
@@ -88,7 +93,7 @@ void FunctionVerifier::check(const Scalar& op) {
   define(op.result, result);
 }
 
-void FunctionVerifier::check(const For& op) {
+void FunctionVerifier::check(For& op) {
   check_parameter_count(op.body, 1, "index.1");
   const Value& counter = function_.values.at(static_cast<std::size_t>(op.body.parameters[0]));
   const ScalarType type = scalar_of(counter.type);
@@ -104,7 +109,7 @@ void FunctionVerifier::check(const For& op) {
   walk(op.body);
 }
 
-void FunctionVerifier::check(const If& op) {
+void FunctionVerifier::check(If& op) {
   check_truth(op.condition);
   check_parameter_count(op.then_region, 0, "syntax.5");
   walk(op.then_region);

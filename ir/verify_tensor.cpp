@@ -83,7 +83,10 @@ void FunctionVerifier::check_among(const Indices& indices, const std::string& ot
 }
 
 void FunctionVerifier::check_factor(const Operand& factor, std::string_view role, ScalarType compute) const {
-  if (std::holds_alternative<Literal>(factor.source)) return check_scalar(factor, compute, "update.2");
+  // A literal that was passed to a call has its parameter's type, and is converted like a value.
+  if (std::holds_alternative<Literal>(factor.source)) {
+    return check_scalar({factor.source, factor.span}, compute, "update.2");
+  }
   const ScalarType type = number_value(factor, role);
   if (is_float(type) == is_float(compute)) return;
   fail(factor.span,
@@ -177,7 +180,7 @@ void FunctionVerifier::check_parameter_count(const Region& body, std::size_t cou
        rule);
 }
 
-void FunctionVerifier::check(const Apply& op) {
+void FunctionVerifier::check(Apply& op) {
   const std::vector<View> inputs = read_all(op.inputs, Sparse::refused);
   const View result = write(op.result, Sparse::refused);
   check_map(op.map, inputs, result, Marks::none);
@@ -188,7 +191,7 @@ void FunctionVerifier::check(const Apply& op) {
                 "is missing from the result, but apply does not sum", "apply.1");
     const ValueId parameter = op.body.parameters[at];
     const ScalarType scalar = inputs[at].type.scalar;
-    if (type_of(parameter) != Type{scalar}) {
+    if (contradicts(parameter, scalar)) {
       fail(value_of(function_, parameter).span,
            fmt::format("this parameter is an entry of {}, so it must be {}, not {}", name(op.inputs[at]),
                        name_of(scalar), to_string(type_of(parameter))),
@@ -203,7 +206,7 @@ void FunctionVerifier::check(const Apply& op) {
   walk(op.body, &op.yielded, result.type.scalar);
 }
 
-void FunctionVerifier::check(const ApplyAlongAxis& op) {
+void FunctionVerifier::check(ApplyAlongAxis& op) {
   const std::vector<View> inputs = read_all(op.inputs, Sparse::refused);
   const View result = write(op.result, Sparse::refused);
   check_map(op.map, inputs, result, Marks::looped);
@@ -229,7 +232,7 @@ void FunctionVerifier::check(const ApplyAlongAxis& op) {
     const View& whole = is_input ? inputs[at] : result;
     const Type slice = slice_type(whole.type, is_input ? op.map.inputs[at] : op.map.result);
     const ValueId parameter = op.body.parameters[at];
-    if (type_of(parameter) != slice) {
+    if (contradicts(parameter, slice)) {
       fail(value_of(function_, parameter).span,
            fmt::format("this parameter is a view of {}, so it must be {}, not {}", name(whole.operand),
                        to_string(slice), to_string(type_of(parameter))),

@@ -5,7 +5,6 @@
 
 #include "ir/parser.h"
 #include "ir/test_support.h"
-#include "ir/verifier.h"
 #include "lower/lower.h"
 
 namespace tensir::lower::testing {
@@ -13,9 +12,7 @@ namespace tensir::lower::testing {
 // A module with one function.
 class Example {
  public:
-  explicit Example(const std::string& text) : module(ir::parse_module({"test.tir", text})) {
-    ir::verify(module);
-  }
+  explicit Example(const std::string& text) : module(ir::parse_module({"test.tir", text})) {}
 
   [[nodiscard]] const ir::Function& function() const { return module.functions.front(); }
 

@@ -5,7 +5,6 @@
 
 #include "ir/parser.h"
 #include "ir/testing.h"
-#include "ir/verifier.h"
 #include "lower/lower.h"
 #include "lower/vector/vector_walk.h"
 #include "plan/planner.h"
@@ -15,7 +14,6 @@ namespace {
 
 Kernel default_kernel_of(const std::string& text) {
   const ir::Module module = ir::parse_module({"large.tir", text});
-  ir::verify(module);
   const ir::Function& function = module.functions[0];
   const Target& target = find_target("avx2");
   return lower(module, function, plan::default_schedule(module, function, target), target);

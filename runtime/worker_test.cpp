@@ -7,7 +7,6 @@
 #include <map>
 
 #include "ir/parser.h"
-#include "ir/verifier.h"
 #include "runtime/batch.h"
 #include "runtime/probes.h"
 #include "runtime/test_support.h"
@@ -19,16 +18,12 @@ using Kind = Outcome::Kind;
 using testing::contains;
 
 const ir::Function& scale_function() {
-  static const ir::Module module = [] {
-    ir::Module parsed = ir::parse_module({"scale.tir", R"(
+  static const ir::Module module = ir::parse_module({"scale.tir", R"(
 define @scale(%a: f64, %X: group<memref<f64x3>,pointers>, %Y: group<memref<f64x3>,distance<3>>) {
   %x = get_work_item %X : group<memref<f64x3>,pointers>
   %y = get_work_item %Y : group<memref<f64x3>,distance<3>>
   axpby {i to i}, %a, %x, 1.0, %y : memref<f64x3> to memref<f64x3>
 })"});
-    ir::verify(parsed);
-    return parsed;
-  }();
   return module.functions[0];
 }
 

@@ -7,7 +7,6 @@
 
 #include "backends/cpu.h"
 #include "ir/parser.h"
-#include "ir/verifier.h"
 #include "lower/lower.h"
 #include "runtime/cache.h"
 #include "runtime/test_support.h"
@@ -21,11 +20,7 @@ namespace {
 using runtime::testing::contains;
 using runtime::testing::error_of;
 
-ir::Module parsed(const std::string& text) {
-  ir::Module module = ir::parse_module({"test.tir", text});
-  ir::verify(module);
-  return module;
-}
+ir::Module parsed(const std::string& text) { return ir::parse_module({"test.tir", text}); }
 
 const ir::Module& program() {
   static const ir::Module module = parsed(R"(

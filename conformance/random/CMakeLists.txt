@@ -2,7 +2,7 @@ tensir_library(random USES tensir_backends tensir_interp tensir_runtime SOURCES
   compare.cpp
   declarations.cpp
   einsum.cpp
-    generator.cpp
+  generator.cpp
   inject.cpp
   instructions.cpp
   kernel_batch.cpp
@@ -10,6 +10,7 @@ tensir_library(random USES tensir_backends tensir_interp tensir_runtime SOURCES
   operands.cpp
   program.cpp
   scalars.cpp
+  short_form.cpp
   shrink.cpp
 )
 tensir_test(random USES tensir_random SOURCES random_test.cpp lanes_test.cpp regressions_test.cpp)

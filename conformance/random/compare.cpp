@@ -16,7 +16,7 @@ struct Prepared {
 
 std::size_t add_kernel(KernelBatch& batch, const ir::Module& module, lower::Schedule schedule,
                        const Subject& subject) {
-  const ir::Function& function = module.functions.front();
+  const ir::Function& function = module.functions.back();
   schedule.fingerprint = lower::fingerprint_of(module, function);
   return batch.add(subject.backend->emit(module, function, schedule, *subject.target, batch.next_symbol()),
                    function, !subject.backend->variants.empty());
@@ -26,7 +26,7 @@ void prepare(const Subject& subject, KernelBatch& batch, Prepared& prepared, Com
   Comparison::Kind stage = Comparison::Kind::invalid_program;
   try {
     const ir::Module& module = prepared.module = to_module(subject.program);
-    prepared.trials = interp::make_trials(module, module.functions.front(), subject.program.given,
+    prepared.trials = interp::make_trials(module, module.functions.back(), subject.program.given,
                                           {.seed = subject.seed, .special_values = true});
     stage = Comparison::Kind::not_lowered;
     comparison.schedule = schedule_for(subject, module);
@@ -46,7 +46,7 @@ void run_trials(const Prepared& prepared, const KernelBatch& batch, runtime::Wor
     runtime::Binary binary =
         batch.binary(trial.on_integer_module ? prepared.integer_kernel : prepared.kernel);
     binary.variant = variant;
-    const interp::Verdict verdict = run_trial(worker, binary, prepared.module.functions.front(), trial);
+    const interp::Verdict verdict = run_trial(worker, binary, prepared.module.functions.back(), trial);
     for (const auto& written : trial.expectation.written) comparison.entries += std::ssize(written);
     comparison.undecided += verdict.undecided;
     if (verdict.passed()) continue;
@@ -72,7 +72,7 @@ void run_variants(const Subject& subject, const Prepared& prepared, const Kernel
 }  // namespace
 
 lower::Schedule schedule_for(const Subject& subject, const ir::Module& module) {
-  const ir::Function& function = module.functions.front();
+  const ir::Function& function = module.functions.back();
   const lower::Target& target = *subject.target;
   if (subject.scheduling == Subject::Scheduling::by_default)
     return subject.backend->default_schedule(module, function, target, plan::default_items);

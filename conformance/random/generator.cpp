@@ -37,6 +37,10 @@ RandomProgram Generator::generate() {
   return program_;
 }
 
+RandomProgram random_program(std::uint64_t seed, const ProgramOptions& options) {
+  return Generator(seed, options).generate();
+}
+
 std::string Generator::name(const char* prefix) { return prefix + std::to_string(++names_); }
 
 void Generator::statements(std::int64_t count) {

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "conformance/random/generator.h"
+#include <cctype>
+
 #include "ir/parser.h"
-#include "ir/verifier.h"
 
 namespace tensir::conformance {
 
@@ -22,13 +22,26 @@ std::string to_text(const RandomProgram& program) {
 }
 
 ir::Module to_module(const RandomProgram& program) {
-  ir::Module module = ir::parse_module({"random.tir", to_text(program)});
-  ir::verify(module);
-  return module;
+  return ir::parse_module({"random.tir", to_text(program)});
 }
 
-RandomProgram random_program(std::uint64_t seed, const ProgramOptions& options) {
-  return Generator(seed, options).generate();
+std::vector<std::string> names_in(const std::string& line) {
+  std::vector<std::string> names;
+  for (std::size_t begin = line.find_first_of("%@"); begin != std::string::npos;) {
+    std::size_t end = begin + 1;
+    while (end < line.size() && std::isalnum(static_cast<unsigned char>(line[end])) != 0) ++end;
+    names.push_back(line.substr(begin, end - begin));
+    begin = line.find_first_of("%@", end);
+  }
+  return names;
+}
+
+std::size_t last_line(const std::vector<std::string>& body, std::size_t first) {
+  int depth = 0;
+  for (std::size_t n = first;; ++n) {
+    depth += (body[n].ends_with('{') ? 1 : 0) - (body[n].starts_with('}') ? 1 : 0);
+    if (depth == 0) return n;
+  }
 }
 
 }  // namespace tensir::conformance

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -15,10 +16,16 @@ struct RandomProgram {
   std::vector<std::string> arguments;  // "%a1: f64"
   std::vector<std::string> body;       // an instruction, or the line that opens or closes a region
   interp::Given given;
+  std::shared_ptr<const RandomProgram> long_form;  // if this is the short form of one
 };
 
 std::string to_text(const RandomProgram& program);
-ir::Module to_module(const RandomProgram& program);  // verified
+ir::Module to_module(const RandomProgram& program);  // @f is its last function
+
+// With their sigils, in the order in which they appear.
+std::vector<std::string> names_in(const std::string& line);
+// The last line of the instruction that starts at `first`.
+std::size_t last_line(const std::vector<std::string>& body, std::size_t first);
 
 struct ProgramOptions {
   std::int64_t largest_extent = 33;

@@ -1,6 +1,9 @@
 #include <algorithm>
 
+#include "conformance/random/short_form.h"
 #include "conformance/random/shrink.h"
+#include "ir/parser.h"
+#include "ir/printer.h"
 #include "ir/testing.h"
 
 using namespace tensir;
@@ -29,6 +32,48 @@ TEST_CASE("random programs are valid, do not fault, and use the whole language")
     CHECK(all.find(word) != std::string::npos);
   }
   CHECK(to_text(conformance::random_program(7)) == to_text(conformance::random_program(7)));
+}
+
+TEST_CASE("parameters and types that are left out change no fingerprint") {
+  int compared = 0;
+  for (std::uint64_t seed = 1; seed <= 300; ++seed) {
+    const conformance::RandomProgram program = conformance::random_program(seed);
+    const conformance::RandomProgram shorter =
+        short_form(program, seed, {.calls = false, .expressions = false, .share_without_types = 1});
+    INFO(to_text(shorter));
+    const ir::Module before = to_module(program);
+    const ir::Module after = to_module(shorter);
+    CHECK(ir::print_function(after, after.functions[0]) == ir::print_function(before, before.functions[0]));
+    compared += to_text(shorter) != to_text(program) ? 1 : 0;
+  }
+  CHECK(compared > 280);
+}
+
+TEST_CASE("the short form of a random program computes the same bits, and survives fmt and printing") {
+  std::string all;
+  for (std::uint64_t seed = 1; seed <= 300; ++seed) {
+    const conformance::RandomProgram program = conformance::random_program(seed);
+    const std::string text = to_text(short_form(program, seed));
+    INFO(text);
+    const ir::Module before = to_module(program);
+    const ir::Module after = ir::parse_module({"short.tir", text});
+    const ir::Call call = interp::plain_call(before.functions.back(), program.given, 2);
+    const ir::Call expected = interp::interpret(before, before.functions.back(), call).after;
+    const ir::Call found = interp::interpret(after, after.functions.back(), call).after;
+    for (std::size_t argument = 0; argument < call.arguments.size(); ++argument) {
+      CHECK((found.arguments[argument].bytes == expected.arguments[argument].bytes));
+    }
+    const std::string printed = ir::print_module(after);
+    CHECK(ir::print_module(ir::parse_module({"printed.tir", printed})) == printed);
+    CHECK(ir::print_module(ir::parse_module({"formatted.tir", ir::format_source({"short.tir", text})})) ==
+          printed);
+    all += text;
+  }
+  for (const char* word :
+       {"param ", "distance>", "  call @", " = call @", " * (", " && ", "select(", "cast("}) {
+    INFO(word);
+    CHECK(all.find(word) != std::string::npos);
+  }
 }
 
 TEST_CASE("a sample has the values and bounds of the whole interpreter") {

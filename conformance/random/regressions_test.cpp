@@ -19,7 +19,7 @@ TEST_CASE("programs that once failed agree with the interpreter") {
     INFO(file.path());
     const std::string stem = fs::path(file).replace_extension().string();
     const ir::Module module = ir::load_module(file);
-    const ir::Function& function = module.functions.front();
+    const ir::Function& function = module.functions.back();
     interp::Given given;
     for (const ir::ValueId argument : function.body.parameters) {
       const std::string& name = ir::value_of(function, argument).name;

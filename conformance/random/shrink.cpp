@@ -10,29 +10,8 @@ namespace {
 using Lines = std::vector<std::string>;
 using Names = std::set<std::string>;
 
-// In the order in which they appear.
-Lines names_in(const std::string& line) {
-  Lines names;
-  for (std::size_t begin = line.find_first_of("%@"); begin != std::string::npos;) {
-    std::size_t end = begin + 1;
-    while (end < line.size() && std::isalnum(static_cast<unsigned char>(line[end])) != 0) ++end;
-    names.push_back(line.substr(begin, end - begin));
-    begin = line.find_first_of("%@", end);
-  }
-  return names;
-}
-
 bool mentions(const std::string& line, const Names& names) {
   return std::ranges::any_of(names_in(line), [&](const std::string& name) { return names.contains(name); });
-}
-
-// The last line of the instruction that starts at `first`.
-std::size_t last_line(const Lines& body, std::size_t first) {
-  int depth = 0;
-  for (std::size_t n = first;; ++n) {
-    depth += (body[n].ends_with('{') ? 1 : 0) - (body[n].starts_with('}') ? 1 : 0);
-    if (depth == 0) return n;
-  }
 }
 
 // Drops the definitions that nothing uses, last first, so that whole chains go.
@@ -187,7 +166,13 @@ Failure shrink(Failure failure, const Comparer& compare) {
     narrower.push_back(failure.subject);
     narrower.back().program = random_program(failure.subject.seed, {.largest_extent = extent});
   }
+  if (failure.subject.program.long_form) {
+    narrower.push_back(failure.subject);
+    narrower.back().program = *failure.subject.program.long_form;
+  }
   advance(failure, narrower, compare);
+  // Only the long form has an instruction on each line, so a failure that needs the short one stays whole.
+  if (failure.subject.program.long_form) return failure;
   do {
     // From here on the schedule must not change with the program, unless making it is what fails.
     if (!failure.comparison.schedule.function.empty()) {

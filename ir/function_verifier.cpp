@@ -1,55 +1,25 @@
-#include "ir/verifier.h"
+#include "ir/function_verifier.h"
 
 #include <fmt/format.h>
 
-#include "ir/function_verifier.h"
 #include "ir/limits.h"
 #include "ir/literal.h"
 #include "ir/overlap.h"
-#include "ir/overloaded.h"
+#include "ir/parts.h"
 #include "ir/type_rules.h"
 
 namespace tensir::ir {
 namespace {
 
-[[noreturn]] void fail_in(const Module& module, Span span, const std::string& message, std::string rule) {
-  if (module.source) throw Error(*module.source, span, message, std::move(rule));
-  throw Error(message, std::move(rule));
-}
-
-void verify_constant(const Module& module, const Constant& constant) {
-  const MemrefType& type = constant.type;
-  if (const auto violation = check_type(type))
-    fail_in(module, constant.span, violation->message, violation->rule);
-  const SparseTensor& data = constant.data;
-  if (data.scalar() != type.scalar || data.extents() != type.extents) {
-    fail_in(module, constant.span,
-            fmt::format("the data of @{} is not that of {}", constant.name, to_string(type)), "constant.2");
-  }
-  if (!type.pattern) return;
-  if (const std::optional<std::string> place = non_zero_outside(data, *type.pattern)) {
-    fail_in(module, constant.span,
-            fmt::format("@{} has a non-zero at {}, outside the pattern @{}", constant.name, *place,
-                        type.pattern->name),
-            "constant.3");
-  }
-}
-
 std::size_t slot(ValueId id) { return static_cast<std::size_t>(id); }
 
 }  // namespace
 
-void verify(const Module& module) {
-  for (const Constant& constant : module.constants) verify_constant(module, constant);
-  std::int64_t overlap_budget = limits::overlap_steps;
-  for (const Function& function : module.functions)
-    FunctionVerifier(module, function, overlap_budget).verify();
-}
-
-FunctionVerifier::FunctionVerifier(const Module& module, const Function& function,
+FunctionVerifier::FunctionVerifier(const Module& module, Function& function, const Inference& inference,
                                    std::int64_t& overlap_budget)
     : module_(module),
       function_(function),
+      inference_(inference),
       overlap_budget_(overlap_budget),
       has_group_(has_group(function)),
       instruction_(function.span),
@@ -57,12 +27,7 @@ FunctionVerifier::FunctionVerifier(const Module& module, const Function& functio
       written_roots_(function.values.size()) {}
 
 void FunctionVerifier::verify() {
-  for (const Value& value : function_.values) {
-    if (const auto violation = check_type(value.type)) fail(value.span, violation->message, violation->rule);
-  }
   for (const ValueId argument : function_.body.parameters) {
-    if (type_of(argument) == Type{ScalarType::truth})
-      fail({}, "an argument cannot be a truth value", "type.11");
     define(argument, type_of(argument), {Origin::argument, argument});
   }
   walk(function_.body);
@@ -76,15 +41,18 @@ void FunctionVerifier::verify() {
 }
 
 void FunctionVerifier::fail(Span span, const std::string& message, std::string rule) const {
-  fail_in(module_, span.end == 0 ? instruction_ : span, message, std::move(rule));
+  if (span.end == 0) span = instruction_;
+  span.call = instruction_.call;
+  throw Error(*module_.source, span, message, std::move(rule));
 }
 
+// As it stands in the text, since a call's parameter or a part of an expression has another name by now.
 std::string FunctionVerifier::name(const Operand& operand) const {
-  return std::visit(
-      Overloaded{[&](ValueId id) { return "%" + function_.values.at(slot(id)).name; },
-                 [&](ConstantId id) { return "@" + module_.constants.at(static_cast<std::size_t>(id)).name; },
-                 [](const Literal& literal) { return to_string(literal); }},
-      operand.source);
+  const std::string_view text = text_of(*module_.source, operand.span);
+  const bool is_name = text.starts_with('%') || text.starts_with('@');
+  if (is_name && text.find_first_of("+-*/<>=&|") == std::string_view::npos) return std::string(text);
+  const auto* literal = std::get_if<Literal>(&operand.source);
+  return literal != nullptr ? to_string(*literal) : in_quotes(text);
 }
 
 const Type& FunctionVerifier::type_of(ValueId id) const { return function_.values.at(slot(id)).type; }
@@ -98,35 +66,47 @@ void FunctionVerifier::check_stated(const Operand& operand, const Type& type) co
 }
 
 const Type& FunctionVerifier::type_of_value(const Operand& operand, ValueId id) const {
-  if (!places_.at(slot(id))) fail(operand.span, name(operand) + " is not visible here", "name.1");
   check_stated(operand, type_of(id));
   return type_of(id);
 }
 
+bool FunctionVerifier::contradicts(ValueId id, const Type& type) const {
+  return !inference_.is_open(id) && type_of(id) != type;
+}
+
 void FunctionVerifier::define(ValueId id, const Type& type, const Place& place) {
-  const Value& value = function_.values.at(slot(id));
-  if (places_[slot(id)]) fail(value.span, fmt::format("%{} is already defined", value.name), "name.2");
-  if (value.type != type) {
+  Value& value = function_.values.at(slot(id));
+  if (contradicts(id, type)) {
     fail(value.span,
-         fmt::format("%{} is recorded as {}, but is {}", value.name, to_string(value.type), to_string(type)),
+         fmt::format("%{} is stated as {}, but is {}", value.name, to_string(value.type), to_string(type)),
          "type.1");
   }
+  if (inference_.is_open(id)) value.type = type;
+  if (const auto violation = check_type(value.type)) fail(value.span, violation->message, violation->rule);
+  const auto [first, last] = inference_.demands.equal_range(id);
+  for (auto demand = first; demand != last; ++demand) check_demand(*module_.source, demand->second, type);
   places_[slot(id)] = place;
   visible_.push_back(id);
 }
 
 // The caller has just defined the region's parameters; they go out of sight with the rest.
-void FunctionVerifier::walk(const Region& region, const Operand* yielded, ScalarType yielded_type) {
-  if (depth_++ > limits::nesting)
-    fail({}, fmt::format("regions nest past the limit of {}", limits::nesting), "limit.1");
+void FunctionVerifier::walk(Region& region, const Operand* yielded, ScalarType yielded_type) {
   const std::size_t outer = visible_.size() - region.parameters.size();
-  for (const Instruction& instruction : region.instructions) {
+  const Span owner = instruction_;
+  for (Instruction& instruction : region.instructions) {
     instruction_ = instruction.span;
-    std::visit([this](const auto& op) { check(op); }, instruction.operation);
+    std::visit([this](auto& op) { check(op); }, instruction.operation);
+    for (const auto& [operand, effect] : parts_of(instruction).operands) {
+      if (operand->stated) continue;
+      if (const auto* id = std::get_if<ValueId>(&operand->source)) operand->stated = {type_of(*id)};
+      if (const auto* id = std::get_if<ConstantId>(&operand->source)) {
+        operand->stated = {constant_of(module_, *id).type};
+      }
+    }
   }
+  instruction_ = owner;
   if (yielded != nullptr) check_scalar(*yielded, yielded_type, "apply.4");
   for (; visible_.size() > outer; visible_.pop_back()) places_[slot(visible_.back())].reset();
-  --depth_;
 }
 
 FunctionVerifier::View FunctionVerifier::view(const Operand& operand, Sparse sparse) const {
