@@ -10,6 +10,7 @@ from types import ModuleType
 from typing import Any
 
 from .options import ExportError, Options
+from .versions import naming_the_version
 
 __all__ = ["ExportError", "enable"]
 
@@ -30,11 +31,11 @@ def enable(
     """From now on, yateto.Generator.generate hands its CPU kernels to tensir. A later call sets new options.
 
     tensir: the program, by name or path.
-    target: avx512, avx2, sse2 or neon, in place of the generator's architecture.
+    target: one that `tensir emit --target` takes, in place of the generator's architecture.
     schedules: a folder that `tensir tune` wrote to.
     only, skip: patterns for the kernels to export, and to leave to YATeTo.
-    variable: patterns for tensors that are read from memory although the script gives their values.
-    fixed: patterns for constants whose memory never changes after its first use, and so is compared once.
+    variable: patterns for tensors that are never compiled in, although the script gives their values.
+    fixed: patterns for constants that are compiled into execute() too, which compares them in each call.
     scale: for constants, the factor that the application multiplies them by before it passes them.
     batch: for `KERNEL` or `KERNEL.TENSOR`, the layout in a second program that runs many items.
     strict: a refused kernel, or a schedule that does not fit, raises ExportError.
@@ -49,10 +50,8 @@ def enable(
 
 
 def _install(options: Options) -> None:
-    try:
+    with naming_the_version():
         from .generate import install
-    except ImportError as error:
-        raise ExportError(f"this version of YATeTo lacks what the exporter needs: {error}") from error
     install(options)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import shutil
 import subprocess
 import sys
+import tempfile
 from importlib import resources
 from pathlib import Path
 
@@ -16,14 +17,11 @@ from .program import program
 
 FOLDER = "tensir"
 GLUE_FILE = f"{FOLDER}/all-kernels.inc"  # No function has such a name.
-VECTOR_BYTES = {"avx512": 64, "avx2": 32, "sse2": 16, "neon": 16}
 # Symbols and files whose names are made from a function's.
-DERIVED_NAMES = (
-    "_batch",
-    "_with_threads",
-    "_with_workspace",
-    "_workspace_bytes",
-    "_workspace_bytes_with_threads",
+DERIVED_NAMES = tuple(
+    function + entry
+    for function in ("", "_batch", "_batch" + glue.UNCHECKED)
+    for entry in ("", "_with_threads", "_with_workspace", "_workspace_bytes", "_workspace_bytes_with_threads")
 )
 
 
@@ -31,13 +29,16 @@ def warn(message: str) -> None:
     print(f"tensir: {message}", file=sys.stderr)
 
 
+def _vector_bytes(target: str) -> int:
+    """Only the padding of results follows this, so a wrong guess costs speed alone."""
+    return {"avx512": 64, "avx2": 32}.get(target.partition("-")[0], 16)
+
+
 class Export:
     def __init__(self, options: Options, output: Path, namespace: str, target: str) -> None:
         tensir = shutil.which(options.tensir)
         if tensir is None:
             raise ExportError(f"cannot run '{options.tensir}': put it on PATH, or name it with `tensir`")
-        if target not in VECTOR_BYTES:
-            raise ExportError(f"the target is '{target}'; it can be {', '.join(VECTOR_BYTES)}")
         self._tensir = tensir
         self._options = options
         self._output = output.absolute()
@@ -50,19 +51,21 @@ class Export:
         self._exported = 0
         self._tuned = 0
         self._refused = 0
+        self._check_target()
         self._folder.mkdir(parents=True, exist_ok=True)
 
     def add(self, kernel: Kernel, fallback: str) -> str:
         """Returns a body for execute() in place of YATeTo's `fallback`, or raises RefusedError."""
         function = self._functions.fresh(f"{self._namespace} {kernel.name}", DERIVED_NAMES)
-        lanes = VECTOR_BYTES[self._target] // (4 if kernel.real == "f32" else 8)
+        lanes = _vector_bytes(self._target) // (4 if kernel.real == "f32" else 8)
+        single = kernel.for_one_item()
         source = self._folder / f"{function}.tir"
-        source.write_text(program(kernel, function, lanes), encoding="utf-8")
+        source.write_text(program(single, function, lanes), encoding="utf-8")
         self._emit(source)
         self._write_batch(kernel, f"{function}_batch")
-        self._glue.add(kernel, function)
+        self._glue.add(single, function)
         self._exported += 1
-        return glue.execute(kernel, function, fallback)
+        return glue.execute(single, function, fallback)
 
     def refuse(self, name: str, reason: str) -> None:
         if self._options.strict:
@@ -89,6 +92,14 @@ class Export:
             return None
         return done.stderr.strip().partition("\n")[0] or f"tensir ended with status {done.returncode}"
 
+    def _check_target(self) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            source = Path(folder) / "empty.tir"
+            source.write_text("define @empty() {}\n", encoding="utf-8")
+            error = self._run("lower", source, "--target", self._target)
+        if error is not None:
+            raise ExportError(error.removeprefix("tensir: error: "))
+
     def _emit(self, source: Path) -> None:
         command: tuple[str | Path, ...] = ("emit", source, "--target", self._target, "-o", self._folder)
         if self._options.schedules is not None:
@@ -106,14 +117,19 @@ class Export:
             raise RefusedError(error)
 
     def _write_batch(self, kernel: Kernel, function: str) -> None:
-        layouts = self._options.batch_layouts(kernel.name, (tensor.name for tensor in kernel.arguments()))
+        arguments, constants = ([t.name for t in some] for some in (kernel.arguments(), kernel.constants()))
+        layouts = self._options.batch_layouts(kernel.name, arguments, constants)
         if not layouts:
             return
+        # The application's name for the call is that of the function that checks the constants.
+        emitted = function + glue.UNCHECKED if constants else function
         source = self._folder / f"{function}.tir"
         try:
-            source.write_text(program(kernel, function, batch=layouts), encoding="utf-8")
+            source.write_text(program(kernel, emitted, batch=layouts), encoding="utf-8")
             error = self._run("check", source)
         except RefusedError as refusal:
             error = str(refusal)
         if error is not None:
             raise ExportError(f"cannot make a batch of {kernel.name}: {error}")
+        if constants:
+            source.with_suffix(".h").write_text(glue.batch_header(kernel, function), encoding="utf-8")

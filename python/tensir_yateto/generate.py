@@ -9,17 +9,23 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from yateto.arch import getHostArchProperties
+from yateto import generator as generator_module
+from yateto.arch import getArchitectureIdentifiedBy
 from yateto.codegen.factory import UnitTestFactory
-from yateto.codegen.visitor import OptimizedKernelGenerator
 from yateto.generator import Generator
 
 from .export import Export, warn
 from .kernel import RefusedError
 from .options import Options
 from .reader import Reader
+from .versions import naming_the_version
 
 _yateto_generate = Generator.generate
+# Its spelling has changed over the years.
+_GENERATOR_CLASS = "OptimizedKernelGenerator"
+if not hasattr(generator_module, _GENERATOR_CLASS):
+    _GENERATOR_CLASS = "OptimisedKernelGenerator"
+_YatetoKernelGenerator: Any = getattr(generator_module, _GENERATOR_CLASS)
 
 
 def install(options: Options) -> None:
@@ -32,10 +38,12 @@ def install(options: Options) -> None:
         call = inspect.signature(_yateto_generate).bind(*args, **kwargs)
         call.apply_defaults()
         generator, output = call.arguments["self"], Path(call.arguments["outputDir"])
-        target = options.target or _target_of(generator.arch())
+        with naming_the_version():
+            target = options.target or _target_of(generator.arch())
+            named = _named_kernels(generator)
         export = Export(options, output, call.arguments["namespace"], target)
-        kernel_generator, test_factory = _replacements(generator, export, options)
-        with patch("yateto.generator.OptimizedKernelGenerator", kernel_generator):  # noqa: SIM117
+        kernel_generator, test_factory = _replacements(generator, named, export, options)
+        with patch.object(generator_module, _GENERATOR_CLASS, kernel_generator):  # noqa: SIM117
             with patch("yateto.codegen.visitor.UnitTestFactory", test_factory):
                 result = _yateto_generate(*args, **kwargs)
         export.finish(output / f"{Generator.KERNELS_FILE_NAME}.cpp")
@@ -49,10 +57,16 @@ def install(options: Options) -> None:
 
 def _target_of(arch: Any) -> str:
     """The CPU that the script generates for, which need not be the one that it runs on."""
-    if arch.host_name.startswith(("neon", "sve", "a64fx", "apple", "thunderx")):
+    name = getattr(arch, "host_name", None) or arch.name
+    if name.startswith(("neon", "sve", "a64fx", "apple", "thunderx")):
         return "neon"
-    vector_bytes = getHostArchProperties(arch.host_name)[0]
-    return {64: "avx512", 32: "avx2"}.get(vector_bytes, "sse2")
+    if name in ("skx", "knl"):
+        return "avx512-intel"
+    try:
+        host = getArchitectureIdentifiedBy("d" + name)
+    except (KeyError, TypeError):  # The script has described a CPU of its own.
+        host = arch
+    return {64: "avx512", 32: "avx2"}.get(host.alignment, "sse2")
 
 
 def _named_kernels(generator: Any) -> list[tuple[str, Any]]:
@@ -62,35 +76,39 @@ def _named_kernels(generator: Any) -> list[tuple[str, Any]]:
     return [(f"{kernel.namespace}::{name}" if kernel.namespace else name, kernel) for name, kernel in named]
 
 
-def _replacements(generator: Any, export: Export, options: Options) -> tuple[type, type]:
-    named = _named_kernels(generator)
+def _replacements(
+    generator: Any, named: list[tuple[str, Any]], export: Export, options: Options
+) -> tuple[type, type]:
     reader = functools.cache(lambda: Reader(generator, options))
 
-    class KernelGenerator(OptimizedKernelGenerator):  # type: ignore[misc]
-        """The export hook alone would not do: it is not told the kernel's name, and it cannot decline."""
+    class KernelGenerator(_YatetoKernelGenerator):  # type: ignore[misc]
+        """YATeTo's export hook would not do: it is not told the kernel's name, and it cannot decline."""
 
-        def generateKernelOutline(self, nonZeroFlops: int, cfg: Any, gemm_cfg: Any, target: str) -> Any:
-            outline = super().generateKernelOutline(nonZeroFlops, cfg, gemm_cfg, target)
+        def generateKernelOutline(self, nonZeroFlops: int, cfg: Any, *args: Any, **kwargs: Any) -> Any:
+            outline = super().generateKernelOutline(nonZeroFlops, cfg, *args, **kwargs)
             name, kernel = next((name, kernel) for name, kernel in named if kernel.cfg is cfg)
             if not options.exports(name):
                 return outline
             try:
-                if target != "cpu":
-                    raise RefusedError(f"its target is '{target}'")
-                outline.function = export.add(reader().kernel(name, kernel, gemm_cfg), outline.function)
+                with naming_the_version():
+                    if kernel.target != "cpu":
+                        raise RefusedError(f"its target is '{kernel.target}'")
+                    read = reader().kernel(name, kernel)
+                outline.function = export.add(read, outline.function)
             except RefusedError as refusal:
                 export.refuse(name, str(refusal))
             return outline
 
     class TestFactory(UnitTestFactory):  # type: ignore[misc]
-        """YATeTo's unit tests fill constants with made-up values, on which tensir's code declines."""
+        """YATeTo's unit tests fill fixed constants with made-up values, on which tensir's code declines."""
 
         def tensor(self, node: Any, resultName: str, *args: Any, **kwargs: Any) -> None:
             try:
-                tensor = reader().tensor(node)
+                with naming_the_version():
+                    tensor = reader().tensor(node)
             except RefusedError:
                 tensor = None
-            if tensor is None or tensor.values is None:
+            if tensor is None or not tensor.fixed:
                 super().tensor(node, resultName, *args, **kwargs)
             else:
                 memory = list(map(repr, tensor.memory()))

@@ -1,4 +1,4 @@
-// What execute() checks before it leaves its work to a kernel from tensir.
+// What execute() and a batch call check before they leave their work to a kernel from tensir.
 #ifndef TENSIR_YATETO_GLUE_H
 #define TENSIR_YATETO_GLUE_H
 
@@ -9,6 +9,9 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <stdexcept>
+#include <string>
+#include <utility>
 
 namespace tensir_yateto {
 
@@ -27,19 +30,22 @@ inline bool holds(const Real* given, const Real (&values)[Size]) {
   return std::memcmp(given, values, sizeof values) == 0 || std::equal(values, values + Size, given);
 }
 
-// The same for a constant that the user has declared fixed. Comparing a large matrix in every call costs what
-// tensir gains, so with NDEBUG only two of its non-zeros are compared while it stays at the address
-// `checked`.
+// A batch has no other code to go on to.
 template <class Real, std::size_t Size>
-inline bool still_holds(const Real* given, const Real (&values)[Size], std::size_t first, std::size_t last,
-                        const Real*& checked) {
-  if (given[first] != values[first] || given[last] != values[last]) return false;
-#ifdef NDEBUG
-  if (Size > 32 && given == checked) return true;
+inline void require(const Real* given, const Real (&values)[Size], const char* kernel, const char* tensor) {
+  if (given && holds(given, values)) return;
+  const std::string reason =
+      given
+          ? " does not have the values that were compiled in; export with --scale if the application scales "
+            "it, or with --variable if it changes it"
+          : " is not set in the kernel object";
+  const std::string message = std::string("tensir: cannot run a batch of ") + kernel + ": " + tensor + reason;
+#ifdef __cpp_exceptions
+  throw std::invalid_argument(message);
+#else
+  std::fprintf(stderr, "%s\n", message.c_str());
+  std::abort();
 #endif
-  if (!holds(given, values)) return false;
-  checked = given;
-  return true;
 }
 
 template <class Real>

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .boxes import Box, Entry
 
@@ -31,7 +31,7 @@ class Tensor:
     support: Box  # Outside it, the tensor is zero when the kernel starts.
     values: Mapping[Entry, float] | None = None  # The non-zeros of a constant.
     temporary: bool = False
-    fixed: bool = False  # A constant whose memory does not change once a kernel has read it.
+    fixed: bool = False  # A constant that is compiled into execute() too, and not only into a batch.
 
     def size(self) -> int:
         """The scalars from the first entry in memory to the last."""
@@ -84,6 +84,16 @@ class Kernel:
 
     def constants(self) -> list[Tensor]:
         return [tensor for tensor in self.tensors() if tensor.values is not None]
+
+    def for_one_item(self) -> Kernel:
+        """Reads its constants from memory, but the fixed ones: comparing them mostly takes longer."""
+        read = {tensor: replace(tensor, values=None) for tensor in self.constants() if not tensor.fixed}
+
+        def operand(old: Operand) -> Operand:
+            return replace(old, tensor=read.get(old.tensor, old.tensor))
+
+        operations = (replace(o, inputs=tuple(map(operand, o.inputs))) for o in self.operations)
+        return replace(self, operations=tuple(operations))
 
     def scalars(self) -> list[str]:
         return sorted({o.factor for o in self.operations if isinstance(o.factor, str)})

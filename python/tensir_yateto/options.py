@@ -57,18 +57,25 @@ class Options:
         matching = self._matching(self.scale, tensor)
         return self.scale[matching[-1]] if matching else 1.0
 
-    def batch_layouts(self, kernel: str, tensors: Iterable[str]) -> dict[str, str]:
+    def batch_layouts(self, kernel: str, tensors: Iterable[str], constants: Sequence[str]) -> dict[str, str]:
         """Empty if no batch of the kernel is asked for. `KERNEL.TENSOR` wins over `KERNEL`."""
         general = self._matching((pattern for pattern in self.batch if "." not in pattern), kernel)
         layouts = dict.fromkeys(tensors, self.batch[general[-1]] if general else "distance")
         asked = bool(general)
         for pattern, layout in self.batch.items():
             kernel_pattern, dot, tensor_pattern = pattern.partition(".")
-            if dot and _matches(kernel_pattern, kernel):
-                for tensor in layouts:
-                    if _matches(tensor_pattern, tensor):
-                        layouts[tensor], asked = layout, True
-                        self._matched.add(pattern)
+            if not dot or not _matches(kernel_pattern, kernel):
+                continue
+            named = [tensor for tensor in layouts if _matches(tensor_pattern, tensor)]
+            if named:
+                layouts.update(dict.fromkeys(named, layout))
+                asked = True
+                self._matched.add(pattern)
+            elif any(_matches(tensor_pattern, constant) for constant in constants):
+                raise ExportError(
+                    f"{pattern} gives a layout to a constant, which is compiled in;"
+                    f" add --variable '{tensor_pattern}' to make it an argument"
+                )
         return layouts if asked else {}
 
     def unmatched(self) -> list[str]:

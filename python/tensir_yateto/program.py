@@ -168,6 +168,12 @@ class _Writer:
             raise RefusedError(f"the temporary {tensor.name} is read before it is written")
         return self._buffers[tensor]
 
+    def _support(self, tensor: Tensor) -> Box:
+        buffer = self._source(tensor)
+        if buffer is not None:
+            return buffer.support
+        return boxes.intersection(boxes.around(tensor.values or {}, len(tensor.box)), tensor.box)
+
     def _destination(self, operation: Operation) -> _Buffer:
         tensor = operation.result.tensor
         if isinstance(tensor.layout, Csc):
@@ -188,7 +194,7 @@ class _Writer:
         result = operation.result.tensor
         limits = [(operation.result, boxes.intersection(result.box, tuple(map(range, result.shape))))]
         for operand in operation.inputs:
-            limits.append((operand, (self._source(operand.tensor) or operand.tensor).support))
+            limits.append((operand, self._support(operand.tensor)))
         ranges: dict[str, range] = {}
         for operand, box in limits:
             for mode, index in enumerate(operand.indices):

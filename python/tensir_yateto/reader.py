@@ -1,52 +1,65 @@
-"""Turns what YATeTo tells its export hook into a Kernel."""
+"""Turns the control flow graph of a YATeTo kernel into a Kernel."""
 
 from __future__ import annotations
 
 import math
 import numbers
+import string
 import struct
-from collections.abc import Callable
 from typing import Any
 
-from yateto.codegen.cache import RoutineCache
-from yateto.codegen.factory import ExportGenerator
-from yateto.codegen.visitor import OptimizedKernelGenerator
+from yateto import Scalar
 from yateto.controlflow.visitor import SortedGlobalsList, SortedPrefetchList
-from yateto.memory import CSCMemoryLayout, DenseMemoryLayout, MemoryLayoutView
+from yateto.memory import CSCMemoryLayout, DenseMemoryLayout
 
 from . import boxes
 from .boxes import Box, Entry
 from .kernel import Csc, Dense, Kernel, Operand, Operation, RefusedError, Tensor
 from .options import Options
+from .versions import unsupported
+
+# Each is a product of its children, summed over the indices that it lacks.
+LINEAR_NODES = ("LoopOverGEMM", "Product", "IndexSum", "Permute", "Broadcast")
+ACTION_FIELDS = {"result", "term", "add", "scalar"}
 
 
-class _Recorder(ExportGenerator):  # type: ignore[misc]
-    def __init__(self, arch: Any, record: Callable[[Any, list[Any], bool], None]) -> None:
-        super().__init__(arch)
-        self._record = record
-
-    def add_linear_operation(self, dest: Any, ops: list[Any], target: Any, permute: Any, add: bool) -> int:
-        self._record(dest, ops, add)
-        return 0  # The flops, which YATeTo's own code generator has counted.
+def _is_slice(layout: Any) -> bool:
+    return type(layout).__name__ == "MemoryLayoutView"
 
 
 def _stored(name: str, layout: Any) -> tuple[tuple[int, ...], Box, Dense | Csc]:
+    if _is_slice(layout):
+        return _stored(name, layout.base)
+    if type(layout) not in (DenseMemoryLayout, CSCMemoryLayout):
+        raise RefusedError(f"{name} has a layout of the unknown class {type(layout).__name__}")
     shape = tuple(map(int, layout.shape()))
-    box = tuple(range(r.start, r.stop) for r in layout.bbox())
+    box = tuple(range(r.start, r.stop) for r in map(layout.bboxi, range(len(shape))))
     if type(layout) is DenseMemoryLayout:
         return shape, box, Dense(tuple(map(int, layout.stride()[: len(box)])))
-    if type(layout) is CSCMemoryLayout:
-        rows, starts = layout.rowIndex(), layout.colPointer()
-        return shape, box, Csc(tuple((int(i), j) for j in box[1] for i in rows[starts[j] : starts[j + 1]]))
-    raise RefusedError(f"{name} has a layout of the unknown class {type(layout).__name__}")
+    rows, starts = layout.rowIndex(), layout.colPointer()
+    return shape, box, Csc(tuple((int(i), j) for j in box[1] for i in rows[starts[j] : starts[j + 1]]))
 
 
 def _window(layout: Any) -> Box:
-    if not isinstance(layout, MemoryLayoutView):
+    if not _is_slice(layout):
         return (boxes.UNBOUNDED,) * len(layout.shape())
     window = list(_window(layout.base))
     window[layout.index] = window[layout.index][layout.start : layout.end]
     return tuple(window)
+
+
+def _indexed_variables(action: Any) -> list[tuple[Any, str]]:
+    """The result, and then the inputs."""
+    if set(vars(action)) != ACTION_FIELDS:
+        raise unsupported(f"its statements have the fields {', '.join(vars(action))}")
+    if action.isRHSVariable():
+        indices = string.ascii_letters[: len(action.result.memoryLayout().shape())]
+        return [(action.result, indices), (action.term, indices)]
+    node = action.term.node
+    if type(node).__name__ not in LINEAR_NODES:
+        raise RefusedError(f"it has an operation of the unknown class {type(node).__name__}")
+    variables = (action.result, *action.term.variableList())
+    return [(variable, str(term.indices)) for variable, term in zip(variables, (node, *node))]
 
 
 class Reader:
@@ -66,40 +79,26 @@ class Reader:
     def tensor(self, tensor: Any) -> Tensor:
         shape, box, layout = _stored(tensor.name(), tensor.memoryLayout())
         values = self._values(tensor)
-        if values is None:
-            support = tuple(range(first, last + 1) for first, last in tensor.spp().nnzbounds())
-        else:
-            support = boxes.around(values, len(box))
+        support = tuple(range(first, last + 1) for first, last in tensor.spp().nnzbounds())
         fixed = values is not None and self._options.is_fixed(tensor.nameWithNamespace())
         support = boxes.intersection(support, box)
         return Tensor(tensor.name(), shape, box, layout, support, values, fixed=fixed)
 
-    def kernel(self, name: str, kernel: Any, gemm_tools: Any) -> Kernel:
-        # The hook names the tensors, but tells neither their namespaces nor their own sparsity.
+    def kernel(self, name: str, kernel: Any) -> Kernel:
         tensors = {str(v): self.tensor(v.tensor) for v in SortedGlobalsList().visit(kernel.cfg)}
+
+        def operand(variable: Any, indices: str) -> Operand:
+            if str(variable) not in tensors:
+                shape, box, layout = _stored(str(variable), variable.memoryLayout())
+                tensors[str(variable)] = Tensor(str(variable), shape, box, layout, box, temporary=True)
+            return Operand(tensors[str(variable)], indices, _window(variable.memoryLayout()))
+
         operations = []
-
-        def operand(description: Any) -> Operand:
-            if description.name not in tensors:
-                shape, box, layout = _stored(description.name, description.memoryLayout.storage())
-                tensors[description.name] = Tensor(description.name, shape, box, layout, box, temporary=True)
-            return Operand(
-                tensors[description.name], str(description.indices), _window(description.memoryLayout)
-            )
-
-        def record(dest: Any, ops: list[Any], add: bool) -> None:
-            terms = [op for op in ops if hasattr(op, "indices")]
-            _check_extents([dest, *terms])
-            factor = _factor(ops[-1]) if len(terms) < len(ops) else 1.0
-            operations.append(Operation(operand(dest), tuple(map(operand, terms)), factor, add))
-
-        hook = {"cpu": lambda arch: _Recorder(arch, record)}
-        try:
-            OptimizedKernelGenerator(self._arch, RoutineCache(), hook).generateKernelOutline(
-                kernel.nonZeroFlops, kernel.cfg, gemm_tools, "cpu"
-            )
-        except NotImplementedError:
-            raise RefusedError("YATeTo's export hook does not cover one of its operations") from None
+        for action in (point.action for point in kernel.cfg if point.action):
+            variables = _indexed_variables(action)
+            _check_extents(variables)
+            result, *inputs = (operand(*variable) for variable in variables)
+            operations.append(Operation(result, tuple(inputs), _factor(action.scalar), action.add))
         prefetched = SortedPrefetchList().visit(kernel.cfg) if self._arch.enablePrefetch else []
         return Kernel(name, self._real, tuple(operations), tuple(map(self.tensor, prefetched)))
 
@@ -124,18 +123,20 @@ class Reader:
 
 
 def _factor(scalar: Any) -> float | str:
+    if scalar is None:
+        return 1.0
     if isinstance(scalar, numbers.Real):
         return float(scalar)
-    if not hasattr(scalar, "baseName"):
+    if not isinstance(scalar, Scalar):
         raise RefusedError(f"the factor {scalar} is neither a number nor a Scalar")
     return str(scalar.name())
 
 
-def _check_extents(descriptions: list[Any]) -> None:
+def _check_extents(variables: list[tuple[Any, str]]) -> None:
     extents: dict[str, int] = {}
-    for description in descriptions:
-        shape = description.memoryLayout.shape()
-        if len(shape) != len(description.indices) or any(
-            extents.setdefault(index, extent) != extent for index, extent in zip(description.indices, shape)
+    for variable, indices in variables:
+        shape = variable.memoryLayout().shape()
+        if len(shape) != len(indices) or any(
+            extents.setdefault(index, extent) != extent for index, extent in zip(indices, shape)
         ):
-            raise RefusedError(f"YATeTo gives {description.name} indices that do not fit its shape")
+            raise RefusedError(f"YATeTo gives {variable} indices that do not fit its shape")

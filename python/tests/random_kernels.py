@@ -24,7 +24,7 @@ def random_tensor(rng, name, shape, kind):
         )
         layout = Csc(tuple(sorted({(r, j) for i, j in some for r in rows(i)}, key=lambda entry: entry[::-1])))
     values = {entry: float(rng.choice((-2, -1, 1, 2))) for entry in some} if kind == "constant" else None
-    return Tensor(name, shape, box, layout, support, values, kind == "temporary")
+    return Tensor(name, shape, box, layout, support, values, kind == "temporary", rng.random() < 0.7)
 
 
 def random_kernel(rng, name):

@@ -32,11 +32,11 @@ def matrix_times_vector(name="apply", factor=1.0, fixed=False):
 
 
 class ExportTest(FolderTest):
-    def export(self, kernels, **options):
+    def export(self, kernels, target="avx2", **options):
         """Returns the bodies of execute(), whose fallback counts its calls."""
         self.messages = io.StringIO()
         with contextlib.redirect_stderr(self.messages), contextlib.redirect_stdout(self.messages):
-            export = Export(Options(TENSIR, **options), self.folder, "app", "avx2")
+            export = Export(Options(TENSIR, **options), self.folder, "app", target)
             bodies = [export.add(kernel, "++declined;") for kernel in kernels]
             (self.folder / "kernel.cpp").write_text("")
             export.finish(self.folder / "kernel.cpp")
@@ -46,6 +46,7 @@ class ExportTest(FolderTest):
         rng = random.Random(int(os.environ.get("TENSIR_YATETO_SEED", 1)))
         kernels = [random_kernel(rng, f"kernel({number})") for number in range(60)]
         self.export(kernels)
+        self.assertEqual({t.fixed for kernel in kernels for t in kernel.constants()}, {False, True})
         scalars = {"dt": 3.0, "power(0,1)": -1.0}
         source = '#include "kernel.cpp"\n'
         for number, kernel in enumerate(kernels):
@@ -99,16 +100,17 @@ class ExportTest(FolderTest):
             }"""  # noqa: UP031
             % body
         )
-        self.compile("main.cpp", "-DNDEBUG", "-o", "checked")
-        done = self.succeed("./checked")
-        self.assertEqual(done.stdout, "0:1 0:1 1:0 1:0 1:0 0:1 1:0 1:0 ")
+        # K is read from memory, so only the overlaps are declined.
+        self.compile("main.cpp", "-DNDEBUG", "-o", "reading")
+        done = self.succeed("./reading")
+        self.assertEqual(done.stdout, "0:1 0:1 1:0 1:0 0:1 0:1 0:1 0:-1 ")
         self.assertEqual(done.stderr, "tensir: a call of apply runs YATeTo's code: x and y overlap\n")
 
-        # A change to a fixed constant is seen only if it touches the first or the last non-zero.
+        # Every change to a constant that is compiled in is seen, at an address that has passed before too.
         self.export([matrix_times_vector(fixed=True)])
-        self.compile("main.cpp", "-DNDEBUG", "-DTENSIR_YATETO_QUIET", "-o", "release")
-        done = self.succeed("./release")
-        self.assertEqual((done.stdout, done.stderr), ("0:1 0:1 1:0 1:0 1:0 0:1 0:1 1:0 ", ""))
+        self.compile("main.cpp", "-DNDEBUG", "-DTENSIR_YATETO_QUIET", "-o", "fixed")
+        done = self.succeed("./fixed")
+        self.assertEqual((done.stdout, done.stderr), ("0:1 0:1 1:0 1:0 1:0 0:1 1:0 1:0 ", ""))
 
         self.compile("main.cpp", "-DTENSIR_YATETO_STRICT", "-o", "strict")
         done = self.attempt("./strict")
@@ -160,9 +162,52 @@ class ExportTest(FolderTest):
             with self.assertRaisesRegex(ExportError, reason):
                 self.export([kernel], batch=batch)
 
+    def test_a_batch_call_checks_its_constants(self):
+        self.export([matrix_times_vector()], batch={"apply": "distance"})
+        self.succeed(TENSIR, "emit", "tensir/app_apply_batch.tir", "--join", "batches", "-o", ".")
+        (self.folder / "main.cpp").write_text(
+            """#include "batches.h"
+            #include "tensir/app_apply_batch.h"
+            struct Apply { const double* K; };
+            int main() {
+              double k[64], x[16] = {}, y[16];
+              for (int n = 0; n < 64; ++n) k[n] = n % 8 + n / 8;
+              x[9] = 1;
+              const auto call = [&](const double* matrix) {
+                try {
+                  y[10] = 0;
+                  const int status = tensir_app_apply_batch(Apply{matrix}, 0, 2, x, y);
+                  std::printf("%d %g\\n", status, y[10]);
+                } catch (const std::invalid_argument& error) {
+                  std::printf("%g %.60s\\n", y[10], error.what());
+                }
+              };
+              call(k), k[30] = 0, call(k), call(nullptr), k[30] = 9;
+              tensir_app_apply_batch_with_threads(Apply{k}, nullptr, nullptr, 0, 2, x, y);
+              return y[10] != 3;
+            }"""
+        )
+        self.compile("-DNDEBUG", "-Wall", "-Wextra", "-Werror", "main.cpp", "batches.cpp", "-o", "app")
+        refusal = "0 tensir: cannot run a batch of apply: K "
+        self.assertEqual(
+            self.succeed("./app").stdout.splitlines(),
+            ["0 3", refusal + "does not have the val", refusal + "is not set in the ker"],
+        )
+        with self.assertRaisesRegex(ExportError, "apply.K gives a layout to a constant.*--variable 'K'"):
+            self.export([matrix_times_vector()], batch={"apply.K": "pointers"})
+
+    def test_the_targets_are_those_of_tensir(self):
+        with self.assertRaisesRegex(ExportError, "no target 'avx3'; there are ") as refusal:
+            self.export([matrix_times_vector()], target="avx3")
+        targets = str(refusal.exception).partition("there are ")[2].split(", ")
+        self.assertIn("avx512-intel", targets)
+        for target in targets:
+            self.export([matrix_times_vector()], target=target)
+            self.assertRegex(self.messages.getvalue(), f"1 kernels exported .* for {target},")
+
     def test_what_tensir_cannot_hold_is_refused(self):
         huge = dense("A", "ij", 2**20, 2**20)
-        wide = dense("K", "ij", 2**12, 2**12, values={(0, 0): 1.0})
+        wide = dense("K", "ij", 2**12, 2**12, values={(0, 0): 1.0}, fixed=True)
         for operation, reason in (
             (Operation(dense("y", "i", 2**20), (huge,)), r"limit\.4"),
             (Operation(dense("y", "i", 2**12), (wide,)), "the constant K has over"),
@@ -188,6 +233,14 @@ class CommandTest(FolderTest):
         (self.folder / "a script.py").write_text("import sys\nprint(__name__, sys.argv)\nsys.exit(3)")
         done = self.command("--strict", "a script.py", "--only", "x")
         self.assertEqual((done.returncode, done.stdout), (3, "__main__ ['a script.py', '--only', 'x']\n"))
+
+    def test_a_yateto_that_lacks_something_is_named(self):
+        (self.folder / "yateto").mkdir()
+        (self.folder / "yateto/__init__.py").touch()
+        (self.folder / "s.py").write_text("import yateto")
+        done = self.command("s.py")
+        self.assertEqual(done.returncode, 1)
+        self.assertRegex(done.stderr, "^tensir: error: the YATeTo in .*/yateto is a version .* from .* to ")
 
     def test_bad_options_are_named(self):
         (self.folder / "s.py").touch()

@@ -11,6 +11,7 @@ from .support import PACKAGE_ROOT, TENSIR, FolderTest
 YATETO = Path(os.environ.get("YATETO_DIR", "")).resolve()
 SEISSOL = Path(os.environ.get("SEISSOL_DIR", "")).resolve()
 SCRIPTS = Path(__file__).resolve().parent / "scripts"
+RECENT_EXAMPLES = ("examples/slicing.py", "tests/code-gen/indices.py", "tests/code-gen/regress.py")
 SCRIPT_START = f"""import sys
 sys.path.append({str(YATETO)!r})
 from yateto import *
@@ -55,8 +56,8 @@ class TrapsTest(YatetoTest):
     def test_unit_tests_pass_and_notice_a_broken_kernel(self):
         options = ("--strict", "--scale", "K(1)=-1", "--fixed", "K")
         done = self.generate(*options, SCRIPTS / "traps.py", "dhsw", ".")
-        self.assertIn("24 kernels exported", done.stdout)
-        self.assertIn("still_holds", (self.folder / "tensir/all-kernels.inc").read_text())
+        self.assertRegex(done.stdout, "(18|24) kernels exported")
+        self.assertIn("!holds", (self.folder / "tensir/all-kernels.inc").read_text())
         self.passes()
         program = self.folder / "tensir/app_solver_flux_3.tir"
         program.write_text(program.read_text().replace("}, 1.0,", "}, 1.001,", 1))
@@ -65,10 +66,10 @@ class TrapsTest(YatetoTest):
         self.assertIn("_flux_3", broken)
         self.assertRegex(broken, r"assertions:.*\| 1 failed")
 
-    def test_without_constants_only_the_kernels_differ_from_what_yateto_writes(self):
+    def test_by_default_only_the_kernels_differ_from_what_yateto_writes(self):
         (self.folder / "plain").mkdir()
         self.succeed(sys.executable, "-B", SCRIPTS / "traps.py", "shsw", "plain", env=environment([YATETO]))
-        self.generate("--strict", "--variable", "*", SCRIPTS / "traps.py", "shsw", ".")
+        self.generate("--strict", SCRIPTS / "traps.py", "shsw", ".")
         self.assertNotIn("constant", (self.folder / "tensir/app_solver_sparse.tir").read_text())
         theirs = (self.folder / "plain").iterdir()
         changed = [file.name for file in theirs if file.read_text() != (self.folder / file.name).read_text()]
@@ -100,11 +101,42 @@ class TrapsTest(YatetoTest):
             + "g.add('f', A['ij'] <= K['ik'] * B['kj'])"
             + SCRIPT_END
         )
-        self.generate("--variable", "K", "script.py")
-        with_other_values = (self.folder / "test-kernel.cpp").read_text()
         self.generate("script.py")
+        with_other_values = (self.folder / "test-kernel.cpp").read_text()
+        self.generate("--fixed", "K", "script.py")
         (self.folder / "test-kernel.cpp").write_text(with_other_values)
         self.assertIn("a call of f runs YATeTo's code: K does not have", self.passes(strict=False).stderr)
+
+    def test_a_batch_takes_what_the_application_scales_or_changes(self):
+        (self.folder / "script.py").write_text(
+            SCRIPT_START
+            + "K, S = (Tensor(name, (4, 4), {(0, 0): '2.0', (3, 2): '7.0'}) for name in ('K(1)', 'S'))\n"
+            + "g.add('f', A['ij'] <= K['ik'] * B['kl'] * S['lj'])"
+            + SCRIPT_END
+        )
+        (self.folder / "main.cpp").write_text(
+            """#include "batches.h"
+            #include "kernel.h"
+            #include "tensir/yateto_f_batch.h"
+            int main() {
+              double a[16], b[16] = {1}, k[12] = {-2}, s[12] = {1};
+              k[11] = -7;
+              yateto::kernel::f f;
+              f.K(1) = k, f.S = s;
+              tensir_yateto_f_batch(f, 0, 1, ARGUMENTS);
+              std::printf("%g", a[0]);
+            }"""
+        )
+
+        def outcome(arguments, *options):
+            self.generate("--batch", "f=distance", *options, "script.py")
+            self.succeed(TENSIR, "emit", "tensir/yateto_f_batch.tir", "--join", "batches", "-o", ".")
+            self.compile(f"-I{YATETO}/include", f"-DARGUMENTS={arguments}", "main.cpp", "batches.cpp")
+            return self.attempt("./a.out")
+
+        self.assertIn("batch of f: K(1) does not have the values", outcome("a,b").stderr)
+        self.assertIn("batch of f: S does not have the values", outcome("a,b", "--scale", "K=-1").stderr)
+        self.assertEqual(outcome("a,b,s", "--scale", "K=-1", "--variable", "S").stdout, "-2")
 
 
 class ExamplesTest(YatetoTest):
@@ -112,6 +144,8 @@ class ExamplesTest(YatetoTest):
         for script in scripts:
             with self.subTest(script):
                 path = YATETO / script
+                if script in RECENT_EXAMPLES and not path.exists():
+                    continue
                 arguments = ("--strict", SCRIPTS / "examples.py", path, self.folder, size)
                 self.generate(*arguments, cwd=path.parent)
                 self.passes()
@@ -149,7 +183,7 @@ class SeisSolTest(YatetoTest):
             "gemm_tools": "none",
         }
         arguments = (f"--{name}={value}" for name, value in settings.items())
-        done = self.generate("--strict", "--scale", "kDivMT=-1", codegen / "generate.py", *arguments)
+        done = self.generate("--strict", codegen / "generate.py", *arguments)
         folders = re.findall(r"kernels exported to (.*)/tensir for", done.stdout)
         self.assertEqual(len(folders), 2)
         for folder in folders:
