@@ -112,18 +112,20 @@ auto with_library(const Find& find, const Use& use) {
 
 // The library is stored twice: under its source, like all others, and under the key that is quick to find.
 tir_kernel* load_kernel(const ir::Module& module, const ir::Function& function, const tir_options& options) {
+  const auto build = [&] { return build_library(module, function, options); };
+  const auto load = [&](const fs::path& library) {
+    return new tir_kernel({library, function.name}, function);
+  };
+  // That key does not tell the versions of a library that the kernel calls apart.
+  if (!options.settings.backend.packages.empty() || options.schedule.find("library") != std::string::npos)
+    return with_library(build, load);
   const auto make = [&](const fs::path& folder) {
     fs::path copy = folder / "kernel.so";
-    const std::string bytes =
-        with_library([&] { return build_library(module, function, options); }, ir::read_file);
-    ir::write_files({{copy, bytes}});
+    ir::write_files({{copy, with_library(build, ir::read_file)}});
     return copy;
   };
   const std::string key = key_of(module, function, options);
-  return with_library([&] { return runtime::cached_library(key, make); },
-                      [&](const fs::path& library) {
-                        return new tir_kernel({library, function.name}, function);
-                      });
+  return with_library([&] { return runtime::cached_library(key, make); }, load);
 }
 
 interp::Given given_of(const ir::Function& function, const tir_options& options) {

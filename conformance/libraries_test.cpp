@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <cstdlib>
+#include <fstream>
 
 #include "backends/backend.h"
 #include "conformance/random/kernel_batch.h"
@@ -13,6 +14,7 @@
 #include "plan/planner.h"
 #include "runtime/packages.h"
 #include "runtime/process.h"
+#include "runtime/scratch_folder.h"
 
 namespace tensir::conformance {
 namespace {
@@ -156,7 +158,11 @@ TEST_CASE("each library gives right results within its operands") {
   if (!is_installed(backend)) return;
   const std::vector<Example> examples{
       boxed(),
-      // BLIS's kernels for small matrices would read past C in the first, and past B in the second.
+      // BLIS's kernels for small matrices would read past C in the first three, and past B in the fourth.
+      product_of("ik, kj to ij", {"f32x239x64", "f32x64x64", "f32x239x64"}, "1.0", "0.0"),
+      product_of("ik, kj to ij",
+                 {"f32x64x64,strided<64,1>", "f32x64x239,strided<240,1>", "f32x64x239,strided<240,1>"}, "1.0",
+                 "0.0"),
       product_of("ik, kj to ij", {"f32x10x3", "f32x3x2", "f32x10x2"}),
       product_of("ki, kj to ij", {"f32x5x17", "f32x5x4", "f32x17x4"}, "1.0", "0.0"),
       product_of("ikl, ljk to ij", {"f64x6x14x3", "f64x3x5x14", "f64x6x5"}, "%s", "%s"),
@@ -200,6 +206,38 @@ TEST_CASE("in each library, a zero in the data times a NaN is NaN") {
       CHECK(run_trial(worker, batch.binary(n), function, trial).message == "");
     }
   }
+}
+
+TEST_CASE("a kernel shares no code for its calls with the rest of a program") {
+  const std::string backend = GENERATE("blis", "eigen", "libxsmm");
+  if (!is_installed(backend)) return;
+  const Example example = product_of("ik, kj to ij", {"f64x70x130", "f64x130x30", "f64x70x30"});
+  // Nothing is inlined, and all that the linker could merge is exported.
+  const std::filesystem::path library =
+      runtime::compile(emitted_on(backend, example, "f").source,
+                       runtime::with_packages({.flags = {"-O0", "-fvisibility=default"}}, {backend}));
+  const auto names_calls = [&](const std::string& which) {
+    const std::string symbols = runtime::run_process({"nm", "--demangle", which, library.string()}).output;
+    return has_part(symbols, "Eigen::") || has_part(symbols, "TensirCalls_" + backend + "::");
+  };
+  CHECK(names_calls("--defined-only"));
+  CHECK(!names_calls("--extern-only"));
+}
+
+TEST_CASE("a kernel that was built for one version of a library is not taken for another") {
+  if (!is_installed("blis")) return;
+  const runtime::ScratchFolder folder;
+  const std::string program = TENSIR_SOURCE_DIR "/bench/workloads/small.tir";
+  const auto run_with_header = [&](const std::string& change) {
+    std::ofstream(folder.path() / "blis.h") << "#include_next <blis.h>\n" << change;
+    const char* others = std::getenv("CPATH");
+    const std::string path = folder.path().string() + (others != nullptr ? ":" + std::string(others) : "");
+    return runtime::run_process({TENSIR_PROGRAM, "run", program, "--func", "mixed", "--backend", "blis"},
+                                {.environment = {"CPATH=" + path}});
+  };
+  CHECK(run_with_header("").exit_status == 0);
+  CHECK(has_part(run_with_header("#define bli_dgemm_ex gone_in_this_version\n").errors,
+                 "gone_in_this_version"));
 }
 
 TEST_CASE("kernels that call LIBXSMM can be loaded side by side, and dropped") {

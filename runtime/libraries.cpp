@@ -31,23 +31,48 @@ extern "C" __attribute__((visibility("default"))) int better_architecture(bool f
 }
 )";
 
-std::filesystem::path compile_probe(const std::string& source, const LibraryFlags& flags,
-                                    std::string_view name, std::string_view package) {
+struct CLibrary {
+  std::string_view name;
+  std::string_view package;
+  std::string header;
+};
+
+ir::Error missing(const CLibrary& library, std::string_view details) {
+  return ir::Error(
+      fmt::format("cannot build with {}: install {}, or name its folders in CPATH, LIBRARY_PATH "
+                  "and LD_LIBRARY_PATH\n{}",
+                  library.name, library.package, details));
+}
+
+// Those of the header that the compiler finds now. They tell one version and configuration from another.
+std::string macros_of(const CLibrary& library) {
+  std::vector<std::string> command = default_compiler_command();
+  command.insert(command.end(), {"-E", "-dM", "-x", "c++", "-include", library.header, "/dev/null"});
+  const ProcessResult result = run_process(command);
+  if (result.exit_status != 0) throw missing(library, result.errors);
+  return result.output;
+}
+
+// Keeps the cache from giving a kernel that was built for another version, whose structs may differ.
+std::string version_flag(const CLibrary& library, const std::string& macros) {
+  return fmt::format("-DTENSIR_{}_HEADER={}", library.name, std::hash<std::string>{}(macros));
+}
+
+std::filesystem::path compile_probe(const CLibrary& library, const std::string& source,
+                                    const LibraryFlags& flags) {
   try {
     return compile(source, {.flags = flags});
   } catch (const CompileError& error) {
-    throw ir::Error(
-        fmt::format("cannot build with {}: install {}, or name its folders in CPATH, LIBRARY_PATH "
-                    "and LD_LIBRARY_PATH\n{}",
-                    name, package, error.what()));
+    throw missing(library, error.what());
   }
 }
 
 LibraryFlags find_blis() {
-  LibraryFlags flags{"-lblis"};
-  const std::filesystem::path probe = compile_probe(blis_probe, flags, "BLIS", "libblis-dev");
+  const CLibrary blis{"BLIS", "libblis-dev", "blis.h"};
+  LibraryFlags flags{"-lblis", version_flag(blis, macros_of(blis))};
+  const std::filesystem::path probe = compile_probe(blis, blis_probe, flags);
   const std::unique_ptr<void, int (*)(void*)> library(dlopen(probe.c_str(), RTLD_NOW | RTLD_LOCAL), dlclose);
-  if (!library) throw ir::Error(fmt::format("cannot load BLIS: {}", dlerror()));
+  if (!library) throw missing(blis, dlerror());
   const auto better = reinterpret_cast<int (*)(bool)>(dlsym(library.get(), "better_architecture"));
   flags.emplace_back(stays_loaded);  // unlike the probe, after which BLIS must choose anew
   for (const bool for_large : {false, true}) {
@@ -75,9 +100,13 @@ LibraryFlags find_eigen() {
 }
 
 LibraryFlags find_libxsmm() {
-  LibraryFlags flags{"-lxsmm", "-lxsmmnoblas", "-pthread", "-ldl", stays_loaded};
-  compile_probe("#include <libxsmm.h>\nauto* dispatch = libxsmm_dmmdispatch;\n", flags, "LIBXSMM 1.17",
-                "libxsmm-dev");
+  const CLibrary libxsmm{"LIBXSMM", "libxsmm-dev", "libxsmm.h"};
+  const std::string macros = macros_of(libxsmm);
+  LibraryFlags flags{"-lxsmm", "-pthread", "-ldl", stays_loaded, version_flag(libxsmm, macros)};
+  // Version 1 refers to BLAS, for calls that kernels do not make.
+  if (macros.find("#define LIBXSMM_CONFIG_VERSION_MAJOR 1\n") != std::string::npos)
+    flags.emplace_back("-lxsmmnoblas");
+  compile_probe(libxsmm, "#include <libxsmm.h>\nauto* dispatch = libxsmm_xmmdispatch;\n", flags);
   return flags;
 }
 

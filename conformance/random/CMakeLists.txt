@@ -41,3 +41,8 @@ set_tests_properties(fuzz_sanitized_kernels PROPERTIES
 if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU" OR NOT EXISTS "${libasan}")
   set_tests_properties(fuzz_sanitized_kernels PROPERTIES DISABLED TRUE)
 endif()
+foreach(library blis eigen libxsmm)
+  add_test(NAME sweep_${library}
+    COMMAND "${PROJECT_SOURCE_DIR}/scripts/sweep-libraries" --quick $<TARGET_FILE:tensir> ${library})
+  set_tests_properties(sweep_${library} PROPERTIES SKIP_RETURN_CODE 77)
+endforeach()

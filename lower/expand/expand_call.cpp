@@ -205,7 +205,7 @@ class CallLoops {
     shape.a = blas_strides(shape.a, shape.rows, shape.depth).value_or(shape.a);
     shape.b = blas_strides(shape.b, shape.depth, shape.columns).value_or(shape.b);
     shape.c = blas_strides(shape.c, shape.rows, shape.columns).value_or(shape.c);
-    choose_path(shape, state.beta == none);
+    if (shape.library == Library::eigen) choose_eigen_path(shape);
     Gemm gemm{std::make_shared<const GemmShape>(shape), {}, state.alpha, state.beta};
     for (std::size_t i = 0; i < operands_.size(); ++i)
       block.push_back({Pointer{gemm.operands.at(i) = x_.fresh(), state.addresses.at(i)}});

@@ -25,8 +25,9 @@ struct GemmShape {
   Strides c;
   double alpha = 1;  // each counts only where the Gemm has no variable for it
   double beta = 0;
-  bool unpacked = false;     // the library may take its path for small matrices
-  bool fixed_sizes = false;  // its code is made for just this shape
+  // For Eigen.
+  bool fixed_sizes = false;  // the sizes are in its types
+  bool unpacked = false;     // it sums each entry on its own, and packs nothing
 };
 
 inline double flops_of(const GemmShape& shape) {

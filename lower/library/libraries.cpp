@@ -13,20 +13,6 @@ constexpr std::array<LibraryTraits, 3> known_libraries{{
     {Library::libxsmm, "libxsmm", false, 0, 15, INT32_MAX / 2, 64},
 }};
 
-// In BLIS 0.9 the f32 kernels for small matrices read past the end of the result where they add to two
-// leftover rows, and past the second factor where the first is row-major.
-bool blis_stays_in_bounds(const GemmShape& shape, bool beta_is_literal) {
-  const bool reads_result = !beta_is_literal || shape.beta != 0;
-  return shape.scalar == ir::ScalarType::f64 ||
-         (shape.rows > 1 && shape.a.row == 1 && (shape.rows % 4 < 2 || !reads_result));
-}
-
-// They also hand one leftover row to a routine that skips zeros, if the second factor or the result is
-// row-major.
-bool blis_keeps_nans(const GemmShape& shape) {
-  return shape.rows % 2 == 0 || (shape.b.column != 1 && shape.c.column != 1);
-}
-
 }  // namespace
 
 const LibraryTraits& traits_of(Library library) {
@@ -50,24 +36,14 @@ bool is_large_for_blis(const GemmShape& shape) {
   return std::min({shape.rows, shape.columns, shape.depth}) > small;
 }
 
-void choose_path(GemmShape& shape, bool beta_is_literal) {
+void choose_eigen_path(GemmShape& shape) {
   // Eigen unrolls sums up to about this length, and beyond it packing wins.
   constexpr std::int64_t longest_lazy_sum = 12;
   // With sizes in its types, Eigen packs on the stack.
   constexpr std::int64_t most_fixed_entries = 4096;
-  switch (shape.library) {
-    case Library::blis:
-      shape.unpacked = blis_stays_in_bounds(shape, beta_is_literal) && blis_keeps_nans(shape);
-      break;
-    case Library::eigen:
-      shape.fixed_sizes = std::max(shape.rows, shape.columns) * shape.depth <= most_fixed_entries &&
-                          shape.rows * shape.columns <= 4 * most_fixed_entries;
-      shape.unpacked = shape.fixed_sizes && shape.depth <= longest_lazy_sum;
-      break;
-    case Library::libxsmm:
-      shape.fixed_sizes = shape.unpacked = true;
-      break;
-  }
+  shape.fixed_sizes = std::max(shape.rows, shape.columns) * shape.depth <= most_fixed_entries &&
+                      shape.rows * shape.columns <= 4 * most_fixed_entries;
+  shape.unpacked = shape.fixed_sizes && shape.depth <= longest_lazy_sum;
 }
 
 }  // namespace tensir::lower

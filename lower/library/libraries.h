@@ -24,8 +24,8 @@ const LibraryTraits& traits_of(Library library);
 std::vector<std::string> library_names();
 std::optional<Library> library_named(std::string_view name);
 
-// Sets which of its library's paths the product takes.
-void choose_path(GemmShape& shape, bool beta_is_literal);
+// Sets `fixed_sizes` and `unpacked`.
+void choose_eigen_path(GemmShape& shape);
 // Whether BLIS packs it on every path, so that its widest kernels are its best.
 bool is_large_for_blis(const GemmShape& shape);
 
