@@ -9,7 +9,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "ir/npy.h"
+#include "ir/data_file.h"
 
 namespace tensir::cli {
 namespace {
@@ -42,10 +42,10 @@ ir::Tensor read_value(const Assignment& argument) {
     throw ir::Error(fmt::format("--arg {}: {} is too large for f64", argument.name, text));
   }
   if (*end == '\0') return one_number(ir::ScalarType::f64, real);
-  if (!text.ends_with(".npy") && !std::filesystem::exists(text)) {
+  if (!std::filesystem::exists(text)) {
     throw ir::Error(fmt::format("--arg {}: '{}' is neither a number nor a file", argument.name, text));
   }
-  return ir::read_npy(text);
+  return ir::tensor_from_file({text, ir::read_data_file(text)});
 }
 
 }  // namespace

@@ -1,6 +1,15 @@
+find_package(ZLIB REQUIRED)
+# Debian's CMake package of libzip does not load without its command-line tools.
+find_path(LIBZIP_INCLUDE_DIR zip.h REQUIRED)
+find_library(LIBZIP_LIBRARY zip REQUIRED)
+add_library(tensir_libzip UNKNOWN IMPORTED GLOBAL)
+set_target_properties(tensir_libzip PROPERTIES
+  IMPORTED_LOCATION "${LIBZIP_LIBRARY}" INTERFACE_INCLUDE_DIRECTORIES "${LIBZIP_INCLUDE_DIR}")
+
 tensir_library(ir SOURCES
   call.cpp
   clause_parser.cpp
+  compression.cpp
   data_file.cpp
   diagnostic.cpp
   expand_expression.cpp
@@ -25,6 +34,7 @@ tensir_library(ir SOURCES
   matrix_market.cpp
   module.cpp
   npy.cpp
+  npz.cpp
   overlap.cpp
   parameters.cpp
   parser.cpp
@@ -44,8 +54,10 @@ tensir_library(ir SOURCES
   verify_scalar.cpp
   verify_tensor.cpp
 )
+target_link_libraries(tensir_ir PRIVATE ZLIB::ZLIB tensir_libzip)
 
-tensir_test(ir USES tensir_ir SOURCES
+tensir_test(ir USES tensir_ir ZLIB::ZLIB tensir_libzip SOURCES
+  data_file_test.cpp
   data_test.cpp
   instance_test.cpp
   language_test.cpp

@@ -55,7 +55,7 @@ std::int64_t check_shape(const Value& argument, const MemrefType& item, const Te
     extents.pop_back();
     if (extents == item.extents) return tensor.extents.back();
   }
-  if (!grouped && extents == item.extents) return 1;
+  if (!grouped && serves_as(extents, item.extents)) return 1;
   if (std::holds_alternative<ScalarType>(argument.type) && entry_count(tensor) == 1) return 1;
   std::string wanted = shape_text(item.extents);
   if (grouped) wanted = (item.extents.empty() ? "" : wanted + "x") + "N for N items";

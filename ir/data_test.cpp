@@ -52,7 +52,11 @@ bool fails_with(std::string_view words, Step step) try {
 }
 
 Values matrix(const std::string& text, ScalarType scalar = ScalarType::f64) {
-  return values_of(to_tensor(parse_matrix_market({"m.mtx", text}, scalar), scalar));
+  const auto read = parse_matrix_market({"m.mtx", text}, scalar);
+  const auto* listed = std::get_if<Coordinates>(&read);
+  return values_of(listed == nullptr
+                       ? std::get<Tensor>(read)
+                       : SparseTensor(listed->extents, listed->positions, listed->values).dense());
 }
 
 std::string npy(char version, const std::string& header, const std::string& data) {
@@ -201,6 +205,7 @@ TEST_CASE("an argument is laid out as the C interface has it") {
     return values_of({ScalarType::f32, {std::ssize(memory.bytes) / 4}, memory.bytes});
   };
   const Tensor six = tensor_of({2, 3}, {1, 2, 3, 4, 5, 6}, ScalarType::i16);
+  CHECK(laid_out("memref<f32x2>", tensor_of({2, 1}, {7, 8})) == Values{7, 8});
   CHECK(laid_out("f32", tensor_of({}, {7})) == Values{7});
   CHECK(laid_out("memref<f32x2x3,strided<4,1>>", six) == Values{1, 3, 5, 0, 2, 4, 6});
   CHECK(laid_out("memref<f32x2x2,csc<@p>>", tensor_of({2, 2}, {0, 2, 3, 0})) == Values{2, 3});

@@ -3,16 +3,36 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
 
 namespace tensir::ir {
 namespace {
 
 bool continues_character(char c) { return (static_cast<unsigned char>(c) & 0xC0U) == 0x80U; }
 
+// The bytes of the UTF-8 character at the start of the text; 0 if it is none, or a control character.
+std::size_t printable_bytes(std::string_view text) {
+  const auto first = static_cast<unsigned char>(text[0]);
+  if (first < 0x80) return (first >= ' ' && first != 0x7F) || first == '\t' ? 1 : 0;
+  const auto bytes = static_cast<std::size_t>(std::countl_one(first));
+  if (bytes < 2 || bytes > std::min<std::size_t>(text.size(), 4)) return 0;
+  std::uint32_t code = first & (0x7FU >> bytes);
+  for (const char c : text.substr(1, bytes - 1)) {
+    if (!continues_character(c)) return 0;
+    code = code << 6U | (static_cast<unsigned char>(c) & 0x3FU);
+  }
+  constexpr std::array<std::uint32_t, 3> least{0xA0, 0x800, 0x10000};
+  return code >= least.at(bytes - 2) && code <= 0x10FFFF && (code < 0xD800 || code > 0xDFFF) ? bytes : 0;
+}
+
 std::string printable(std::string_view text) {
-  std::string result(text);
-  std::ranges::replace_if(
-      result, [](unsigned char c) { return (c < ' ' && c != '\t') || c == 0x7F; }, '?');
+  std::string result;
+  while (!text.empty()) {
+    const std::size_t bytes = printable_bytes(text);
+    result += bytes == 0 ? "?" : text.substr(0, bytes);
+    text.remove_prefix(std::max<std::size_t>(bytes, 1));
+  }
   return result;
 }
 
@@ -37,7 +57,7 @@ std::string underlined(std::string_view text, Span span) {
       last - begin > context ? std::max(begin, character_start(text, begin + context)) : last;
 
   std::string marks = from > first ? "   " : "";
-  for (const char c : text.substr(from, begin - from)) {
+  for (const char c : printable(text.substr(from, begin - from))) {
     if (!continues_character(c)) marks += c == '\t' ? '\t' : ' ';
   }
   marks += '^';

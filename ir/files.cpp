@@ -118,16 +118,25 @@ class TemporaryFile {
 
 }  // namespace
 
-std::string read_file(const fs::path& path) { return read_at_most(path, limits::data_file_bytes); }
+std::string read_file(const fs::path& path, std::int64_t limit) { return read_at_most(path, limit); }
 
 std::string_view without_byte_order_mark(std::string_view text) {
   return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
 }
 
+void require_text(const Source& file) {
+  constexpr std::size_t inspected = 64;
+  if (file.text.starts_with("\xFF\xFE") || file.text.starts_with("\xFE\xFF"))
+    fail("read", file.path, "it is text in UTF-16 or UTF-32; save it as UTF-8");
+  if (file.text.find('\0') < inspected)
+    fail("read", file.path, "it is binary data or UTF-16, and not text in UTF-8");
+}
+
 Source read_source(const fs::path& path, std::int64_t limit) {
-  std::string text = read_at_most(path, limit);
-  text.erase(0, text.size() - without_byte_order_mark(text).size());
-  return {path.string(), std::move(text)};
+  Source source{path.string(), read_file(path, limit)};
+  require_text(source);
+  source.text.erase(0, source.text.size() - without_byte_order_mark(source.text).size());
+  return source;
 }
 
 void require_replaceable(const fs::path& path, const std::function<bool(std::string_view)>& is_ours) {

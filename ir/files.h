@@ -11,11 +11,14 @@
 
 namespace tensir::ir {
 
-// Refuses a file past limits::data_file_bytes.
-std::string read_file(const std::filesystem::path& path);
+// Refuses a file of more than `limit` bytes.
+std::string read_file(const std::filesystem::path& path, std::int64_t limit = limits::data_file_bytes);
 
 // `text` without a byte order mark at its start.
 std::string_view without_byte_order_mark(std::string_view text);
+
+// Refuses UTF-16 and binary data.
+void require_text(const Source& file);
 
 // A text file without its byte order mark. Refuses a file of more than `limit` bytes.
 Source read_source(const std::filesystem::path& path, std::int64_t limit = limits::source_bytes);

@@ -8,6 +8,7 @@ namespace tensir::ir::limits {
 inline constexpr std::int64_t program_bytes = std::int64_t{1} << 25;
 inline constexpr std::int64_t source_bytes = std::int64_t{1} << 28;     // any other text
 inline constexpr std::int64_t data_file_bytes = std::int64_t{1} << 34;  // a .npy file
+inline constexpr std::int64_t archive_bytes = std::int64_t{1} << 30;    // an .npz file, unpacked
 inline constexpr int nesting = 64;                                      // regions within regions
 inline constexpr int order = 32;                                        // modes of one tensor
 inline constexpr int expression_nesting = 256;                          // parentheses and unary operators

@@ -1,30 +1,16 @@
 // The Matrix Market exchange format.
 #pragma once
 
-#include <cstdint>
-#include <filesystem>
-#include <vector>
+#include <optional>
+#include <variant>
 
+#include "ir/coordinates.h"
 #include "ir/diagnostic.h"
-#include "ir/tensor.h"
 
 namespace tensir::ir {
 
-struct MatrixMarket {
-  struct Entry {
-    std::int64_t row = 0;  // from 0
-    std::int64_t column = 0;
-    Number value;  // 1 in a `pattern` file
-  };
-  std::int64_t rows = 0;
-  std::int64_t columns = 0;
-  bool lists_every_entry = false;  // an `array` file
-  std::vector<Entry> entries;      // both halves of a symmetric matrix; column by column, rows rising
-};
-
-// Values are rounded once, to `scalar`; one that it cannot hold is an Error.
-MatrixMarket parse_matrix_market(const Source& source, ScalarType scalar = ScalarType::f64);
-Tensor to_tensor(const MatrixMarket& matrix, ScalarType scalar);
-Tensor read_matrix_market(const std::filesystem::path& path, ScalarType scalar = ScalarType::f64);
+// A Tensor for an `array` file. A symmetric matrix gets both halves, and repeated entries are added up.
+// Values are rounded once, to `scalar` or else to the file's own type; one that does not fit is an Error.
+std::variant<Tensor, Coordinates> parse_matrix_market(const Source& source, std::optional<ScalarType> scalar);
 
 }  // namespace tensir::ir

@@ -114,7 +114,6 @@ ScalarType scalar_for(std::string_view descr) {
 
 // Takes the header off the front of `bytes`.
 Header take_header(std::string_view& bytes) {
-  if (bytes.starts_with("PK")) throw Error("it is an .npz archive; save one array with numpy.save");
   if (!is_npy(bytes)) throw Error("it is not a .npy file");
   const auto take = [&](std::size_t count) {
     if (bytes.size() < count) throw Error("it ends inside its header");
@@ -175,6 +174,13 @@ Tensor parse_npy(std::string_view bytes, const std::string& path) {
     throw Error(fmt::format("cannot read {}: {}", path, error.what()));
   }
 }
+
+std::string_view npy_data(std::string_view bytes) {
+  take_header(bytes);
+  return bytes;
+}
+
+bool npy_holds_booleans(std::string_view bytes) { return take_header(bytes).descr.ends_with("b1"); }
 
 Tensor read_npy(const std::filesystem::path& path) { return parse_npy(read_file(path), path.string()); }
 

@@ -20,7 +20,7 @@ std::string read_regular_file(const std::filesystem::path& path) {
   if (std::filesystem::is_other(path, left_to_read_file)) {
     throw Error(fmt::format("cannot read {}: it is not a regular file", path.string()));
   }
-  return read_file(path);
+  return read_data_file(path);
 }
 
 void check_setting_names(std::span<const syntax::Program> programs, const Settings& settings) {

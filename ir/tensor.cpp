@@ -120,6 +120,13 @@ std::string shape_text(const std::vector<std::int64_t>& extents) {
   return extents.empty() ? "a scalar" : fmt::format("{}", fmt::join(extents, "x"));
 }
 
+bool serves_as(const std::vector<std::int64_t>& found, const std::vector<std::int64_t>& wanted) {
+  if (found == wanted) return true;
+  if (wanted.size() > 1 || found.size() != 2) return false;
+  const std::int64_t count = wanted.empty() ? 1 : wanted[0];
+  return (found[0] == count && found[1] == 1) || (found[0] == 1 && found[1] == count);
+}
+
 std::string index_text(const std::vector<std::int64_t>& extents, std::int64_t position) {
   std::vector<std::int64_t> index;
   for (const std::int64_t extent : extents) {

@@ -30,6 +30,9 @@ bool is_zero(Number value);
 std::string to_string(Number value, ScalarType type);
 // "5x6", or "a scalar" for order 0.
 std::string shape_text(const std::vector<std::int64_t>& extents);
+// Whether data of one shape can stand for the other. Many tools have only matrices, so a row or a column does
+// for a vector, and one entry for a scalar.
+bool serves_as(const std::vector<std::int64_t>& found, const std::vector<std::int64_t>& wanted);
 // "(2, 0)", for a position in packed column-major order.
 std::string index_text(const std::vector<std::int64_t>& extents, std::int64_t position);
 
