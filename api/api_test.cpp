@@ -140,6 +140,26 @@ TEST_CASE("items that are taken with an offset need their buffer") {
   CHECK(buffer == Reals{1, 2, 3, 8});
 }
 
+TEST_CASE("written items may interleave, but share no entry with any other") {
+  const Program program = Program::parse(R"(!v = memref<f64x2,strided<2>>  !g = group<!v,pointers>
+    define @f(%X: !g, %Y: !g) {
+      %x = get_work_item %X : !g  %y = get_work_item %Y : !g  axpby {i to i}, 1.0, %x, 1.0, %y : !v to !v })");
+  Reals data{1, 2, 3, 4, 10, 0, 20};
+  const auto call = [&](std::array<int, 2> x, std::array<int, 2> y) {
+    std::array<const double*, 2> read{&data[x[0]], &data[x[1]]};
+    std::array<double*, 2> written{&data[y[0]], &data[y[1]]};
+    program.interpret("", Items{0, 2}, read.data(), written.data());
+  };
+  call({4, 4}, {0, 1});
+  CHECK(data == Reals{11, 12, 23, 24, 10, 0, 20});
+  CHECK(thrown_by([&] { call({4, 4}, {0, 0}); }).rule() == "fault.alias");
+  CHECK(contains(thrown_by([&] {
+                   call({4, 2}, {0, 1});
+                 }).what(),
+                 "item 0 of %Y is written, and overlaps what work item 1 takes from %X"));
+  CHECK(data == Reals{11, 12, 23, 24, 10, 0, 20});
+}
+
 TEST_CASE("a call with the wrong types is refused") {
   const Kernel kernel = Program::parse(product_with("[1, 2, 3, 4]")).compile();
   Reals y(2);

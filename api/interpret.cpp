@@ -59,6 +59,10 @@ class CallersMemory {
       std::memcpy(home_of(entry.position), &after.bytes[entry.position * scalar_bytes_], scalar_bytes_);
   }
 
+  [[nodiscard]] std::uint64_t address_of(std::int64_t byte) const {
+    return reinterpret_cast<std::uintptr_t>(home_of(byte / scalar_bytes_));
+  }
+
  private:
   using Kind = runtime::Parameter::Kind;
 
@@ -148,7 +152,9 @@ tir_error* tir_interpret(const tir_program* program, const char* name, std::int6
                             sizes == nullptr ? tir_group_size{} : sizes[n]);
       call.arguments.push_back(memories.back().copy_in());
     }
-    const interp::Expectation result = interp::interpret(program->module, function, call);
+    const auto address_of = [&](std::size_t n, std::int64_t byte) { return memories[n].address_of(byte); };
+    const interp::Expectation result =
+        interp::interpret(program->module, function, call, {.address_of = address_of});
     for (std::size_t n = 0; n < memories.size(); ++n)
       memories[n].copy_out(result.after.arguments[n], result.written[n]);
   });

@@ -78,10 +78,10 @@ void set_memory(const Case& one, const Values& values, const ir::Value& argument
   memory.bytes = buffer.bytes;
 }
 
-void set_aliases(const Case& one, const Values& values, bool is_written, ir::ArgumentMemory& memory) {
+void set_aliases(const Case& one, const Values& values, ir::ArgumentMemory& memory) {
   const std::vector<std::int64_t> starts = memory.item_starts;
-  if (starts.empty() || is_written) {
-    throw ir::Error(*one.file, values.argument.span, "`alias` takes a pointers group that is never written");
+  if (starts.empty()) {
+    throw ir::Error(*one.file, values.argument.span, "`alias` takes a pointers group");
   }
   const std::vector<ListedValue> list = exactly(memory.items, one, values, ir::ScalarType::u32);
   for (std::size_t n = 0; n < list.size(); ++n) {
@@ -175,7 +175,7 @@ ir::Call call_of(const Case& one, const ir::Function& function) {
   }
   for (const Values& values : one.aliases) {
     const std::size_t index = find_argument(one, function, values.argument).index;
-    set_aliases(one, values, ir::written_arguments(function)[index], call.arguments[index]);
+    set_aliases(one, values, call.arguments[index]);
   }
   if (ir::has_group(function)) {
     call.first = one.first;

@@ -15,6 +15,7 @@ tensir_library(interp USES tensir_ir SOURCES
   scalar.cpp
   suspects.cpp
   sweep.cpp
+  taken_items.cpp
   terms.cpp
   trials.cpp
   update.cpp
@@ -24,5 +25,6 @@ tensir_library(interp USES tensir_ir SOURCES
 tensir_test(interp USES tensir_interp SOURCES
   interpret_test.cpp
   sample_test.cpp
+  sparse_test.cpp
   trials_test.cpp
 )

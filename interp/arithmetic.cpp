@@ -114,10 +114,15 @@ Cell scaled(const Cell& factor, const Cell& x, ir::ScalarType type) {
 }
 
 Cell scaled_dot(const Cell& alpha, std::span<const Cell> a, std::span<const Cell> b, ir::ScalarType type) {
+  return scaled_dot(alpha, a, b, std::ssize(a), type);
+}
+
+Cell scaled_dot(const Cell& alpha, std::span<const Cell> a, std::span<const Cell> b, std::int64_t count,
+                ir::ScalarType type) {
   static constexpr Cell one{.value = 1, .magnitude = 1, .grain = 0, .is_copy = true, .is_fixed = true};
   SumOfProducts sum;
   for (std::size_t term = 0; term < a.size(); ++term) sum.add(a[term], b.empty() ? one : b[term]);
-  const auto terms = static_cast<double>(a.size());
+  const auto terms = static_cast<double>(count);
   Cell result = scaled(alpha, sum.total(terms, type), type);
   if (is_one(alpha) || !(result.magnitude + result.error < infinity) || is_plain_zero(result)) return result;
 

@@ -9,6 +9,9 @@ namespace tensir::interp {
 
 // alpha * (a[0] * b[0] + a[1] * b[1] + ...), or without `b` alpha * (a[0] + a[1] + ...).
 Cell scaled_dot(const Cell& alpha, std::span<const Cell> a, std::span<const Cell> b, ir::ScalarType type);
+// The same for a sum of `count` terms, of which the others are zero by structure.
+Cell scaled_dot(const Cell& alpha, std::span<const Cell> a, std::span<const Cell> b, std::int64_t count,
+                ir::ScalarType type);
 // The factor may be distributed over the terms of x.
 Cell scaled(const Cell& factor, const Cell& x, ir::ScalarType type);
 // The terms of both may be added in any order.

@@ -68,16 +68,6 @@ ir::Tensor repeated(const ir::Value& argument, const ir::Tensor& tensor, std::in
   return result;
 }
 
-ir::ArgumentMemory zero_memory(const ir::Value& argument, std::int64_t items) {
-  std::vector<std::int64_t> extents;
-  if (const auto* memref = std::get_if<ir::MemrefType>(&argument.type)) extents = memref->extents;
-  if (const auto* group = std::get_if<ir::GroupType>(&argument.type)) {
-    extents = group->item.extents;
-    extents.push_back(items);
-  }
-  return ir::to_memory(argument, ir::zero_tensor(ir::scalar_of(argument.type), extents));
-}
-
 // Gives each item of a `pointers` group `room` scalars on both sides.
 void spread_items(const ir::Value& argument, ir::ArgumentMemory& memory, std::int64_t room, Random* order) {
   const ir::MemrefType& type = std::get<ir::GroupType>(argument.type).item;
@@ -166,7 +156,7 @@ ir::Call make_call(const ir::Function& function, const Given& given, const DataR
         memory = ir::to_memory(argument, repeated(argument, found->second, recipe.items));
       }
     } else {
-      memory = zero_memory(argument, used.with_at ? std::max(recipe.items, farthest + 1) : recipe.items);
+      memory = ir::zero_memory(argument, used.with_at ? std::max(recipe.items, farthest + 1) : recipe.items);
     }
     if (group != nullptr && group->layout == ir::GroupLayout::pointers &&
         (used.with_offset || recipe.scatter)) {

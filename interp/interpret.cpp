@@ -48,6 +48,7 @@ Expectation interpret(const ir::Module& module, const ir::Function& function, co
   Machine machine(module, function, options, expectation);
   const std::int64_t count = ir::has_group(function) ? call.count : 1;
   for (std::int64_t n = 0; n < count; ++n) machine.run_item(call.first + n);
+  machine.require_separate_items();
 
   for (std::vector<WrittenEntry>& written : expectation.written) {
     std::ranges::sort(written, {}, &WrittenEntry::position);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <set>
 #include <vector>
@@ -38,6 +39,9 @@ struct Expectation {
 struct Options {
   bool find_first_nan = false;
   bool record_reads = false;
+  // Where the caller has a byte of an argument's buffer. Without it, arguments do not overlap each other.
+  using AddressOf = std::function<std::uint64_t(std::size_t argument, std::int64_t byte)>;
+  AddressOf address_of{};
 };
 
 // Runs a verified function. A fault is an ir::Error with its place, its work item and its rule. Thread-safe.

@@ -18,6 +18,7 @@ Machine::Machine(const ir::Module& module, const ir::Function& function, const O
       expectation_(expectation),
       history_(history),
       memory_(module, function, expectation, history),
+      taken_(function, options),
       scalars_(function.values.size()),
       views_(function.values.size()) {
   for (std::size_t argument = 0; argument < function.body.parameters.size(); ++argument) {
@@ -26,8 +27,10 @@ Machine::Machine(const ir::Module& module, const ir::Function& function, const O
       define(value, cell_of(ir::read_scalar(*type, expectation.after.arguments[argument].bytes.data())));
       if (options.record_reads) expectation.read[argument][0] = true;
     } else {
-      views_[static_cast<std::size_t>(value)] = {.number = argument,
-                                                 .type = std::get_if<ir::MemrefType>(&type_of(value))};
+      View& view = views_[static_cast<std::size_t>(value)];
+      view = {.number = argument, .type = std::get_if<ir::MemrefType>(&type_of(value))};
+      if (view.type != nullptr)
+        view.taken = taken_.take(view, std::nullopt, ir::value_of(function, value).span);
     }
   }
 }
@@ -37,6 +40,13 @@ void Machine::run_item(std::int64_t item) {
   run(function_.body);
   if (std::exchange(is_undecided_, false)) give_up_on_item();
   memory_.finish_item();
+}
+
+void Machine::require_separate_items() const {
+  const std::optional<TakenItems::Overlap> overlap = taken_.find_overlap();
+  if (!overlap) return;
+  throw ir::Error(module_.source ? *module_.source : ir::Source{}, overlap->place, overlap->message,
+                  "fault.alias");
 }
 
 void Machine::give_up_on_item() {
@@ -84,6 +94,7 @@ void Machine::report(const Fault& fault, ir::Span place, std::int64_t item) cons
 }
 
 void Machine::write_entries(const View& result, History::Compute compute) {
+  if (!is_speculating_) taken_.note_write(result);
   if (history_ != nullptr) {
     return history_->record(
         result, [this, place = place_, item = item_, compute = std::move(compute)](const Integers& indices) {

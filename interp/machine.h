@@ -13,6 +13,7 @@
 #include "interp/contraction_order.h"
 #include "interp/fault.h"
 #include "interp/memory.h"
+#include "interp/taken_items.h"
 #include "interp/terms.h"
 
 namespace tensir::interp {
@@ -26,6 +27,8 @@ class Machine {
           Expectation& expectation, History* history = nullptr);
 
   void run_item(std::int64_t item);
+  // After the last work item.
+  void require_separate_items() const;
 
  private:
   void run(const ir::Region& region);
@@ -64,8 +67,7 @@ class Machine {
   using Dot = std::function<Cell(std::span<const Cell> a, std::span<const Cell> b)>;
   // Runs all contractions but the last, each entry by `dot`, and gives the operands of the last.
   TermPair contract(std::vector<Factor> factors, const ContractionOrder& order, const Dot& dot);
-  // From its terms; `b` is empty if there is one input.
-  Cell updated_entry(const Scaling& scaling, std::span<const Cell> a, std::span<const Cell> b,
+  Cell updated_entry(const Scaling& scaling, const EntryTerms& terms,
                      const std::optional<OtherOrders>& other_orders, const View& result, std::int64_t offset);
   void note_first_nan(const Cell& result, std::span<const Cell> a, std::span<const Cell> b);
   Cell scale(const ir::Operand& operand, ir::ScalarType type);
@@ -107,6 +109,7 @@ class Machine {
   Expectation& expectation_;
   History* history_;
   Memory memory_;
+  TakenItems taken_;
   std::vector<Cell> scalars_;       // by value
   std::vector<View> views_;         // by value
   std::vector<View> axis_results_;  // of the apply_along_axis instructions that are running

@@ -97,27 +97,66 @@ Cell Memory::callers_value(std::size_t argument, std::int64_t position) {
       ir::read_scalar(type, &expectation_.after.arguments[argument].bytes[position * ir::size_of(type)]));
 }
 
-const std::vector<Cell>& Memory::constant(std::size_t number) {
-  std::vector<Cell>& cells = constants_[number];
-  if (!cells.empty()) return cells;
+const ir::SparseTensor& Memory::constant(std::size_t number) {
+  std::optional<ir::SparseTensor>& in_memory = constants_[number];
+  if (in_memory) return *in_memory;
   const ir::Constant& constant = module_.constants[number];
   const View whole{.type = &constant.type};
-  const Integers offsets = offsets_of(constant.type.extents, constant.type.strides);
-  cells.resize(ir::span(constant.type));
-  for (std::int64_t n = 0; n < std::ssize(offsets); ++n) {
-    const std::int64_t position = position_of(whole, offsets[n]);
-    if (position == outside_pattern) continue;
-    Cell& cell = cells[position] = cell_of(constant.data.at(n));
-    cell.is_fixed = true;
-    cell.is_copy = cell.value != 0;  // a zero need not be stored, so it may lose its sign
+  Integers positions;
+  ir::Tensor values{constant.type.scalar};
+  constant.data.for_each_entry([&](std::int64_t n, ir::Number value) {
+    const std::int64_t position =
+        position_of(whole, offset_at(indices_of(n, constant.type.extents), constant.type.strides));
+    if (position == outside_pattern) return;
+    values.bytes.resize(values.bytes.size() + ir::size_of(values.scalar));
+    ir::set_entry(values, std::ssize(positions), value);
+    positions.push_back(position);
+  });
+  return in_memory.emplace(Integers{ir::span(constant.type)}, positions, values);
+}
+
+std::optional<Integers> Memory::entries_if_thin(const View& view) {
+  constexpr std::int64_t least_points = 1 << 18;
+  constexpr std::int64_t least_points_for_each = 4;
+  const ir::MemrefType& type = *view.type;
+  const std::int64_t points = ir::entry_count(type);
+  if (points < least_points || (!type.pattern && view.root != View::Root::constant)) return std::nullopt;
+  const std::int64_t count = type.pattern ? ir::span(type) : constant(view.number).non_zero_count();
+  if (count * least_points_for_each > points) return std::nullopt;
+  Integers entries;
+  if (type.pattern) {
+    for (const ir::Pattern::Entry& entry : type.pattern->entries)
+      entries.push_back(entry.row + entry.column * type.pattern->rows);
+    return entries;
   }
-  return cells;
+  const Integers packed = ir::packed_memref(type.scalar, type.extents).strides;
+  std::vector<std::size_t> modes(packed.size());
+  std::iota(modes.begin(), modes.end(), 0);
+  std::erase_if(modes, [&](std::size_t mode) { return type.extents[mode] == 1; });
+  std::ranges::sort(modes, std::greater{}, [&](std::size_t mode) { return type.strides[mode]; });
+  constant(view.number).for_each_entry([&](std::int64_t position, ir::Number /*value*/) {
+    std::int64_t offset = position - view.start;
+    std::int64_t entry = 0;
+    for (const std::size_t mode : modes) {
+      const std::int64_t index = offset / type.strides[mode];
+      if (offset < 0 || index >= type.extents[mode]) return;
+      entry += index * packed[mode];
+      offset %= type.strides[mode];
+    }
+    if (offset == 0) entries.push_back(entry);
+  });
+  return entries;
 }
 
 std::optional<Cell> Memory::read_if_written(const View& view, std::int64_t offset) {
   const std::int64_t position = position_of(view, offset);
   if (position == outside_pattern) return structural_zero();
-  if (view.root == View::Root::constant) return constant(view.number)[position];
+  if (view.root == View::Root::constant) {
+    Cell cell = cell_of(constant(view.number).at(position));
+    cell.is_fixed = true;
+    cell.is_copy = cell.value != 0;  // a zero need not be stored, so it may lose its sign
+    return cell;
+  }
   if (history_ != nullptr) {
     const std::optional<Cell> cell = history_->find(view, position);
     return cell || view.root == View::Root::temporary ? cell : callers_value(view.number, position);

@@ -43,6 +43,10 @@ class Memory {
   std::optional<Cell> read_if_written(const View& view, std::int64_t offset);
   void write(const View& view, std::int64_t offset, const Cell& cell);
 
+  // The positions of the entries, in packed column-major order, of a large view whose others are nearly all
+  // zero by structure.
+  std::optional<Integers> entries_if_thin(const View& view);
+
   // For a history, which reads later if at all.
   void will_read(const View& view);
 
@@ -57,14 +61,14 @@ class Memory {
  private:
   [[nodiscard]] ir::ScalarType scalar_of_argument(std::size_t argument) const;
   Cell callers_value(std::size_t argument, std::int64_t position);
-  const std::vector<Cell>& constant(std::size_t number);
+  const ir::SparseTensor& constant(std::size_t number);
 
   const ir::Module& module_;
   const ir::Function& function_;
   Expectation& expectation_;
   History* history_;
   Changes changes_;
-  std::vector<std::vector<Cell>> constants_;  // filled on first use
+  std::vector<std::optional<ir::SparseTensor>> constants_;  // as they lie in memory; filled on first use
 };
 
 }  // namespace tensir::interp

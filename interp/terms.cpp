@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "interp/fault.h"
@@ -44,13 +45,63 @@ Terms::Terms(Factor factor, const std::string& kept, const std::string& summed, 
       summed_strides_(strides_along(summed, factor.letters, factor.strides)),
       count_(1) {
   for (const std::int64_t extent : summed_extents_) count_ *= extent;
-  if (reading == Reading::on_demand) return;
+  // An operand is the result's memory only entry by entry, so a thin one can be read while that is written.
+  if (factor.entries) list_entries(factor, kept, summed);
+  if (reading == Reading::on_demand || is_thin_) return;
   const std::string own = letters_where(factor.letters, true, kept);
   const Integers extents = extents_along(own, factor.letters, factor.extents);
   ir::for_each_offset(extents, strides_along(own, factor.letters, factor.strides),
                       [&](std::int64_t, std::int64_t offset) { append_terms_at(offset); });
   strides_ = strides_along(kept, own, ir::packed_memref(ir::ScalarType::f64, extents).strides);
   read_ = nullptr;
+}
+
+void Terms::list_entries(const Factor& factor, const std::string& kept, const std::string& summed) {
+  is_thin_ = true;
+  const Integers numbering = ir::packed_memref(ir::ScalarType::f64, summed_extents_).strides;
+  for (const std::int64_t position : factor.entries.value()) {
+    const Integers indices = indices_of(position, factor.extents);
+    Listed listed;
+    bool is_on_diagonal = true;
+    for (std::size_t mode = 0; mode < indices.size(); ++mode) {
+      const char letter = factor.letters[mode];
+      const std::size_t first = factor.letters.find(letter);
+      is_on_diagonal = is_on_diagonal && indices[mode] == indices[first];
+      if (kept.find(letter) != std::string::npos) {
+        listed.entry_offset += indices[mode] * factor.strides[mode];
+      } else if (mode == first) {
+        listed.term += indices[mode] * numbering[summed.find(letter)];
+      }
+    }
+    if (is_on_diagonal) listed_.push_back(listed);
+  }
+  std::ranges::sort(listed_, std::less<>{});
+}
+
+std::span<const Terms::Listed> Terms::listed(const Integers& indices) const {
+  return std::ranges::equal_range(listed_, offset_at(indices, strides_), {}, &Listed::entry_offset);
+}
+
+Cell Terms::one_of(const Integers& indices, std::int64_t term) {
+  if (!is_thin_) return of(indices)[term];
+  return read_(offset_at(indices, strides_) + offset_at(indices_of(term, summed_extents_), summed_strides_));
+}
+
+const Integers& Terms::unusual(const Integers& indices) {
+  const std::int64_t key = offset_at(indices, strides_);
+  if (const auto found = unusual_.find(key); found != unusual_.end()) return found->second;
+  Integers terms;
+  if (is_thin_) {
+    for (const Listed& entry : listed(indices)) {
+      if (!is_ordinary(one_of(indices, entry.term))) terms.push_back(entry.term);
+    }
+  } else {
+    const std::span<const Cell> cells = of(indices);
+    for (std::int64_t term = 0; term < std::ssize(cells); ++term) {
+      if (!is_ordinary(cells[term])) terms.push_back(term);
+    }
+  }
+  return unusual_[key] = std::move(terms);
 }
 
 void Terms::append_terms_at(std::int64_t offset) {
@@ -70,6 +121,29 @@ std::span<const Cell> Terms::of(const Integers& indices) {
     latest_ = offset;
   }
   return cells_;
+}
+
+EntryTerms TermPair::without_zeros(const Integers& indices) {
+  const auto count = static_cast<std::int64_t>(a.count_);
+  if (count == 1 || (!a.is_thin_ && !b.is_thin_)) return {a.of(indices), b.of(indices), count};
+  Terms& thin = a.is_thin_ ? a : b;
+  Terms& other = a.is_thin_ ? b : a;
+  kept_of_thin.clear();
+  kept_of_other.clear();
+  const auto keep = [&](std::int64_t term) {
+    kept_of_thin.push_back(thin.one_of(indices, term));
+    if (other.count_ > 0) kept_of_other.push_back(other.one_of(indices, term));
+  };
+  const std::span<const Terms::Listed> listed = thin.listed(indices);
+  for (const Terms::Listed& entry : listed) keep(entry.term);
+  // Any one of those beside a zero has the effect of all.
+  for (const std::int64_t term : other.unusual(indices)) {
+    if (std::ranges::binary_search(listed, term, {}, &Terms::Listed::term)) continue;
+    keep(term);
+    break;
+  }
+  if (a.is_thin_) return {kept_of_thin, kept_of_other, count};
+  return {kept_of_other, kept_of_thin, count};
 }
 
 }  // namespace tensir::interp

@@ -55,17 +55,18 @@ void Machine::note_first_nan(const Cell& result, std::span<const Cell> a, std::s
     expectation_.first_nan = {place_, item_};
 }
 
-Cell Machine::updated_entry(const Scaling& scaling, std::span<const Cell> a, std::span<const Cell> b,
+Cell Machine::updated_entry(const Scaling& scaling, const EntryTerms& terms,
                             const std::optional<OtherOrders>& other_orders, const View& result,
                             std::int64_t offset) {
   const auto& [type, alpha, beta, copies] = scaling;
+  const auto& [a, b, count] = terms;
   count_terms(std::ssize(a));
   if (!ir::is_float(type)) {
     const Cell old = beta.integer == 0 ? Cell{} : memory_.read(result, offset);
     return integer_update(alpha, a, b, beta, old, result.type->scalar);
   }
-  if (copies && a.size() == 1) return a.front();
-  Cell term = scaled_dot(alpha, a, b, type);
+  if (copies && count == 1) return a.front();
+  Cell term = scaled_dot(alpha, a, b, count, type);
   if (other_orders) term = in_any_order(term, alpha, *other_orders, type);
   const Cell cell = converted(add_old_result(term, beta, result, offset, type), type, result.type->scalar);
   if (seeks_nan(cell) && !is_nan(alpha) && !is_nan(beta) &&
@@ -111,6 +112,7 @@ void Machine::update(const ir::LinearUpdate& update, InPlace in_place) {
         {letters, source.type->extents, source.type->strides, [this, source, type](std::int64_t offset) {
            return converted(memory_.read(source, offset), source.type->scalar, type);
          }});
+    if (update.inputs.size() <= 2) factors.back().entries = memory_.entries_if_thin(source);
   }
   if (ir::is_float(type) ? !is_plain_zero(beta) : beta.integer != 0) will_read(result);
   if (!orders_.contains(&update)) orders_[&update] = contraction_order(update);
@@ -135,7 +137,7 @@ void Machine::update(const ir::LinearUpdate& update, InPlace in_place) {
       other_orders = {envelope_dot(envelopes->a.of(indices), envelopes->b.of(indices)), order.inputs(),
                       order.all_terms(), order.own_terms()};
     }
-    return updated_entry(scaling, terms.a.of(indices), terms.b.of(indices), other_orders, result,
+    return updated_entry(scaling, terms.without_zeros(indices), other_orders, result,
                          offset_at(indices, result.type->strides));
   });
 }

@@ -15,6 +15,8 @@ struct View {
   const ir::MemrefType* type = nullptr;
   int owner = 0;         // the depth of the apply_along_axis whose result it is part of
   std::size_t life = 0;  // tells apart the temporaries that one alloca makes, in a History
+  static constexpr std::size_t not_taken = SIZE_MAX;
+  std::size_t taken = not_taken;  // which of the TakenItems it is part of
 };
 
 }  // namespace tensir::interp

@@ -87,6 +87,8 @@ void Machine::execute(const ir::GetWorkItem& get) {
   if (span > 0 && (item.start < 0 || item.start + item.step * (span - 1) >= size)) {
     throw Fault("fault.index", fmt::format("the item lies outside the memory of %{}", value.name));
   }
+  item.type = &group.item;
+  if (!is_speculating_) item.taken = taken_.take(item, item_, place_);
   define(get.result, item);
 }
 

@@ -78,10 +78,21 @@ std::size_t buffer_bytes(const Value& argument, const GroupType& group, std::int
 
 }  // namespace
 
+ArgumentMemory zero_memory(const Value& argument, std::int64_t items) {
+  const GroupType group = as_group(argument.type);
+  const bool grouped = std::holds_alternative<GroupType>(argument.type);
+  ArgumentMemory memory{std::vector<std::byte>(buffer_bytes(argument, group, grouped ? items : 1)),
+                        grouped ? items : 0};
+  if (group.layout == GroupLayout::pointers) {
+    for (std::int64_t item = 0; item < items; ++item) memory.item_starts.push_back(item * span(group.item));
+  }
+  return memory;
+}
+
 ArgumentMemory to_memory(const Value& argument, const Tensor& tensor) {
   const GroupType group = as_group(argument.type);
   const std::int64_t items = check_shape(argument, group.item, tensor);
-  const std::size_t bytes = buffer_bytes(argument, group, items);
+  ArgumentMemory memory = zero_memory(argument, items);
   if (group.item.pattern) {
     if (const std::optional<std::string> place =
             non_zero_outside(SparseTensor(tensor), *group.item.pattern)) {
@@ -94,11 +105,6 @@ ArgumentMemory to_memory(const Value& argument, const Tensor& tensor) {
     converted = convert(tensor, group.item.scalar, "argument %" + argument.name);
   const Tensor& data = converted ? *converted : tensor;
 
-  ArgumentMemory memory{std::vector<std::byte>(bytes)};
-  if (std::holds_alternative<GroupType>(argument.type)) memory.items = items;
-  if (group.layout == GroupLayout::pointers) {
-    for (std::int64_t item = 0; item < items; ++item) memory.item_starts.push_back(item * span(group.item));
-  }
   const auto size = static_cast<std::size_t>(size_of(data.scalar));
   for_each_stored(group, memory, items, [&](std::int64_t in_tensor, std::int64_t in_memory) {
     std::memcpy(memory.bytes.data() + in_memory, data.bytes.data() + in_tensor, size);

@@ -153,6 +153,7 @@ std::span<const Rule> all_rules() {
       {"fault.unwritten", fault, "An entry of a temporary is read before it is written."},
       {"fault.dead", fault, "A temporary is used after its lifetime_stop."},
       {"fault.overlap", fault, "A result overlaps an input in a way that only run-time values show."},
+      {"fault.alias", fault, "A written item or argument overlaps another one of the call."},
       {"fault.division", fault, "An integer is divided by zero."},
       {"fault.cast", fault, "A float is cast to an integer type that cannot hold it."},
       {"limit.1", invalid, "Regions nest at most 64 deep."},

@@ -1,8 +1,11 @@
 #include "lower/analysis/memory.h"
 
+#include <fmt/format.h>
+
 #include <climits>
 #include <numeric>
 
+#include "ir/limits.h"
 #include "lower/analysis/lifetimes.h"
 #include "lower/analysis/zeros.h"
 #include "lower/loops/densify.h"
@@ -134,6 +137,11 @@ bool needs_pool(const Program& program, const Lifetime& lifetime) {
 void add_to_pool(const Buffer& buffer, Placement& placement, Pools& pools) {
   std::vector<ir::Number>& pool = pools[buffer.scalar];
   const std::int64_t size = ir::size_of(buffer.scalar);
+  if (placement.scalars > ir::limits::constant_bytes / size) {
+    throw ir::Error(
+        fmt::format("this use of {} needs it stored with its zeros, which is past the limit of {} bytes",
+                    buffer.name, ir::limits::constant_bytes));
+  }
   const std::int64_t start = round_up(std::ssize(pool), cache_line / size);
   placement.start = start * size;
   pool.resize(start + placement.scalars, number_of(buffer.scalar, 0));

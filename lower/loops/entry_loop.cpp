@@ -1,7 +1,5 @@
 #include "lower/loops/entry_loop.h"
 
-#include <cmath>
-
 #include "lower/loops/queries.h"
 
 namespace tensir::lower {
@@ -48,26 +46,48 @@ Entries entries_of(const ir::Pattern& pattern, const Access& access) {
 std::optional<Entries> entries_of(const Program& program, const Access& constant, std::int64_t most) {
   const Buffer& buffer = program.buffers[constant.buffer];
   Entries entries{axes_of(constant), {}, {}};
+  // How far each axis moves in the constant's data, and in the order of the points.
+  struct Move {
+    std::int64_t stride = 0;
+    std::int64_t extent = 1;
+    std::int64_t points = 1;
+  };
+  std::vector<Move> moves;
+  std::int64_t points = 1;
+  for (const AxisId axis : entries.axes) {
+    moves.push_back({0, program.extents[axis], points});
+    points *= program.extents[axis];
+  }
+  std::int64_t origin = 0;
+  std::int64_t stride = 1;
+  for (std::size_t mode = 0; mode < buffer.extents.size(); stride *= buffer.extents[mode++]) {
+    origin += constant.coordinates[mode].offset * stride;
+    for (const auto& term : constant.coordinates[mode].axes)
+      moves[std::ranges::find(entries.axes, term.first) - entries.axes.begin()].stride +=
+          term.second * stride;
+  }
+  // Each stride exceeds all that the smaller ones reach.
+  std::erase_if(moves, [](const Move& move) { return move.extent == 1; });
+  std::ranges::sort(moves, std::greater{}, &Move::stride);
+  std::vector<std::pair<std::int64_t, std::int64_t>> found;  // point and position
+  buffer.data->for_each_entry([&](std::int64_t position, ir::Number /*value*/) {
+    std::int64_t rest = position - origin;
+    std::int64_t point = 0;
+    if (rest < 0 || std::ssize(found) > most) return;
+    for (const Move& move : moves) {
+      if (rest / move.stride >= move.extent) return;
+      point += rest / move.stride * move.points;
+      rest %= move.stride;
+    }
+    if (rest == 0) found.emplace_back(point, position);
+  });
+  if (std::ssize(found) > most) return std::nullopt;
+  std::ranges::sort(found);
   entries.indices.resize(entries.axes.size());
-  std::vector<std::int64_t> point(program.extents.size());
-  for (bool more = true; more;) {
-    std::int64_t position = 0;
-    for (std::size_t mode = buffer.extents.size(); mode-- > 0;) {
-      position = position * buffer.extents[mode] + constant.coordinates[mode].offset;
-      for (const auto& term : constant.coordinates[mode].axes) position += point[term.first] * term.second;
-    }
-    // A copy keeps the sign of a zero.
-    const auto is_entry = [](auto value) { return value != 0 || std::signbit(value); };
-    if (std::visit(is_entry, buffer.data->at(position))) {
-      if (std::ssize(entries.positions) == most) return std::nullopt;
-      entries.positions.push_back(position);
-      for (std::size_t i = 0; i < entries.axes.size(); ++i)
-        entries.indices[i].push_back(point[entries.axes[i]]);
-    }
-    more = std::ranges::any_of(entries.axes, [&](AxisId axis) {
-      point[axis] = point[axis] + 1 == program.extents[axis] ? 0 : point[axis] + 1;
-      return point[axis] != 0;
-    });
+  for (auto [point, position] : found) {
+    entries.positions.push_back(position);
+    for (std::size_t i = 0; i < entries.axes.size(); point /= program.extents[entries.axes[i++]])
+      entries.indices[i].push_back(point % program.extents[entries.axes[i]]);
   }
   return entries;
 }
