@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <optional>
 
+#include "ir/call.h"
 #include "ir/data_file.h"
 
 namespace tensir::cli {
@@ -28,7 +29,18 @@ std::optional<Integer> parse_integer(std::string_view text) {
   return error == std::errc{} && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
 }
 
-ir::Tensor read_value(const Assignment& argument) {
+ir::Tensor read_tensor(const Assignment& argument, const ir::Function* function) {
+  const ir::Source file{argument.value, ir::read_data_file(argument.value)};
+  for (std::size_t n = 0; function != nullptr && n < function->body.parameters.size(); ++n) {
+    const ir::Value& value = ir::argument_of(*function, n);
+    const auto* type = std::get_if<ir::MemrefType>(&value.type);
+    if (value.name == argument.name && type != nullptr && type->pattern)
+      return ir::stored_values(value, ir::constant_from_file(file, *type));
+  }
+  return ir::tensor_from_file(file);
+}
+
+ir::Tensor read_value(const Assignment& argument, const ir::Function* function) {
   const std::string& text = argument.value;
   if (const auto integer = parse_integer<std::int64_t>(text))
     return one_number(ir::ScalarType::i64, *integer);
@@ -45,7 +57,7 @@ ir::Tensor read_value(const Assignment& argument) {
   if (!std::filesystem::exists(text)) {
     throw ir::Error(fmt::format("--arg {}: '{}' is neither a number nor a file", argument.name, text));
   }
-  return ir::tensor_from_file({text, ir::read_data_file(text)});
+  return read_tensor(argument, function);
 }
 
 }  // namespace
@@ -59,12 +71,12 @@ Assignment split_assignment(const std::string& text, std::string_view flag) {
   return {text.substr(start, equals - start), text.substr(equals + 1)};
 }
 
-interp::Given read_arguments(const std::vector<std::string>& assignments) {
+interp::Given read_arguments(const std::vector<std::string>& assignments, const ir::Function* function) {
   interp::Given given;
   for (const std::string& text : assignments) {
     const Assignment argument = split_assignment(text, "--arg");
     if (given.contains(argument.name)) throw ir::Error(fmt::format("--arg {} is given twice", argument.name));
-    given.emplace(argument.name, read_value(argument));
+    given.emplace(argument.name, read_value(argument, function));
   }
   return given;
 }

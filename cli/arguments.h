@@ -17,7 +17,9 @@ struct Assignment {
 // Splits NAME=VALUE. `flag` is for the message.
 Assignment split_assignment(const std::string& text, std::string_view flag);
 
-// Each value is a number or the path of a .npy file.
-interp::Given read_arguments(const std::vector<std::string>& assignments);
+// Each value is a number or the path of a data file.
+// Where all are for one function, its sparse arguments take only the memory of their entries.
+interp::Given read_arguments(const std::vector<std::string>& assignments,
+                             const ir::Function* function = nullptr);
 
 }  // namespace tensir::cli

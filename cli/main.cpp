@@ -69,8 +69,9 @@ void add_target(CLI::App& app, std::string& target) {
 }
 
 void add_arguments(CLI::App& app, std::vector<std::string>& arguments) {
-  app.add_option("--arg", arguments,
-                 "An argument, as Q=q.npy or dt=0.1; floats that are left out get seeded random values")
+  app.add_option(
+         "--arg", arguments,
+         "An argument, as Q=q.npy, A=a.mtx or dt=0.1; floats that are left out get seeded random values")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
 }

@@ -49,7 +49,7 @@ std::vector<Output> find_outputs(const ir::Function& function, const std::vector
 }
 
 ir::Call make_call(const ir::Function& function, const RunOptions& options) {
-  const interp::Given given = read_arguments(options.arguments);
+  const interp::Given given = read_arguments(options.arguments, &function);
   const std::optional<std::int64_t> held = interp::given_items(function, given);
   if (options.items && *options.items < 0) throw ir::Error("--items must not be negative");
   if (options.items && held && *options.items > *held) {
@@ -110,29 +110,26 @@ void run_compiled(const ir::Module& module, const ir::Function& function, const 
   }
 }
 
-std::string spell(const ir::Tensor& tensor, std::int64_t position) {
-  const ir::Number number = ir::entry(tensor, position);
-  if (tensor.scalar == ir::ScalarType::f32)
-    return fmt::format("{}", static_cast<float>(std::get<double>(number)));
-  if (tensor.scalar == ir::ScalarType::u64) {
-    return std::to_string(static_cast<std::uint64_t>(std::get<std::int64_t>(number)));
-  }
+std::string spell(ir::Number number, ir::ScalarType type) {
+  if (type == ir::ScalarType::f32) return fmt::format("{}", static_cast<float>(std::get<double>(number)));
+  if (type == ir::ScalarType::u64) return ir::to_string(number, type);
   return std::visit([](auto value) { return fmt::format("{}", value); }, number);
 }
 
-void print_summary(const ir::Value& argument, const ir::Tensor& tensor) {
+void print_summary(const ir::Value& argument, const ir::SparseTensor& tensor) {
   constexpr std::int64_t shown = 8;
-  const std::int64_t count = ir::entry_count(tensor);
+  const std::int64_t count = ir::entry_count(ir::packed_memref(tensor.scalar(), tensor.extents()));
   std::string text;
-  for (std::int64_t n = 0; n < std::min(count, shown); ++n) text += " " + spell(tensor, n);
+  for (std::int64_t n = 0; n < std::min(count, shown); ++n)
+    text += " " + spell(tensor.at(n), tensor.scalar());
   if (count > shown) text += " ...";
   std::int64_t nans = 0;
-  for (std::int64_t n = 0; ir::is_float(tensor.scalar) && n < count; ++n) {
-    nans += std::isnan(std::get<double>(ir::entry(tensor, n))) ? 1 : 0;
-  }
+  tensor.for_each_entry([&](std::int64_t /*position*/, ir::Number value) {
+    nans += ir::is_float(tensor.scalar()) && std::isnan(std::get<double>(value)) ? 1 : 0;
+  });
   if (nans > 0) text += fmt::format(" ({} NaN)", nans);
-  fmt::print("%{} : {}{}{} ={}\n", argument.name, ir::name_of(tensor.scalar),
-             tensor.extents.empty() ? "" : "x", fmt::join(tensor.extents, "x"), text);
+  fmt::print("%{} : {}{}{} ={}\n", argument.name, ir::name_of(tensor.scalar()),
+             tensor.extents().empty() ? "" : "x", fmt::join(tensor.extents(), "x"), text);
 }
 
 }  // namespace
@@ -153,7 +150,9 @@ int run(const RunOptions& options) {
   ir::write_files(files);
   const std::vector<bool> written = ir::written_arguments(function);
   for (std::size_t n = 0; outputs.empty() && n < written.size(); ++n) {
-    if (written[n]) print_summary(argument_of(function, n), result(n));
+    if (written[n])
+      print_summary(argument_of(function, n),
+                    ir::sparse_from_memory(argument_of(function, n), call.arguments[n]));
   }
   return 0;
 }

@@ -76,6 +76,20 @@ TEST_CASE("run names the instruction that makes the first NaN") {
   CHECK(contains(output("n=0"), "%R : f64 = 2"));
 }
 
+TEST_CASE("a Matrix Market file gives a sparse argument that would not fit in memory with its zeros") {
+  Project project;
+  project.program =
+      project.folder.file("sparse.tir", R"(pattern @p : 100000x100000 = [(1,0), (2,0), (7,99999)]
+    !a = memref<f32x100000x100000,csc<@p>>
+    define @f(%A: !a, %B: !a) { axpby {ij to ij}, 2.0, %A, 0.0, %B : !a to !a })");
+  const auto run_with = [&](const std::string& entry) {
+    const std::string head = "%%MatrixMarket matrix coordinate real general\n100000 100000 1\n";
+    return project.run({"--arg", "A=" + project.folder.file("a.mtx", head + entry)});
+  };
+  CHECK(contains(run_with("3 1 1.5").output, "%B : f32x100000x100000 = 0 0 3 0 0"));
+  CHECK(contains(run_with("4 1 1.5").errors, "%A has a non-zero at (3, 0), outside the pattern @p"));
+}
+
 TEST_CASE("a bad argument gets a clear error, and leaves an earlier output whole") {
   const Project project;
   const std::vector<std::pair<std::vector<std::string>, std::string>> cases{

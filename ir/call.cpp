@@ -76,7 +76,25 @@ std::size_t buffer_bytes(const Value& argument, const GroupType& group, std::int
   return static_cast<std::size_t>(bytes);
 }
 
+void require_within_pattern(const Value& argument, const SparseTensor& data) {
+  const GroupType group = as_group(argument.type);
+  if (const std::optional<std::string> place = non_zero_outside(data, *group.item.pattern)) {
+    throw Error(fmt::format("argument %{} has a non-zero at {}, outside the pattern @{}", argument.name,
+                            *place, group.item.pattern->name));
+  }
+}
+
 }  // namespace
+
+Tensor stored_values(const Value& argument, const SparseTensor& matrix) {
+  require_within_pattern(argument, matrix);
+  const Pattern& pattern = *std::get<MemrefType>(argument.type).pattern;
+  Tensor values = zero_tensor(matrix.scalar(), {std::ssize(pattern.entries)});
+  std::int64_t n = 0;
+  for (const Pattern::Entry& at : pattern.entries)
+    set_entry(values, n++, matrix.at(at.row + at.column * pattern.rows));
+  return values;
+}
 
 ArgumentMemory zero_memory(const Value& argument, std::int64_t items) {
   const GroupType group = as_group(argument.type);
@@ -91,20 +109,17 @@ ArgumentMemory zero_memory(const Value& argument, std::int64_t items) {
 
 ArgumentMemory to_memory(const Value& argument, const Tensor& tensor) {
   const GroupType group = as_group(argument.type);
-  const std::int64_t items = check_shape(argument, group.item, tensor);
+  const bool is_stored = group.item.pattern && std::holds_alternative<MemrefType>(argument.type) &&
+                         tensor.extents == std::vector{span(group.item)};
+  const std::int64_t items = is_stored ? 1 : check_shape(argument, group.item, tensor);
   ArgumentMemory memory = zero_memory(argument, items);
-  if (group.item.pattern) {
-    if (const std::optional<std::string> place =
-            non_zero_outside(SparseTensor(tensor), *group.item.pattern)) {
-      throw Error(fmt::format("argument %{} has a non-zero at {}, outside the pattern @{}", argument.name,
-                              *place, group.item.pattern->name));
-    }
-  }
+  if (group.item.pattern && !is_stored) require_within_pattern(argument, SparseTensor(tensor));
   std::optional<Tensor> converted;
   if (tensor.scalar != group.item.scalar)
     converted = convert(tensor, group.item.scalar, "argument %" + argument.name);
   const Tensor& data = converted ? *converted : tensor;
 
+  if (is_stored) return {data.bytes};
   const auto size = static_cast<std::size_t>(size_of(data.scalar));
   for_each_stored(group, memory, items, [&](std::int64_t in_tensor, std::int64_t in_memory) {
     std::memcpy(memory.bytes.data() + in_memory, data.bytes.data() + in_tensor, size);
@@ -124,6 +139,22 @@ Tensor from_memory(const Value& argument, const ArgumentMemory& memory) {
                     std::memcpy(tensor.bytes.data() + in_tensor, memory.bytes.data() + in_memory, size);
                   });
   return tensor;
+}
+
+SparseTensor sparse_from_memory(const Value& argument, const ArgumentMemory& memory) {
+  const GroupType group = as_group(argument.type);
+  if (!group.item.pattern) return SparseTensor(from_memory(argument, memory));
+  const bool grouped = std::holds_alternative<GroupType>(argument.type);
+  const std::int64_t items = grouped ? memory.items : 1;
+  std::vector<std::int64_t> extents = group.item.extents;
+  if (grouped) extents.push_back(items);
+  std::vector<std::int64_t> positions;
+  Tensor values = zero_tensor(group.item.scalar, {span(group.item) * items});
+  for_each_stored(group, memory, items, [&](std::int64_t in_tensor, std::int64_t in_memory) {
+    set_entry(values, std::ssize(positions), read_scalar(values.scalar, &memory.bytes[in_memory]));
+    positions.push_back(in_tensor / size_of(values.scalar));
+  });
+  return {std::move(extents), positions, values};
 }
 
 }  // namespace tensir::ir

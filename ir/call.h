@@ -25,7 +25,10 @@ struct Call {
 // Lays out a tensor of the argument's logical shape, with a last axis of items for a group, converting its
 // scalars. Throws an Error that names the argument for a wrong shape or a value that it cannot hold.
 ArgumentMemory to_memory(const Value& argument, const Tensor& tensor);
+// The values of a sparse memref in the order of its pattern, which to_memory() takes in place of the matrix.
+Tensor stored_values(const Value& argument, const SparseTensor& matrix);
 ArgumentMemory zero_memory(const Value& argument, std::int64_t items);
 Tensor from_memory(const Value& argument, const ArgumentMemory& memory);
+SparseTensor sparse_from_memory(const Value& argument, const ArgumentMemory& memory);
 
 }  // namespace tensir::ir
