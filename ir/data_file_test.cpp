@@ -206,7 +206,8 @@ TEST_CASE("a sparse constant and its pattern hold only their entries") {
     return coordinate + "real general\n300000 300000 3\n300000 300000 2\n7 1 -0.0\n1 2 0\n";
   };
   const Module module = parse_module({"p.tir", R"(pattern @p : 300000x300000 = file "a"
-      constant @A : memref<f64x300000x300000,csc<@p>> = file "a")"}, {}, read);
+      constant @A : memref<f64x300000x300000,csc<@p>> = file "a")"},
+                                     {}, read);
   CHECK(module.patterns[0]->entries.size() == 3);
   const SparseTensor& data = module.constants[0].data;
   CHECK(data.non_zero_count() == 1);
