@@ -6,6 +6,7 @@
 
 #include "backends/cpu.h"
 #include "backends/kokkos/source.h"
+#include "backends/symbols.h"
 #include "lower/lower.h"
 #include "plan/planner.h"
 #include "plan/random_schedule.h"
@@ -22,7 +23,7 @@ Backend cpu_backend() {
                  const lower::Target& target, const std::string& symbol) {
                 lower::Kernel kernel = lower::lower(module, function, schedule, target);
                 kernel.name = symbol;
-                Emitted emitted = emit_cpu(kernel);
+                Emitted emitted = emit_cpu(kernel, identity_of(module, function));
                 emitted.executed_flops = lower::executed_flops(kernel);
                 return emitted;
               },

@@ -81,7 +81,7 @@ BodyWriter::Captures BodyWriter::captures(const lower::Block& body, std::initial
   for (const Var variable : known) captured.erase(variable);
   Captures found;
   if (!is_in_spread_loop_) {
-    const bool needs_threads = spreads_ && has_spread_loop(body);
+    const bool needs_threads = has_spread_loop(body);
     if (needs_threads) found = {{"const TensirThreads* threads"}, {"threads"}};
     if (captured.erase(given::own) > 0 || needs_threads) captured.insert(given::workspace);
   }
@@ -108,7 +108,7 @@ std::string BodyWriter::spread(const lower::For& loop) {
   const std::string body = statements(loop.body, 2);
   is_in_spread_loop_ = false;
   passed.parameters.insert(passed.parameters.begin(), "char* own, int64_t from, int64_t to");
-  passed.arguments.insert(passed.arguments.begin(), own_memory(kernel_) + ", from, to");
+  passed.arguments.insert(passed.arguments.begin(), "own, from, to");
   functions_ += fmt::format(R"(
 static __attribute__((noinline)) void loop{0}({1}) {{
   _Pragma("GCC unroll {2}") for (int64_t {3} = {4} + from; {3} < {4} + to; ++{3}) {{
@@ -117,8 +117,10 @@ static __attribute__((noinline)) void loop{0}({1}) {{
 )",
                             ++outlined_, fmt::join(passed.parameters, ", "), loop.unroll,
                             variable(loop.counter), loop.begin, body);
-  return fmt::format("spread(threads, {}, [=](int task, int64_t from, int64_t to) {{ loop{}({}); }});",
-                     lower::trips(loop), outlined_, fmt::join(passed.arguments, ", "));
+  return fmt::format(
+      "spread(threads, {}, [=](int task, int64_t from, int64_t to) {{ char* own = {}; {} }});",
+      lower::trips(loop), own_memory(kernel_),
+      stack_.call("own", fmt::format("loop{}({})", outlined_, fmt::join(passed.arguments, ", "))));
 }
 
 std::string BodyWriter::statement(const lower::Op& op, int depth) {
@@ -175,7 +177,7 @@ std::string BodyWriter::statement(const lower::Op& op, int depth) {
           },
           [&](const lower::For& loop) {
             types_[loop.counter] = {};
-            if (spreads_ && !is_in_spread_loop_ && is_spread(loop)) return spread(loop);
+            if (!is_in_spread_loop_ && is_spread(loop)) return spread(loop);
             return fmt::format("_Pragma(\"GCC unroll {0}\") for (int64_t {1} = {2}; {1} < {3}; ++{1}) {4}",
                                loop.unroll, variable(loop.counter), loop.begin, loop.end, braced(loop.body));
           },

@@ -6,16 +6,14 @@
 #include <vector>
 
 #include "backends/vector_spelling.h"
+#include "backends/workspace.h"
 
 namespace tensir::backends {
 
 class BodyWriter {
  public:
-  // Parallel loops may be spread over the `const TensirThreads* threads`, with spread() of threaded_entry.h.
-  enum class ParallelLoops : bool { serial, spread };
-
-  explicit BodyWriter(const lower::Kernel& kernel, ParallelLoops loops = ParallelLoops::serial)
-      : kernel_(kernel), spreads_(loops == ParallelLoops::spread) {}
+  // Parallel loops are spread over the `const TensirThreads* threads`, with spread() of threaded_entry.h.
+  BodyWriter(const lower::Kernel& kernel, const StackPlan& stack) : kernel_(kernel), stack_(stack) {}
 
   // Expects the given variables under the names of variable(): the items as int64_t, the others as char*.
   std::string statements(const lower::Block& block, int depth);
@@ -42,7 +40,7 @@ class BodyWriter {
   std::string statement(const lower::Op& op, int depth);
 
   const lower::Kernel& kernel_;
-  bool spreads_;
+  const StackPlan& stack_;
   bool is_in_spread_loop_ = false;
   VectorSpelling spelling_;
   // Of all but the pointers.

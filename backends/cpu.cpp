@@ -4,9 +4,12 @@
 
 #include "backends/body_writer.h"
 #include "backends/c_interface.h"
+#include "backends/entry_points.h"
+#include "backends/float_options.h"
 #include "backends/library_calls.h"
 #include "backends/threaded_entry.h"
 #include "backends/x86_builtins.h"
+#include "lower/vector/vector_walk.h"
 
 namespace tensir::backends {
 namespace {
@@ -14,7 +17,6 @@ namespace {
 namespace given = lower::given;
 
 constexpr std::int64_t alignment = 64;
-constexpr std::int64_t most_stack_bytes = 384 << 10;
 
 // The order of the statements and the shape of the loops are decided already. GCC's higher levels would undo
 // some of that, spill registers, and take several times as long.
@@ -30,7 +32,7 @@ constexpr std::string_view options = R"(#pragma GCC diagnostic ignored "-Wpsabi"
 #else
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #pragma GCC push_options
-#pragma GCC optimize("O1", "no-tree-ter", "no-tree-sink", "no-tree-reassoc", "no-ivopts")
+#pragma GCC optimize("O1", "no-tree-ter", "no-tree-sink", "no-tree-reassoc", "no-ivopts", "trapping-math")
 // GCC 12 turns some addresses into null plus an index, and would then drop the whole function as undefined.
 #pragma GCC optimize("no-delete-null-pointer-checks")
 #if !TENSIR_GCC_X86
@@ -105,13 +107,12 @@ std::string loop_over_blocks(const lower::Kernel& kernel, BodyWriter& writer) {
   return text + "  }\n";
 }
 
-std::string body_of_run(const lower::Kernel& kernel, BodyWriter& writer,
-                        const std::vector<std::string>& names) {
+std::string body_of_run(const lower::Kernel& kernel, BodyWriter& writer) {
   std::string text;
-  for (std::size_t i = 0; i < names.size(); ++i) {
+  for (std::size_t i = 0; i < kernel.parameters.size(); ++i) {
     const bool by_value = std::holds_alternative<ir::ScalarType>(kernel.parameters[i].type);
     text += fmt::format("  char* {} = (char*){}{};\n", writer.variable(given::argument(static_cast<int>(i))),
-                        by_value ? "&" : "", names[i]);
+                        by_value ? "&" : "", c_argument(i));
   }
   if (!kernel.pools.empty())
     text += "  // Hidden from the compiler, which would otherwise copy the values out of the tables.\n";
@@ -128,67 +129,50 @@ std::string body_of_run(const lower::Kernel& kernel, BodyWriter& writer,
   return text + "#if TENSIR_GCC_X86 && defined(__AVX__)\n  __builtin_ia32_vzeroupper();\n#endif\n";
 }
 
-std::string entry_points(const lower::Kernel& kernel, const std::vector<std::string>& names) {
-  const std::vector<std::string> parameters = c_parameters(kernel, names);
-  std::string more_parameters;
-  std::string arguments;
-  for (const std::string& parameter : parameters) {
-    more_parameters += ", " + parameter;
-    arguments += ", " + parameter.substr(parameter.rfind(' ') + 1);
-  }
-  const std::int64_t bytes = kernel.workspace_bytes == 0 ? 0 : kernel.workspace_bytes + alignment - 1;
-  const std::string no_threads = has_spread_loop(kernel.body) ? ", nullptr" : "";
-  const std::string on_stack = fmt::format(
-      "  alignas({}) char workspace[{}];\n  Tensir_{}::run(workspace{});\n  return 0;\n", alignment,
-      std::max<std::int64_t>(kernel.workspace_bytes, 1), kernel.name, no_threads + arguments);
-  const std::string on_heap = fmt::format(
-      "  void* workspace = malloc({});\n  const int status = tensir_{}_with_workspace(workspace{});\n  "
-      "free(workspace);\n  return status;\n",
-      bytes, kernel.name, arguments);
-  return fmt::format(R"(
-extern "C" size_t tensir_{0}_workspace_bytes(void) {{ return {1}; }}
-
-extern "C" int tensir_{0}_with_workspace(void* workspace{2}) {{
-{3}  Tensir_{0}::run((char*)(((uintptr_t)workspace + {4}) & ~(uintptr_t){4}){5});
-  return 0;
-}}
-
-extern "C" int tensir_{0}({6}) {{
-{7}}}
-)",
-                     kernel.name, bytes, more_parameters, bytes == 0 ? "" : "  if (!workspace) return 1;\n",
-                     alignment - 1, no_threads + arguments, fmt::join(parameters, ", "),
-                     kernel.workspace_bytes <= most_stack_bytes ? on_stack : on_heap) +
-         threaded_entry(kernel, parameters);
+// Sums of products raise nothing that the source does not, however they are compiled.
+bool has_more_than_sums(const lower::Kernel& kernel) {
+  bool found = false;
+  lower::for_each_op(kernel.body, [&](const lower::Op& op) {
+    using enum ir::ScalarOp;
+    const auto* compute = std::get_if<lower::Compute>(&op.node);
+    if (compute == nullptr) return;
+    const bool is_of_sum = compute->op == add || compute->op == mul || compute->op == cast;
+    found = found || (ir::is_float(compute->type.scalar) ? !is_of_sum : compute->type.lanes > 1);
+  });
+  return found;
 }
 
 }  // namespace
 
-Emitted emit_cpu(const lower::Kernel& kernel) {
-  std::vector<std::string> names;
-  names.reserve(kernel.parameters.size());
-  for (const lower::Parameter& parameter : kernel.parameters) names.push_back("arg_" + parameter.name);
-  BodyWriter writer(kernel, BodyWriter::ParallelLoops::spread);
-  const std::string body = body_of_run(kernel, writer, names);
-  std::vector<std::string> parameters = c_parameters(kernel, names);
+std::string host_source(const lower::Kernel& kernel) {
+  const StackPlan stack(kernel);
+  BodyWriter writer(kernel, stack);
+  const std::string body = body_of_run(kernel, writer);
   const bool spreads_loops = has_spread_loop(kernel.body);
-  if (spreads_loops) parameters.insert(parameters.begin(), "const TensirThreads* threads");
-  parameters.insert(parameters.begin(), "char* workspace");
+  const std::string opening = fmt::format("\nnamespace Tensir_{} {{\n", kernel.name);
+  const std::string closing = fmt::format("\n}}  // namespace Tensir_{}\n", kernel.name);
 
-  std::string source =
-      fmt::format("// Generated by tensir from @{}. Build it with c++ -O3 -march=native.\n", kernel.name);
-  source += fmt::format("#include <stddef.h>\n#include <stdint.h>\n{}\n",
-                        kernel.workspace_bytes > most_stack_bytes ? "#include <stdlib.h>\n" : "");
+  std::string source = fmt::format("#include <stddef.h>\n#include <stdint.h>\n\n{}\n{}\n{}\n{}\n",
+                                   threads_type, kept_workspaces, stack.prelude(), exact_math);
   source += library_definitions(kernel);
-  source += threads_type;
-  source += fmt::format("{}\n{}\nnamespace Tensir_{} {{\n\n", builtin_tests(), options, kernel.name);
+  source += fmt::format("{}\n{}{}{}\n", builtin_tests(), options,
+                        has_more_than_sums(kernel) ? no_speculation : "", opening);
+  source += stack.definitions();
   if (spreads_loops || kernel.block_items > 0) source += spread_function;
   source += writer.definitions() + pools_of(kernel);
   if (!kernel.in_place.empty()) source += copy_lanes;
-  source += fmt::format("\nstatic __attribute__((noinline)) void run({}) {{\n{}}}\n",
-                        fmt::join(parameters, ", "), body);
-  source += fmt::format("\n}}  // namespace Tensir_{}\n\n{}", kernel.name, end_of_options);
-  return {c_header(kernel), source + entry_points(kernel, names), called_libraries(kernel)};
+  source += fmt::format("\nstatic __attribute__((noinline)) void run(char* workspace{}{}) {{\n{}}}\n",
+                        spreads_loops ? ", const TensirThreads* threads" : "",
+                        after_commas(c_parameters(kernel)), body);
+  source += fmt::format("{}\n{}{}", closing, end_of_options, end_of_exact_math);
+  return source + opening + entry_points(kernel, stack) + closing;
+}
+
+Emitted emit_cpu(const lower::Kernel& kernel, const std::string& identity) {
+  const std::string source =
+      fmt::format("// Generated by tensir from @{}. Build it with c++ -O3 -march=native.\n", kernel.name);
+  return {c_header(kernel, identity), source + host_source(kernel) + c_definitions(kernel, identity),
+          called_libraries(kernel)};
 }
 
 }  // namespace tensir::backends

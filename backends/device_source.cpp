@@ -28,7 +28,11 @@ class DeviceWriter {
 #ifndef __clang__
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #endif
+#if (defined(__FAST_MATH__) || __FINITE_MATH_ONLY__) && !defined(__NVCC__)
+#error "with -ffast-math, -Ofast or -ffinite-math-only, device code would lose NaNs and infinities: add -fno-fast-math for this file"
+#endif
 namespace Tensir_{1}_device {{
+namespace {{
 using namespace TensirDevice1;
 {2}{3}
 template <class Space>
@@ -40,6 +44,7 @@ template <class Space>
 void launch(const Space& space, void* memory{5}) {{
 {6}{7}}}
 
+}}  // namespace
 }}  // namespace Tensir_{1}_device
 #pragma GCC diagnostic pop
 #ifdef __NVCC__
@@ -76,7 +81,8 @@ void launch(const Space& space, void* memory{5}) {{
     std::string text;
     for (const auto& [type, values] : kernel_.pools) {
       text += fmt::format(
-          "\nKOKKOS_INLINE_FUNCTION const char* {}_pool() {{\n  alignas(128) static constexpr {} values[] = "
+          "\n[[maybe_unused]] KOKKOS_INLINE_FUNCTION const char* {}_pool() {{\n  alignas(128) static "
+          "constexpr {} values[] = "
           "{{",
           ir::name_of(type), ir::c_name_of(type));
       for (std::size_t i = 0; i < values.size(); ++i)
@@ -88,8 +94,8 @@ void launch(const Space& space, void* memory{5}) {{
 
   [[nodiscard]] std::string parameters() const {
     std::string text = has_items() ? ", int64_t first, int64_t count" : "";
-    for (const lower::Parameter& parameter : kernel_.parameters)
-      text += fmt::format(", {} arg_{}", c_type_of(parameter), parameter.name);
+    for (std::size_t n = 0; n < kernel_.parameters.size(); ++n)
+      text += fmt::format(", {} {}", c_type_of(kernel_.parameters[n]), c_argument(n));
     return text;
   }
 
@@ -105,8 +111,8 @@ void launch(const Space& space, void* memory{5}) {{
     std::string text = "  char* workspace = (char*)memory;\n";
     for (int position = 0; position < std::ssize(kernel_.parameters); ++position) {
       const lower::Var variable = lower::given::argument(position);
-      text += fmt::format("  {0} {1} = ({0})arg_{2};\n", type_of_capture(variable), tasks_.variable(variable),
-                          kernel_.parameters[position].name);
+      text += fmt::format("  {0} {1} = ({0}){2};\n", type_of_capture(variable), tasks_.variable(variable),
+                          c_argument(position));
     }
     return text;
   }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "backends/c_interface.h"
 #include "lower/vector/vector_walk.h"
 
 namespace tensir::backends {
@@ -41,36 +42,11 @@ static void spread(const TensirThreads* threads, int64_t count, Work work) {
 }
 )";
 
-namespace {
-
 // CPUs fetch cache lines in pairs, so what two threads write lies two lines apart.
 std::int64_t kept_apart(std::int64_t bytes) {
   constexpr std::int64_t gap = 128;
   return bytes == 0 ? 0 : (bytes + 2 * gap - 1) / gap * gap;
 }
-
-// The ranges end where the blocks of one whole call would, so each item meets the same code.
-std::string spread_items(const lower::Kernel& kernel, const std::string& arguments) {
-  return fmt::format(
-      R"(  const int64_t start = first{2}, end = count > 0 ? first + count : start;
-  const int64_t blocks = (end - start + {1} - 1) / {1};
-  {3}Tensir_{0}::spread(threads, blocks, [&](int task, int64_t from, int64_t to) {{
-    from = from == 0 ? first : start + from * {1};
-    to = to == blocks ? end : start + to * {1};
-    Tensir_{0}::run(memory + task * (int64_t){4}{5}, from, to - from{6});
-  }});
-)",
-      kernel.name, kernel.block_items,
-      kernel.in_place.empty() ? "" : fmt::format(" / {0} * {0}", kernel.block_items),
-      has_spread_loop(kernel.body)
-          ? fmt::format("if (threads && blocks < threads->count) Tensir_{}::run(memory, threads, "
-                        "first, count{});\n  else ",
-                        kernel.name, arguments)
-          : "",
-      kept_apart(kernel.workspace_bytes), has_spread_loop(kernel.body) ? ", nullptr" : "", arguments);
-}
-
-}  // namespace
 
 bool is_spread(const lower::For& loop) { return loop.parallel && lower::trips(loop) > 1; }
 
@@ -84,42 +60,28 @@ bool has_spread_loop(const lower::Block& block) {
 }
 
 std::string own_memory(const lower::Kernel& kernel) {
-  if (kernel.own_bytes == 0) return "workspace";
-  return fmt::format("task == 0 ? workspace : workspace + ({} + (task - 1) * (int64_t){})",
-                     kept_apart(kernel.workspace_bytes), kept_apart(kernel.own_bytes));
+  return fmt::format(
+      "task == 0 ? workspace : workspace + ({} + stack_bytes + (task - 1) * (stack_bytes + {}))",
+      kept_apart(kernel.workspace_bytes), kept_apart(kernel.own_bytes));
 }
 
-std::string threaded_entry(const lower::Kernel& kernel, const std::vector<std::string>& parameters) {
-  const bool has_items = kernel.block_items > 0;
-  std::string declarations;
-  std::string arguments;  // without the range
-  for (std::size_t i = 0; i < parameters.size(); ++i) {
-    declarations += ", " + parameters[i];
-    if (i >= 2 || !has_items) arguments += ", " + parameters[i].substr(parameters[i].rfind(' ') + 1);
-  }
-  const std::string work = has_items
-                               ? spread_items(kernel, arguments)
-                               : fmt::format("  (void)threads;\n  Tensir_{}::run(memory{}{});\n", kernel.name,
-                                             has_spread_loop(kernel.body) ? ", threads" : "", arguments);
-  const std::int64_t for_one = kept_apart(kernel.workspace_bytes);
-  return fmt::format(R"(
-#define TENSIR_{0}_TAKES_THREADS
-
-extern "C" size_t tensir_{0}_workspace_bytes_with_threads(int threads) {{
-  return {1} + (size_t)(threads > 1 ? threads - 1 : 0) * {2};
-}}
-
-extern "C" int tensir_{0}_with_threads(const TensirThreads* threads, void* workspace{3}) {{
-  const size_t bytes = tensir_{0}_workspace_bytes_with_threads(threads ? threads->count : 1);
-  void* allocated = nullptr;
-  if (!workspace && bytes > 0 && !(workspace = allocated = __builtin_malloc(bytes))) return 1;
-  char* memory = (char*)(((uintptr_t)workspace + 63) & ~(uintptr_t)63);
-{4}  __builtin_free(allocated);
-  return 0;
-}}
+// The ranges end where the blocks of one whole call would, so each item meets the same code.
+std::string threaded_work(const lower::Kernel& kernel) {
+  const std::vector<std::string> arguments = c_arguments(kernel);
+  const std::string whole = fmt::format("start(memory, threads{});\n", after_commas(arguments));
+  if (kernel.block_items == 0) return "    " + whole;
+  return fmt::format(
+      R"(    const int64_t begin = first{1}, end = count > 0 ? first + count : begin;
+    const int64_t blocks = (end - begin + {0} - 1) / {0};
+    {2}spread(threads, blocks, [&](int task, int64_t from, int64_t to) {{
+      from = from == 0 ? first : begin + from * {0};
+      to = to == blocks ? end : begin + to * {0};
+      start(memory + task * per_thread, nullptr, from, to - from{3});
+    }});
 )",
-                     kernel.name, for_one, has_items ? for_one : kept_apart(kernel.own_bytes), declarations,
-                     work);
+      kernel.block_items, kernel.in_place.empty() ? "" : fmt::format(" / {0} * {0}", kernel.block_items),
+      has_spread_loop(kernel.body) ? "if (threads && blocks < threads->count) " + whole + "    else " : "",
+      after_commas(std::span(arguments).subspan(2)));
 }
 
 }  // namespace tensir::backends

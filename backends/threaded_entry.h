@@ -3,7 +3,6 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "lower/vector/vector_form.h"
 
@@ -20,8 +19,10 @@ bool has_spread_loop(const lower::Block& block);
 // The memory of the task `task` within such a loop, as a char*.
 std::string own_memory(const lower::Kernel& kernel);
 
-// Defines tensir_N_with_threads and tensir_N_workspace_bytes_with_threads. They call Tensir_N::run with the
-// workspace, the threads if the body has a loop to spread, and the parameters, which are C declarations.
-std::string threaded_entry(const lower::Kernel& kernel, const std::vector<std::string>& parameters);
+// The room for one thread's temporaries.
+std::int64_t kept_apart(std::int64_t bytes);
+
+// The statements of entry_with_threads() that share a call among `threads`, with start() of entry_points.h.
+std::string threaded_work(const lower::Kernel& kernel);
 
 }  // namespace tensir::backends

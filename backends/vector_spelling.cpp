@@ -97,9 +97,17 @@ std::string VectorSpelling::constant(Type type, const ir::Number& value) {
                      fmt::join(std::vector(number == "0" ? 0 : type.lanes, lane), ", "));
 }
 
-// Subtracting zero changes no value, not even -0, and compilers drop it.
+// Subtracting zero changes no value, not even -0, and GCC drops it. Clang keeps it where operations may trap.
 std::string VectorSpelling::broadcast(Type type, const std::string& scalar) {
-  return type.lanes == 1 ? scalar : fmt::format("{} - {}{{}}", scalar, name(type));
+  if (type.lanes == 1) return scalar;
+  const std::string macro = "TENSIR_BROADCAST_" + name(type);
+  if (is_new(macro)) {
+    definitions_ += fmt::format(
+        "#ifdef __clang__\n#define {0}(x) __builtin_shufflevector({1}{{x}}, {1}{{}}, {2})\n"
+        "#else\n#define {0}(x) (x - {1}{{}})\n#endif\n",
+        macro, name(type), fmt::join(std::vector(type.lanes, 0), ", "));
+  }
+  return fmt::format("{}({})", macro, scalar);
 }
 
 std::string VectorSpelling::load_first(Type type, int count) {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "backends/libmvec.h"
+
 namespace tensir::backends {
 namespace {
 
@@ -27,19 +29,6 @@ Builtin rounding(const Register& r, int mode) {
             fmt::format("__builtin_ia32_rndscale{}_mask(a, {}, a, {}, 4)", r.suffix, mode, r.all_lanes())};
   return {gcc_with(r.bytes == 32 ? "AVX" : "SSE4_1"),
           fmt::format("__builtin_ia32_round{}{}(a, {})", r.suffix, r.width(), mode)};
-}
-
-// glibc's vector functions, which -lm brings and which stay within 4 ulp.
-Builtin from_libmvec(ir::ScalarOp op, lower::ValueType type, const Register& r, const std::string& vector) {
-  const bool binary = ir::arity_of(op) == 2;
-  const std::string symbol =
-      fmt::format("_ZGV{}N{}{}_{}{}", r.bytes == 64 ? 'e' : (r.bytes == 32 ? 'd' : 'b'), type.lanes,
-                  binary ? "vv" : "v", ir::name_of(op), type.scalar == ir::ScalarType::f32 ? "f" : "");
-  return {fmt::format("TENSIR_LIBMVEC && defined(__{}__)",
-                      r.bytes == 64 ? "AVX512F" : (r.bytes == 32 ? "AVX2" : "SSE2")),
-          fmt::format("libmvec{}(a{})", symbol, binary ? ", b" : ""),
-          fmt::format("{0} libmvec{1}({0}{2}) __asm__(\"{1}\") __attribute__((const));\n", vector, symbol,
-                      binary ? ", " + vector : "")};
 }
 
 }  // namespace
@@ -97,7 +86,7 @@ std::optional<Builtin> builtin_for(ir::ScalarOp op, lower::ValueType type, const
     case tan: case asin: case acos: case atan: case sinh: case cosh: case tanh: case asinh: case acosh: case atanh:
     case erf: case erfc: case pow: case atan2: case hypot:
       // clang-format on
-      return from_libmvec(op, type, r, vector);
+      return from_libmvec(op, type, vector);
     default:
       return std::nullopt;
   }

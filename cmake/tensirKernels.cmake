@@ -136,12 +136,16 @@ function(_tensir_add_kernels name)
     VERBATIM)
   add_library(${name} STATIC "${folder}/${name}.cpp" "${folder}/${name}.h")
   target_include_directories(${name} PUBLIC "$<BUILD_INTERFACE:${folder}>")
-  # Whatever the project's own flags: kernels are slow without optimization, and wrong with -ffast-math.
+  # Whatever the project's own flags: kernels are slow without optimization, and some compilers refuse -ffast-math.
   target_compile_options(${name} PRIVATE -O3 ${cpu_flags} -fno-fast-math)
   target_compile_features(${name} PRIVATE cxx_std_17)
   set_target_properties(${name} PROPERTIES
     POSITION_INDEPENDENT_CODE ON INTERPROCEDURAL_OPTIMIZATION OFF UNITY_BUILD OFF CXX_CLANG_TIDY "")
   target_link_libraries(${name} PRIVATE m)
+  # Whoever links the target gets its kernels, so the linker sees it if another target has one of their names.
+  string(HEX "${PROJECT_NAME} ${name}" anchor)
+  target_compile_definitions(${name} PRIVATE "TENSIR_ANCHOR=anchor_tensir_${anchor}")
+  target_link_options(${name} INTERFACE "LINKER:-u,anchor_tensir_${anchor}")
   foreach(backend IN LISTS ARG_BACKEND ARG_LIBRARIES)
     _tensir_link_backend(${name} "${backend}")
   endforeach()

@@ -52,7 +52,7 @@ TEST_CASE("a loaded kernel is started after all its static initializers") {
 extern int late;
 static int seen;
 #pragma GCC visibility push(default)
-extern "C" void tensir_after_loading() { seen = late; }
+extern "C" void after_loading_tensir() { seen = late; }
 extern "C" int )" + entry_name("f") +
                              R"((long, long, void* const*) { return seen; }
 int late = std::getenv("TENSIR_CACHE_DIR") ? 7 : 1;)";

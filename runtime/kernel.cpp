@@ -60,7 +60,7 @@ LoadedKernel::LoadedKernel(const Binary& binary) {
   if (handle == nullptr) throw ir::Error(fmt::format("cannot load a kernel: {}", dlerror()));
   library_.reset(handle, dlclose);
   // For what a static initializer would start before the globals of the archives that are linked in.
-  if (void* start = dlsym(handle, "tensir_after_loading")) {
+  if (void* start = dlsym(handle, "after_loading_tensir")) {
     static std::mutex one_at_a_time;
     const std::lock_guard lock(one_at_a_time);
     reinterpret_cast<void (*)()>(start)();

@@ -1,6 +1,7 @@
 #include "runtime/worker_process.h"
 
 #include <fmt/format.h>
+#include <malloc.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -57,7 +58,7 @@ void end_with_parent() {
 
 // A temporary that is read before it is written then holds NaN, and not the last kernel's right answer.
 [[gnu::noinline]] void poison_stack() {
-  std::array<unsigned char, 1 << 19> unused;
+  std::array<unsigned char, 1 << 16> unused;
   unused.fill(0xff);
   asm volatile("" : : "r"(unused.data()) : "memory");
 }
@@ -66,9 +67,12 @@ void end_with_parent() {
 std::optional<int> call_kernel(const Launch& entry, const ir::Call& call, const GuardedCall& memory) {
   if (sigsetjmp(fault.escape, 1) != 0) return {};
   poison_stack();
+  constexpr int fill_with_ones = 0x100;  // malloc takes the complement of the low byte
+  mallopt(M_PERTURB, fill_with_ones);
   fault.expected = 1;
   const int status = entry(call.first, call.count, memory.arguments());
   fault.expected = 0;
+  mallopt(M_PERTURB, 0);
   return status;
 }
 

@@ -1,10 +1,10 @@
-R"tensir(#ifndef TENSIR_KOKKOS_1_DEVICE
-#define TENSIR_KOKKOS_1_DEVICE
+R"tensir(#ifndef TENSIR_KOKKOS_2_DEVICE
+#define TENSIR_KOKKOS_2_DEVICE
 #include <Kokkos_Core.hpp>
 #include <map>
 #include <mutex>
 
-namespace TensirKokkos1 {
+namespace TensirKokkos2 {
 
 using Device = Kokkos::DefaultExecutionSpace;
 
@@ -42,6 +42,6 @@ class DeviceWorkspace {
   std::lock_guard<std::mutex> lock_;
 };
 
-}  // namespace TensirKokkos1
+}  // namespace TensirKokkos2
 #endif
 )tensir"

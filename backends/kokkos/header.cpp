@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 
 #include "backends/c_interface.h"
 #include "backends/library_calls.h"
+#include "backends/symbols.h"
 #include "backends/threaded_entry.h"
 
 namespace tensir::backends {
@@ -37,6 +39,15 @@ bool takes_current_item(const ir::Region& region, ir::ValueId group) {
   });
 }
 
+// Names like `Q` and `Star0` stay. Any other could be a keyword or a macro, such as the `I` of <complex.h>.
+std::string member_name(const std::string& name) {
+  const auto is_lower = [](unsigned char c) { return std::islower(c) != 0; };
+  if (std::isdigit(static_cast<unsigned char>(name[0])) != 0) return "_" + name;
+  const bool stays =
+      !is_lower(name[0]) && (name.size() == 1 ? name != "I" : std::ranges::any_of(name, is_lower));
+  return stays ? name : name + "_";
+}
+
 bool is_scalar(const lower::Parameter& parameter) {
   return std::holds_alternative<ir::ScalarType>(parameter.type);
 }
@@ -52,7 +63,7 @@ std::string argument_type(const ir::Type& type) {
     if (tensor.extents[mode] == 1) tensor.strides[mode] = 1;
   }
   return fmt::format("{0}Argument<{1}, {0}Layout::{2}, {3}, {4}, {0}List<{5}>, {0}List<{6}>>",
-                     "::TensirKokkos1::", ir::c_name_of(tensor.scalar),
+                     "::TensirKokkos2::", ir::c_name_of(tensor.scalar),
                      group != nullptr ? layouts.at(static_cast<std::size_t>(group->layout)) : "memref",
                      group != nullptr ? group->parameter : 0, span, fmt::join(tensor.extents, ", "),
                      fmt::join(tensor.strides, ", "));
@@ -74,7 +85,7 @@ std::string view_of_argument(const lower::Parameter& parameter, std::size_t posi
   const std::string items = fmt::format("size_t(items[{}])", position);
   switch (group->layout) {
     case ir::GroupLayout::pointers:
-      return view(fmt::format("TensirKokkos1::Pointer<{}>", scalar), "*", items);
+      return view(fmt::format("TensirKokkos2::Pointer<{}>", scalar), "*", items);
     case ir::GroupLayout::distance:
       return view(scalar, "**", fmt::format("size_t({}), {}", group->parameter, items));
     case ir::GroupLayout::interleaved:
@@ -93,18 +104,20 @@ std::string kokkos_support() {
   return fmt::format("{}\n{}\n{}", kokkos_description(), launch_text, views_text);
 }
 
-// Our own names in it are in lower case and end in a letter or a digit, as no c_name() does.
-std::string kokkos_interface(const ir::Function& function, const lower::Kernel& kernel) {
+// The inline namespace keeps the linker from merging the templates of two functions with one name.
+std::string kokkos_interface(const ir::Function& function, const lower::Kernel& kernel,
+                             const std::string& identity) {
   const bool has_group = ir::has_group(function);
   std::string types;
+  std::string aliases;
   std::string comments;
   std::string template_parameters;
   std::string parameters = has_group ? ", int64_t first, int64_t count" : "";
   std::string arguments;
   for (std::size_t n = 0; n < kernel.parameters.size(); ++n) {
     const lower::Parameter& parameter = kernel.parameters[n];
-    const std::string name = c_name(parameter.name);
-    comments += fmt::format("//   {}: {}{}\n", name, ir::to_string(parameter.type),
+    const std::string name = c_argument(n);
+    comments += fmt::format("//   {}, %{}: {}{}\n", name, parameter.name, ir::to_string(parameter.type),
                             parameter.written ? ", written" : "");
     if (is_scalar(parameter)) {
       parameters += fmt::format(", {} {}", c_type_of(parameter), name);
@@ -112,6 +125,10 @@ std::string kokkos_interface(const ir::Function& function, const lower::Kernel& 
       continue;
     }
     types += fmt::format("  using {} = {};\n", name, argument_type(parameter.type));
+    // Such as `PRId64` may still be a macro.
+    aliases += fmt::format(
+        "#pragma push_macro(\"{0}\")\n#undef {0}\n  using {0} = {1};\n#pragma pop_macro(\"{0}\")\n",
+        member_name(parameter.name), name);
     template_parameters += fmt::format(", class view{}", n);
     parameters += fmt::format(", const view{}& {}", n, name);
     arguments += fmt::format(
@@ -120,7 +137,9 @@ std::string kokkos_interface(const ir::Function& function, const lower::Kernel& 
         takes_current_item(function.body, function.body.parameters[n]) ? "end" : "0");
   }
   return fmt::format(
-      R"(extern "C" const TensirKokkos1::Kernel* tensir_{0}__kernel();
+      R"(extern "C" const TensirKokkos2::Kernel* tensir_{0}__kernel{9}();
+
+inline namespace Tensir_{0}__kernel{9} {{
 
 // A type for each tensor, whose members make and read its Views: make, at, from_plain, to_plain, point_to.
 struct tensir_{0}_args {{
@@ -132,31 +151,35 @@ void tensir_{0}(const execution& space{5}) {{
   static const std::string name = "tensir_{0}";
 {6}  void* const arguments[] = {{
 {7}      nullptr}};
-  TensirKokkos1::launch(space, name, *tensir_{0}__kernel(), {8}, arguments);
+  TensirKokkos2::launch(space, name, *tensir_{0}__kernel{9}(), {8}, arguments);
 }}
+
+}}  // namespace
 )",
-      kernel.name, types, has_group ? "the items first to first + count - 1 " : "", comments,
+      kernel.name, types + aliases, has_group ? "the items first to first + count - 1 " : "", comments,
       template_parameters, parameters,
-      has_group ? "  [[maybe_unused]] const int64_t end = TensirKokkos1::end_of_range(name, first, count);\n"
+      has_group ? "  [[maybe_unused]] const int64_t end = TensirKokkos2::end_of_range(name, first, count);\n"
                 : "",
-      arguments, has_group ? "first, count" : "0, 1");
+      arguments, has_group ? "first, count" : "0, 1", identity);
 }
 
-std::string kokkos_header(const ir::Function& function, const lower::Kernel& kernel) {
+std::string kokkos_header(const ir::Function& function, const lower::Kernel& kernel,
+                          const std::string& identity) {
   const std::string libraries = library_instructions(kernel);
   return fmt::format(R"(// Generated by tensir from @{0}. Its own part is at the end.
-{3}#ifndef TENSIR_KOKKOS_KERNEL_{0}_H
-#define TENSIR_KOKKOS_KERNEL_{0}_H
-
+{3}{4}
 {1}
 {2}
 #endif
 )",
-                     kernel.name, kokkos_support(), kokkos_interface(function, kernel),
-                     libraries.empty() ? "" : "/*\n" + libraries + " */\n");
+                     kernel.name, kokkos_support(), kokkos_interface(function, kernel, identity),
+                     libraries.empty() ? "" : "/*\n" + libraries + " */\n",
+                     include_guard(fmt::format("TENSIR_KOKKOS_KERNEL_{}_H", kernel.name),
+                                   "tensir_" + kernel.name, identity));
 }
 
-std::string kokkos_caller(const ir::Function& function, const lower::Kernel& kernel) {
+std::string kokkos_caller(const ir::Function& function, const lower::Kernel& kernel,
+                          const std::string& identity) {
   std::string arguments = ir::has_group(function) ? ", first, count" : "";
   for (std::size_t n = 0; n < kernel.parameters.size(); ++n)
     arguments += ",\n      " + view_of_argument(kernel.parameters[n], n);
@@ -170,7 +193,7 @@ void call(const Space& space, int64_t first, int64_t count, void* const* argumen
 }}
 }}  // namespace Tensir_{0}_caller
 )",
-                     kernel.name, kokkos_interface(function, kernel), arguments);
+                     kernel.name, kokkos_interface(function, kernel, identity), arguments);
 }
 
 }  // namespace tensir::backends

@@ -1,27 +1,17 @@
-R"tensir(#ifndef TENSIR_KOKKOS_1_LAUNCH
-#define TENSIR_KOKKOS_1_LAUNCH
+R"tensir(#ifndef TENSIR_KOKKOS_2_LAUNCH
+#define TENSIR_KOKKOS_2_LAUNCH
 #include <Kokkos_Core.hpp>
 #include <memory>
 #include <mutex>
+#include <new>
 #include <stdexcept>
 #include <string>
 #include <type_traits>
 
-namespace TensirKokkos1 {
+namespace TensirKokkos2 {
 
 template <class Space>
 using Range = Kokkos::RangePolicy<Space, Kokkos::IndexType<int64_t>>;
-
-// The calling thread keeps it for its later calls.
-inline char* kept_workspace(size_t bytes) {
-  static thread_local std::unique_ptr<char[]> memory;
-  static thread_local size_t size = 0;
-  if (size < bytes) {
-    memory.reset(new char[bytes]);
-    size = bytes;
-  }
-  return memory.get();
-}
 
 struct Tasks {
   void (*task)(void* closure, int number);
@@ -64,17 +54,22 @@ struct HostCall {
     return int(space.concurrency());
   }
 
-  void run() {
-    const TensirThreads threads{concurrency(), parallel_for, this};
-    void* workspace = kept_workspace(kernel.workspace_bytes(threads.count));
-    auto work = [&] { kernel.host(&threads, workspace, first, count, arguments); };
-    if (threads.count > 1) return work();
+  template <class Work>
+  void run_alone(Work work) {
     // One thread needs no launch, which costs OpenMP a microsecond. The instance's order and Kokkos's tools may.
     if (std::mutex* order = launch_lock(space, 0); order && !Kokkos::Tools::profileLibraryLoaded()) {
       const std::lock_guard<std::mutex> lock(*order);
       return work();
     }
-    parallel_for(this, 1, [](void* closure, int) { (*static_cast<decltype(work)*>(closure))(); }, &work);
+    parallel_for(this, 1, [](void* closure, int) { (*static_cast<Work*>(closure))(); }, &work);
+  }
+
+  void run() {
+    const TensirThreads threads{concurrency(), parallel_for, this};
+    int status = 0;
+    const auto work = [&] { status = kernel.host(&threads, first, count, arguments); };
+    if (threads.count > 1) work(); else run_alone(work);
+    if (status != 0) throw std::bad_alloc();
   }
 };
 
@@ -94,6 +89,6 @@ void launch(const Space& space, const std::string& name, const Kernel& kernel, i
   }
 }
 
-}  // namespace TensirKokkos1
+}  // namespace TensirKokkos2
 #endif
 )tensir"

@@ -7,7 +7,7 @@ R"tensir(#ifndef TENSIR_KOKKOS_LOADED
 namespace TensirLoaded {
 
 // Not in the first call, since its threads would inherit the one core of a timed thread.
-extern "C" __attribute__((visibility("default"))) void tensir_after_loading() {
+extern "C" __attribute__((visibility("default"))) void after_loading_tensir() {
   if (Kokkos::is_initialized()) return;
   setenv("KOKKOS_DISABLE_WARNINGS", "1", 0);
   Kokkos::initialize();

@@ -1,7 +1,7 @@
-R"tensir(#ifndef TENSIR_KOKKOS_1_VIEWS
-#define TENSIR_KOKKOS_1_VIEWS
+R"tensir(#ifndef TENSIR_KOKKOS_2_VIEWS
+#define TENSIR_KOKKOS_2_VIEWS
 
-namespace TensirKokkos1 {
+namespace TensirKokkos2 {
 
 enum class Layout { memref, pointers, distance, interleaved };
 template <int64_t...>
@@ -106,14 +106,14 @@ template <class T, Layout layout, int64_t size, int64_t span, int64_t... extents
 struct Argument<T, layout, size, span, List<extents...>, List<strides...>> {
  private:
   static constexpr bool is_group = layout != Layout::memref;
-  using Stored = std::conditional_t<layout == Layout::pointers, TensirKokkos1::Pointer<T>, T>;
+  using Stored = std::conditional_t<layout == Layout::pointers, TensirKokkos2::Pointer<T>, T>;
   using Data = std::conditional_t<layout == Layout::interleaved, T***,
                                   std::conditional_t<layout == Layout::distance, T**, Stored*>>;
   using DefaultMemory = Kokkos::DefaultExecutionSpace::memory_space;
 
  public:
   using Scalar = T;
-  using Pointer = TensirKokkos1::Pointer<T>;
+  using Pointer = TensirKokkos2::Pointer<T>;
   template <class Memory = DefaultMemory>
   using View = Kokkos::View<Data, Kokkos::LayoutLeft, Memory>;
   static constexpr int order = sizeof...(extents);
@@ -250,6 +250,6 @@ struct Argument<T, layout, size, span, List<extents...>, List<strides...>> {
   }
 };
 
-}  // namespace TensirKokkos1
+}  // namespace TensirKokkos2
 #endif
 )tensir"
