@@ -4,6 +4,9 @@
 #include <new>
 
 namespace tensir::api {
+
+tir_error out_of_memory{"out of memory", "", 0, 0, ""};
+
 namespace {
 
 struct OwnedError : tir_error {
@@ -11,8 +14,6 @@ struct OwnedError : tir_error {
   std::string file_text;
   std::string rule_text;
 };
-
-tir_error out_of_memory{"out of memory", "", 0, 0, ""};
 
 // An error with a place starts "path:line:column: error: ", and the path may hold colons.
 void read_place(OwnedError& error) {

@@ -10,6 +10,9 @@
 
 namespace tensir::api {
 
+// Needs no memory to report.
+extern tir_error out_of_memory;
+
 // The exception that is being handled.
 tir_error* current_error() noexcept;
 
@@ -28,15 +31,14 @@ class DefaultArithmetic {
   std::fenv_t callers_{};
 };
 
+// Runs the action on the calling thread, but on a stack as large as a program's, since the caller's may be a
+// fibre's. Gives the error that it throws.
+tir_error* on_large_stack(void (*action)(const void* closure), const void* closure) noexcept;
+
 template <class Action>
 tir_error* guarded(const Action& action) noexcept {
   const DefaultArithmetic arithmetic;
-  try {
-    action();
-    return nullptr;
-  } catch (...) {
-    return current_error();
-  }
+  return on_large_stack([](const void* closure) { (*static_cast<const Action*>(closure))(); }, &action);
 }
 
 template <class T>
