@@ -8,6 +8,24 @@
 namespace tensir::lower {
 namespace {
 
+// The buffers in which the body of a masked branch leaves zeros, or what an active lane has, in all idle
+// lanes.
+std::set<BufferId> harmless_in_idle_lanes(const Statements& body) {
+  std::set<BufferId> harmless;
+  std::set<BufferId> others;
+  for_each_statement(body, [&](const Statement& statement) {
+    if (const auto* nest = std::get_if<Nest>(&statement.node)) {
+      const bool sums_zeros = nest->mask == none && std::holds_alternative<SumBody>(nest->body);
+      (sums_zeros ? harmless : others).insert(nest->result.buffer);
+    } else if (const auto* transfer = std::get_if<Transfer>(&statement.node)) {
+      const bool gathers = transfer->direction == Transfer::Direction::in;
+      (gathers ? harmless : others).insert((gathers ? transfer->copy : transfer->home).buffer);
+    }
+  });
+  for (const BufferId id : others) harmless.erase(id);
+  return harmless;
+}
+
 class Expander {
  public:
   explicit Expander(Expansion& expansion) : x_(expansion) {}
@@ -117,7 +135,10 @@ class Expander {
     const bool masks = x_.program.item_axis != none && x_.program.buffers[branch.condition].varies;
     const Var condition =
         masks ? any_lane(block, branch.condition) : x_.load(block, {branch.condition, {}}, {});
+    const Expansion::MaskedBranch outer = x_.branch;
+    if (masks) x_.branch = {branch.condition, harmless_in_idle_lanes(branch.then_body)};
     block.push_back({If{condition, expand(branch.then_body), expand(branch.else_body)}});
+    x_.branch = outer;
     return block;
   }
 
@@ -138,7 +159,8 @@ std::int64_t items_of_body(const Program& program) {
 }
 
 // A lane without an item repeats the nearest item. In a later pass than that item's, it would see a mix of
-// its values from before and after, and could compute an index that the item never does.
+// its values from before and after, and could compute an index, or raise an exception, that the item never
+// does.
 Block unless_outside_range(Expansion& x, Block body) {
   Block block;
   const Var first = x.value_of(block, x.current_item());
@@ -159,9 +181,12 @@ Kernel expand(const Program& program, const Zeros& zeros, const Memory& memory, 
   kernel.own_bytes = memory.own_bytes;
   std::set<int> in_place;
   bool follows_data = false;
+  bool writes_elsewhere = false;
   for_each_access_in(program.body, [&](const Access& access) {
     const Buffer& buffer = program.buffers[access.buffer];
     if (is_in_place(program, buffer)) in_place.insert(buffer.argument);
+    writes_elsewhere = writes_elsewhere || (buffer.home == Home::argument && !is_in_place(program, buffer) &&
+                                            program.parameters[buffer.argument].written);
     follows_data =
         follows_data || buffer.item != none || buffer.scalar == ir::ScalarType::truth || !is_static(access);
   });
@@ -177,7 +202,8 @@ Kernel expand(const Program& program, const Zeros& zeros, const Memory& memory, 
   expansion.point_to_items(passes.body, passes.end > 1 ? passes.counter : none);
   append(passes.body, Expander(expansion).expand(program.body));
   if (passes.end > 1) {
-    if (follows_data) passes.body = unless_outside_range(expansion, std::move(passes.body));
+    if (follows_data || writes_elsewhere)
+      passes.body = unless_outside_range(expansion, std::move(passes.body));
     kernel.body.push_back({std::move(passes)});
   } else {
     kernel.body = std::move(passes.body);

@@ -5,6 +5,49 @@
 #include "lower/expand/register_tile.h"
 
 namespace tensir::lower {
+namespace {
+
+bool may_reach(const Program& program, const Coordinate& coordinate, std::int64_t index) {
+  std::int64_t last = coordinate.offset;
+  for (const auto& [axis, factor] : coordinate.axes)
+    last += (program.extents[axis] - 1) * std::max<std::int64_t>(factor, 0);
+  return last >= index || !coordinate.scalars.empty();
+}
+
+// Then each product has a factor whose idle lanes are zero.
+bool pads_with_zeros(const Program& program, const Nest& nest, std::size_t mode) {
+  const auto* sum = std::get_if<SumBody>(&nest.body);
+  const AxisId axis = nest.vector_axis;
+  if (sum == nullptr || nest.call || axis == none || axis == nest.clustered) return false;
+  const auto moves_along = [&](const Coordinate& coordinate) {
+    return std::ranges::any_of(coordinate.axes, [&](const auto& term) { return term.first == axis; });
+  };
+  const Coordinate& own = nest.result.coordinates[mode];
+  return own.axes == along(axis).axes && own.scalars.empty() &&
+         std::ranges::count_if(nest.result.coordinates, moves_along) == 1 &&
+         std::ranges::all_of(sum->terms, [&](const Term& term) { return uses(program, term, axis); });
+}
+
+// The index up to which a mode of a temporary has zeros after its last entry, once that entry is written.
+std::int64_t end_of_zero_padding(const Program& program, const Memory& memory, BufferId id,
+                                 std::size_t mode) {
+  const std::int64_t extent = program.buffers[id].extents[mode];
+  const std::int64_t room = memory.buffers[id].modes[mode][0].count;
+  std::int64_t end = INT64_MAX;
+  for_each_nest(program.body, [&](const Nest& nest) {
+    if (nest.result.buffer != id || !may_reach(program, nest.result.coordinates[mode], extent - 1)) return;
+    std::int64_t written = extent;
+    if (pads_with_zeros(program, nest, mode)) {
+      const std::int64_t last_vector = nest.result.coordinates[mode].offset +
+                                       (program.extents[nest.vector_axis] - 1) / nest.lanes * nest.lanes;
+      if (last_vector % room + nest.lanes <= room) written = last_vector + nest.lanes;
+    }
+    end = std::min(end, written);
+  });
+  return end == INT64_MAX ? extent : end;
+}
+
+}  // namespace
 
 Expansion::Expansion(const Program& expanded, const Zeros& known_zeros, const Memory& planned, int width)
     : program(expanded),
@@ -119,7 +162,8 @@ Address Expansion::start_of(BufferId id) const {
           {memory.buffers[id].start, {}}};
 }
 
-// Whether the lanes past the last index fall on padding of our own.
+// Whether the lanes past the last index fall on padding of our own, which holds zeros if the shape needs
+// that.
 bool Expansion::has_padding(const Access& access, VectorShape shape) {
   const Buffer& buffer = program.buffers[access.buffer];
   if (buffer.home == Home::argument || !buffer.strides.empty()) return false;
@@ -132,10 +176,15 @@ bool Expansion::has_padding(const Access& access, VectorShape shape) {
     const auto moves_along = [&](const Coordinate& other) {
       return std::ranges::any_of(other.axes, [&](const auto& term) { return term.first == shape.axis; });
     };
-    return coordinate.axes[0].second == 1 && std::ranges::count_if(access.coordinates, moves_along) == 1 &&
-           !levels.empty() && levels[0].divisor == 1 && levels[0].stride == 1 &&
-           index + shape.count == buffer.extents[mode] &&
-           index % levels[0].count + shape.lanes <= levels[0].count;
+    const bool fits = coordinate.axes[0].second == 1 &&
+                      std::ranges::count_if(access.coordinates, moves_along) == 1 && !levels.empty() &&
+                      levels[0].divisor == 1 && levels[0].stride == 1 &&
+                      index + shape.count == buffer.extents[mode] &&
+                      index % levels[0].count + shape.lanes <= levels[0].count;
+    if (!fits || shape.takes_any_idle_lanes || buffer.home == Home::constant) return fits;
+    const auto [end, is_new] = ends_of_zero_padding_.try_emplace({access.buffer, mode});
+    if (is_new) end->second = end_of_zero_padding(program, memory, access.buffer, mode);
+    return index + shape.lanes <= end->second;
   }
   return false;
 }
@@ -189,10 +238,25 @@ Var Expansion::load(Block& block, const Access& access, VectorShape shape, bool 
   const Var result = fresh();
   stable = stable && !written_in_hoisting_loop.contains(access.buffer);
   block.push_back({Load{result, type, std::move(place->first), std::move(place->second), stable}});
-  return result;
+  const bool is_harmless = shape.takes_any_idle_lanes || !ir::is_float(type.scalar) ||
+                           !program.buffers[access.buffer].varies || branch.harmless.contains(access.buffer);
+  return is_harmless ? result : masked(block, result, type, shape, 0);
+}
+
+Var Expansion::load_mask(Block& block, BufferId mask, VectorShape shape, ir::ScalarType like) {
+  return convert(block, load(block, {mask, {}}, shape), {program.buffers[mask].scalar, shape.lanes},
+                 truth_for(like));
+}
+
+Var Expansion::masked(Block& block, Var value, ValueType type, VectorShape shape, int idle) {
+  if (branch.mask == none || shape.axis != program.item_axis) return value;
+  const Var mask = load_mask(block, branch.mask, shape, type.scalar);
+  return compute(block, ir::ScalarOp::select, type, mask, value,
+                 literal(block, type, number_of(type.scalar, idle)));
 }
 
 void Expansion::store(Block& block, const Access& access, VectorShape shape, Var value, ValueType type) {
+  shape.takes_any_idle_lanes = true;
   auto place = locate(access, shape);
   if (!place) return;
   const Var stored = convert(block, value, type, stored_type(access));
@@ -204,8 +268,8 @@ void Expansion::store_result(Block& block, const Nest& nest, VectorShape shape, 
   if (nest.mask != none) {
     value = convert(block, value, type, stored_type(nest.result));
     type.scalar = stored_type(nest.result);
-    const Var mask = convert(block, load(block, {nest.mask, {}}, shape),
-                             {program.buffers[nest.mask].scalar, shape.lanes}, truth_for(type.scalar));
+    const Var mask = load_mask(block, nest.mask, shape, type.scalar);
+    shape.takes_any_idle_lanes = true;
     value = compute(block, ir::ScalarOp::select, type, mask, value, load(block, nest.result, shape, false));
   }
   store(block, nest.result, shape, value, type);

@@ -13,6 +13,7 @@ struct VectorShape {
   AxisId axis = none;
   int lanes = 1;
   int count = 1;
+  bool takes_any_idle_lanes = false;  // so a load need not make them harmless
 };
 
 // Expansion always stands at one point with known indices. In a loop that stays a loop, that is its first
@@ -27,6 +28,12 @@ class Expansion {
     AxisId axis = none;
     std::int64_t step = 1;
     Var counter = none;
+  };
+
+  // The innermost branch that only some items of a block take.
+  struct MaskedBranch {
+    BufferId mask = none;
+    std::set<BufferId> harmless{};  // in the other items' lanes
   };
 
   Expansion(const Program& expanded, const Zeros& known_zeros, const Memory& planned, int width);
@@ -48,6 +55,8 @@ class Expansion {
   Var convert(Block& block, Var value, ValueType from, ir::ScalarType to);
   Var compute(Block& block, ir::ScalarOp op, ValueType type, Var a, Var b = none, Var c = none);
   Var literal(Block& block, ValueType type, ir::Number value);
+  // With `idle` in the lanes of the items that skip the current branch.
+  Var masked(Block& block, Var value, ValueType type, VectorShape shape, int idle);
   Var value_of(Block& block, const Index& index);
   // Whether any of the items from `first` to `last` is in the call's range.
   Var meets_range(Block& block, Var first, Var last);
@@ -69,16 +78,19 @@ class Expansion {
   std::vector<std::int64_t> point;
   std::vector<Counted> counted;
   std::set<BufferId> written_in_hoisting_loop;  // by any of the nests that share it
+  MaskedBranch branch;
   // Sibling blocks start from the same number, so alike iterations come out with the same variables.
   Var next_variable;
 
  private:
   bool has_padding(const Access& access, VectorShape shape);
+  Var load_mask(Block& block, BufferId mask, VectorShape shape, ir::ScalarType like);
   // Nothing if no lane has an entry.
   std::optional<std::pair<Address, Lanes>> locate(const Access& access, VectorShape shape);
 
   std::map<BufferId, Var> pointers_;
   std::map<BufferId, Var> index_values_;
+  std::map<std::pair<BufferId, std::size_t>, std::int64_t> ends_of_zero_padding_;
   std::vector<std::int64_t> indices_;
   Var pass_ = none;
   std::int64_t variables_made_ = 0;

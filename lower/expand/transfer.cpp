@@ -56,7 +56,7 @@ class Mover {
     const std::vector<Chunk> chunks = choose_chunks(offsets);
 
     Block block;
-    if (!has_evenly_spaced_lanes()) {
+    if (!has_evenly_spaced_lanes() && !adds()) {
       block.push_back({section(chunks, &Mover::add_lanes)});
       return block;
     }
@@ -65,8 +65,11 @@ class Mover {
     item.offset += block_items(x_.program) - 1;
     // With its ends swapped, a block meets the range only if it lies within.
     If choice{x_.meets_range(block, x_.value_of(block, item), lowest), {}, {}};
-    choice.then_body.push_back({section(chunks, &Mover::add_evenly_spaced_lanes)});
-    choice.else_body.push_back({section(chunks, &Mover::add_lanes)});
+    choice.then_body.push_back(
+        {section(chunks, has_evenly_spaced_lanes() ? &Mover::add_evenly_spaced_lanes
+                                                   : &Mover::add_lanes_of_full_block)});
+    choice.else_body.push_back(
+        {section(chunks, adds() ? &Mover::add_lanes_of_partial_sum : &Mover::add_lanes)});
     block.push_back({std::move(choice)});
     return block;
   }
@@ -75,9 +78,12 @@ class Mover {
   struct Lane {
     Address start;
     Var writes = none;  // a condition, unless it always does
+    Var addend = none;  // points to what it adds to, unless that is `start`
   };
 
   [[nodiscard]] std::int64_t size() const { return ir::size_of(home_.scalar); }
+
+  [[nodiscard]] bool adds() const { return transfer_.direction == Transfer::Direction::add; }
 
   [[nodiscard]] bool fills_line(int lanes) const { return lanes * size() == cache_line; }
 
@@ -161,6 +167,27 @@ class Mover {
     block.push_back({pointer});
     for (int lane = 0; lane < type_.lanes; ++lane)
       lanes_.push_back({{pointer.result, {lane * group_->parameter * size(), {}}}});
+  }
+
+  Var point_to_item(Block& block, int lane, ItemPointer::Outside outside) {
+    Index item = x_.current_item();
+    add_to(item, {lane, {{square_, type_.lanes}}}, 1);
+    const ItemPointer pointer{x_.fresh(), home_.argument, item, outside, x_.memory.spare};
+    block.push_back({pointer});
+    return pointer.result;
+  }
+
+  void add_lanes_of_full_block(Block& block) {
+    for (int lane = 0; lane < type_.lanes; ++lane)
+      lanes_.push_back({{point_to_item(block, lane, ItemPointer::Outside::allowed), {}}});
+  }
+
+  // The spare item may hold signalling NaNs, so a lane without an item adds to the values of the nearest.
+  void add_lanes_of_partial_sum(Block& block) {
+    for (int lane = 0; lane < type_.lanes; ++lane) {
+      const Var start = point_to_item(block, lane, ItemPointer::Outside::spare);
+      lanes_.push_back({{start, {}}, none, point_to_item(block, lane, ItemPointer::Outside::nearest)});
+    }
   }
 
   void add_lanes(Block& block) {
@@ -280,9 +307,11 @@ class Mover {
       rows[row] = row < chunk.count ? load(block, type_, in_copy(chunk.offset + row), type_.lanes) : rows[0];
     }
     transpose(x_, block, type_, rows);
-    for (int lane = 0; lane < type_.lanes && transfer_.direction == Transfer::Direction::add; ++lane) {
-      rows[lane] = x_.compute(block, ir::ScalarOp::add, type_, rows[lane],
-                              load(block, type_, at_home(lane, chunk), chunk.count));
+    for (int lane = 0; lane < type_.lanes && adds(); ++lane) {
+      Address old = at_home(lane, chunk);
+      if (lanes_[lane].addend != none) old.pointer = lanes_[lane].addend;
+      rows[lane] =
+          x_.compute(block, ir::ScalarOp::add, type_, rows[lane], load(block, type_, old, chunk.count));
     }
     for (int lane = 0; lane < type_.lanes; ++lane) {
       Op store{Store{rows[lane], type_, at_home(lane, chunk), first(chunk.count)}};
