@@ -1,3 +1,4 @@
+add_subdirectory(embedding)
 add_subdirectory(random)
 
 tensir_library(conformance
