@@ -168,6 +168,7 @@ function(_tensir_add_kernels name)
     endif()
   endif()
   list(FILTER environment EXCLUDE REGEX "=$")
+  _tensir_append_library_environment(environment ${ARG_BACKEND} ${ARG_LIBRARIES})
   add_custom_target(${name}_tune
     COMMAND "${CMAKE_COMMAND}" -E env ${environment}
       "${CMAKE_COMMAND}" "-DNAME=${name}" "-DPROGRAM=${program}" "-DSOURCES=${sources}" "-DFUNCTIONS=${ARG_FUNCTIONS}"
