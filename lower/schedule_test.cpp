@@ -30,6 +30,59 @@ TEST_CASE("a schedule reads back as written, and as people save it") {
   CHECK(to_text(example.schedule("\r\n; why\r\n\tvectorize  %t i ; lanes\r\nregisters %t j=3")) == text);
 }
 
+TEST_CASE("every form of every step reads into its fields, and is written as it was") {
+  const Example example(chain);
+  const std::string lines = R"(accumulate a b c
+cluster a i
+collapse a j i
+copy a %M
+fuse a into b at j
+hoist a i
+interchange a i j k
+library a eigen
+lookahead a i
+lookahead a i 1
+pack a %M
+pack a %M at j
+parallel a i
+prefetch %X
+prefetch %X %Y ahead 2 into l1 from 100
+registers a j=3 i=2
+reorder a before b
+reorder a after b
+roll a 2
+share a k 3
+specialize a
+split a j
+store @K dense
+store @K sparse
+structural a i
+tile a j 3
+unroll a k
+unroll a k 2
+vectorize a i
+vectorize items i 2
+vectorize items 4
+
+device
+map thread
+map thread threads 64
+map team items 2 threads 64 scratch 128
+overlap
+prefetch %X %Y
+spread 100
+stage %X %Y
+)";
+  const Schedule schedule = example.schedule(lines);
+  CHECK(to_text(schedule).ends_with("\n\n" + lines));
+  CHECK(contains(schedule.steps, Step(step::Prefetch{{"%X", "%Y"}, 2, true, 100})));
+  CHECK(contains(schedule.steps, Step(step::Reorder{"a", step::Reorder::after, "b"})));
+  CHECK(contains(schedule.steps, Step(step::Vectorize{"items", "i", 2})));
+  CHECK(contains(schedule.steps, Step(step::VectorizeItems{4})));
+  CHECK(example.schedule("device\nmap team scratch 128 threads 64 items 2").device_steps ==
+        std::vector<DeviceStep>{step::Map{Mapping::team, 2, 64, 128}});
+}
+
 TEST_CASE("stored schedules keep their fingerprint") {
   const Example example(
       "define @f(%a: memref<f64x2>, %b: memref<f64x2>) {\n"
@@ -81,6 +134,10 @@ TEST_CASE("a step that is not legal is refused with its place and the reason") {
       {"prefetch %M", "not a group"},
       {"accumulate %y#2 %y", "does not follow"},
       {"accumulate %t %y", "write different entries"},
+      {"accumulate %y %y#2 %y#2", "does not follow"},
+      {"accumulate %y %y#2 again", "cannot move past"},
+      {"interchange %y k j\naccumulate %y %y#2", "several terms"},
+      {"pack round %y at k", "narrower result"},
       {"accumulate %y#2 again", "cannot move past"},
       {"accumulate again scale", "not the literal 1"},
       {"accumulate %y %y#2\ninterchange %y k j", "several terms"},

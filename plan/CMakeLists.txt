@@ -31,4 +31,5 @@ target_compile_options(tensir_plan PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-u
 tensir_test(plan USES tensir_plan SOURCES
   large_nests_test.cpp
   limits_test.cpp
+  planner_test.cpp
 )

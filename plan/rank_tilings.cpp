@@ -29,7 +29,11 @@ class Pricer {
         untiled_(untiled),
         zeros_(analyze_zeros(program_)),
         memory_(plan_memory(program_)),
-        scratch_({program_, target.vector_bytes}) {}
+        expansion_(program_, zeros_, memory_, target.vector_bytes),
+        scratch_({program_, target.vector_bytes}) {
+    Block pointers;
+    expansion_.point_to_items(pointers, none);
+  }
 
   RankedTilings run() {
     RankedTilings priced;
@@ -92,11 +96,9 @@ class Pricer {
   }
 
   Block expanded(const Statement& statement) {
-    Expansion expansion(program_, zeros_, memory_, target_.vector_bytes);
-    Block pointers;
-    expansion.point_to_items(pointers, none);
-    Block block = expand_statement(expansion, statement);
-    optimize_ops(block, expansion.next_variable);
+    expansion_.start_anew(statement);
+    Block block = expand_statement(expansion_, statement);
+    optimize_ops(block, expansion_.next_variable);
     return block;
   }
 
@@ -196,6 +198,7 @@ class Pricer {
   const Untiled& untiled_;
   Zeros zeros_;
   Memory memory_;
+  Expansion expansion_;                 // one for all nests, since making it takes a pass over the function
   std::map<StatementId, double> runs_;  // how often each runs for one block
   std::int64_t ops_ = 0;                // of the nests with their best tilings
   ScheduledLoops scratch_;              // holds one nest at a time

@@ -5,6 +5,7 @@
 
 #include "lower/analysis/invariants.h"
 #include "lower/loops/queries.h"
+#include "lower/steps/accumulate.h"
 #include "plan/large_nests.h"
 #include "plan/large_product.h"
 #include "plan/long_sums.h"
@@ -165,6 +166,13 @@ bool is_long_enough(const std::vector<std::int64_t>& depths, std::int64_t next_d
   return next_depth > 1 && (depths.size() >= 4 || (depths.size() == 3 && depths.back() != next_depth));
 }
 
+// Applies the step if it is legal, to loops that serve only to try further ones.
+bool merges(ScheduledLoops& trial, const step::Accumulate& step) {
+  if (why_illegal(trial, step)) return false;
+  accumulate_leaving_gaps(trial, step);
+  return true;
+}
+
 }  // namespace
 
 std::vector<step::Accumulate> accumulations(const ScheduledLoops& loops, LongRuns long_runs) {
@@ -173,7 +181,7 @@ std::vector<step::Accumulate> accumulations(const ScheduledLoops& loops, LongRun
   std::map<BufferId, std::vector<std::string>> runs;
   std::vector<step::Accumulate> pairs;
   std::map<std::string, std::vector<std::string>> whole_runs;  // by their first nest
-  ScheduleBuilder by_pairs(loops);
+  ScheduledLoops by_pairs = loops;
   for_each_nest(program.body, [&](const Nest& nest) {
     std::vector<std::string>& run = runs[nest.result.buffer];
     // Only a single term can be blocked for the caches.
@@ -181,7 +189,7 @@ std::vector<step::Accumulate> accumulations(const ScheduledLoops& loops, LongRun
     const std::int64_t depth = summed_points(program, nest);
     const bool is_cut =
         stays_alone || (long_runs == LongRuns::cut && is_long_enough(depths[nest.result.buffer], depth));
-    if (!run.empty() && !is_cut && by_pairs.add_if_legal(step::Accumulate{{run.front(), nest.name}})) {
+    if (!run.empty() && !is_cut && merges(by_pairs, {{run.front(), nest.name}})) {
       pairs.push_back({{run.front(), nest.name}});
     } else {
       run.clear();
@@ -195,10 +203,10 @@ std::vector<step::Accumulate> accumulations(const ScheduledLoops& loops, LongRun
   });
   // One step for each run reads better than one for each pair, where it does the same.
   std::vector<step::Accumulate> joined;
-  ScheduleBuilder by_runs(loops);
+  ScheduledLoops by_runs = loops;
   for (const step::Accumulate& pair : pairs) {
     const std::vector<std::string>& run = whole_runs.at(pair.nests.front());
-    if (run.back() == pair.nests.back() && !by_runs.add_if_legal(joined.emplace_back(step::Accumulate{run})))
+    if (run.back() == pair.nests.back() && !merges(by_runs, joined.emplace_back(step::Accumulate{run})))
       return pairs;
   }
   return joined;

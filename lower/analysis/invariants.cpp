@@ -23,6 +23,7 @@ std::vector<BufferId> find_invariants(const Program& program) {
   });
 
   std::vector<BufferId> found;
+  std::vector<bool> is_found(program.buffers.size());
   for (const Statement& statement : program.body) {
     const auto* nest = std::get_if<Nest>(&statement.node);
     const BufferId result = nest != nullptr ? nest->result.buffer : none;
@@ -30,15 +31,15 @@ std::vector<BufferId> find_invariants(const Program& program) {
     for (const BufferId id : effects_of(program, statement).reads) {
       if (id == result) continue;
       if (writers_left[id] > 0) ruled_out.insert(id);
-      reads_the_same =
-          reads_the_same && (is_shared_input(program, program.buffers[id]) || contains(found, id));
+      reads_the_same = reads_the_same && (is_shared_input(program, program.buffers[id]) || is_found[id]);
     }
     if (nest == nullptr) continue;
     const Buffer& buffer = program.buffers[result];
     const bool has_lanes = buffer.varies && program.item_axis != none;
     if (!reads_the_same || has_lanes || buffer.home != Home::temporary || entry_count(buffer) > most_entries)
       ruled_out.insert(result);
-    if (--writers_left[result] == 0 && !ruled_out.contains(result)) found.push_back(result);
+    is_found[result] = --writers_left[result] == 0 && !ruled_out.contains(result);
+    if (is_found[result]) found.push_back(result);
   }
   return found;
 }

@@ -12,7 +12,9 @@ namespace {
 using testing::Example;
 
 DeviceKernel on_device(const Example& example, const std::string& steps) {
-  return lower_for_device(example.module, example.function(), example.schedule("device\n" + steps));
+  return lower_for_device(
+      example.module, example.function(),
+      plan::with_device_part(example.schedule("device\n" + steps), example.module, example.function()));
 }
 
 std::string form_of(const Example& example, const std::string& steps) {

@@ -48,15 +48,16 @@ void reach_own_slot(Tasks& tasks, const std::map<Var, std::int64_t>& slot_stride
 }
 
 void mark_stable_loads(Block& body, const std::vector<Parameter>& parameters) {
-  std::set<Var> read_only;
-  for (Var pool = given::pool({}); pool < given::argument(0); ++pool) read_only.insert(pool);
-  for (int position = 0; position < std::ssize(parameters); ++position) {
-    if (!parameters[position].written) read_only.insert(given::argument(position));
-  }
+  std::set<Var> read_only_items;
+  const auto is_read_only = [&](Var pointer) {
+    if (pointer < given::argument(0)) return pointer >= given::pool({});
+    const auto position = static_cast<std::size_t>((pointer - given::argument(0)) / 2);
+    return position < parameters.size() ? !parameters[position].written : read_only_items.contains(pointer);
+  };
   for_each_op(body, [&](Op& op) {
     const auto* item = std::get_if<ItemPointer>(&op.node);
-    if (item != nullptr && !parameters[item->argument].written) read_only.insert(item->result);
-    if (auto* load = std::get_if<Load>(&op.node)) load->stable = read_only.contains(load->address.pointer);
+    if (item != nullptr && !parameters[item->argument].written) read_only_items.insert(item->result);
+    if (auto* load = std::get_if<Load>(&op.node)) load->stable = is_read_only(load->address.pointer);
   });
 }
 

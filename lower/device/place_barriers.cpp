@@ -4,6 +4,72 @@
 namespace tensir::lower {
 namespace {
 
+using Box = decltype(Touch::box);
+
+bool intersect(const Box& a, const Box& b) {
+  for (std::size_t mode = 0; mode < a.size(); ++mode) {
+    if (a[mode].second <= b[mode].first || b[mode].second <= a[mode].first) return false;
+  }
+  return true;
+}
+
+// Whether every entry that both touch and one writes is touched by the same thread in both.
+bool keeps_its_threads(const Phase& a, const Phase& b) {
+  if (a.kind == Phase::Kind::serial) return b.kind == Phase::Kind::serial;
+  if (&a != &b || a.kind != Phase::Kind::tiles) return false;
+  const auto& nest = std::get<Nest>(a.statements[0]->node);
+  bool fixed = true;
+  for_each_access(nest, [&](const Access& access) {
+    fixed = fixed && (access.buffer != nest.result.buffer || is_static(access));
+  });
+  return fixed;
+}
+
+// The reads or the writes since the last barrier, by buffer and by address, so that a phase need not be
+// compared with each before it.
+class OpenTouches {
+ public:
+  void add(const Phase& phase, const Touch& touch, const DeviceArray* array) {
+    const auto [found, is_new] = by_buffer_.try_emplace(touch.buffer, OfBuffer{touch.box});
+    OfBuffer& own = found->second;
+    own.boxes.emplace_back(&phase, &touch.box);
+    for (std::size_t mode = 0; mode < touch.box.size(); ++mode) {
+      own.hull[mode] = {std::min(own.hull[mode].first, touch.box[mode].first),
+                        std::max(own.hull[mode].second, touch.box[mode].second)};
+    }
+    if (!is_new || array == nullptr) return;
+    by_start_.emplace(array->start, array);
+    longest_ = std::max(longest_, array->bytes);
+  }
+
+  // Whether another thread may have touched the same entries, or the same memory as another temporary.
+  [[nodiscard]] bool meet(const Phase& phase, const Touch& touch, const DeviceArray* array) const {
+    const auto own = by_buffer_.find(touch.buffer);
+    const auto is_met = [&](const auto& earlier) {
+      return intersect(*earlier.second, touch.box) && !keeps_its_threads(*earlier.first, phase);
+    };
+    if (own != by_buffer_.end() && intersect(own->second.hull, touch.box) &&
+        std::ranges::any_of(own->second.boxes, is_met))
+      return true;
+    if (array == nullptr) return false;
+    return std::any_of(by_start_.lower_bound(array->start - longest_),
+                       by_start_.lower_bound(array->start + array->bytes), [&](const auto& entry) {
+                         const DeviceArray& other = *entry.second;
+                         return &other != array && other.space == array->space &&
+                                array->start < other.start + other.bytes;
+                       });
+  }
+
+ private:
+  struct OfBuffer {
+    Box hull;
+    std::vector<std::pair<const Phase*, const Box*>> boxes{};
+  };
+  std::map<BufferId, OfBuffer> by_buffer_;
+  std::multimap<std::int64_t, const DeviceArray*> by_start_;
+  std::int64_t longest_ = 0;  // of those arrays
+};
+
 class BarrierPlacer {
  public:
   explicit BarrierPlacer(TeamPlan& plan) : plan_(plan) {}
@@ -21,57 +87,27 @@ class BarrierPlacer {
   }
 
  private:
+  // Null until the temporary has its storage.
+  [[nodiscard]] const DeviceArray* array_of(const Touch& touch) const {
+    const auto found = plan_.storage.places.find(touch.buffer);
+    return found == plan_.storage.places.end() ? nullptr : &found->second.array;
+  }
+
   void visit(Phase& phase) {
-    phase.after_barrier =
-        phase.after_barrier || std::ranges::any_of(unsynchronized_, [&](const Phase* earlier) {
-          return conflicts(*earlier, phase);
-        });
-    if (phase.after_barrier) unsynchronized_.clear();
-    unsynchronized_.insert(&phase);
-  }
-
-  // Whether every entry that both touch and one writes is touched by the same thread in both.
-  static bool keeps_its_threads(const Phase& a, const Phase& b) {
-    if (a.kind == Phase::Kind::serial) return b.kind == Phase::Kind::serial;
-    if (&a != &b || a.kind != Phase::Kind::tiles) return false;
-    const auto& nest = std::get<Nest>(a.statements[0]->node);
-    bool fixed = true;
-    for_each_access(nest, [&](const Access& access) {
-      fixed = fixed && (access.buffer != nest.result.buffer || is_static(access));
-    });
-    return fixed;
-  }
-
-  static bool intersect(const Touch& a, const Touch& b) {
-    for (std::size_t mode = 0; mode < a.box.size(); ++mode) {
-      if (a.box[mode].second <= b.box[mode].first || b.box[mode].second <= a.box[mode].first) return false;
+    phase.after_barrier = phase.after_barrier || std::ranges::any_of(phase.touches, [&](const Touch& touch) {
+                            return writes_.meet(phase, touch, array_of(touch)) ||
+                                   (touch.writes && reads_.meet(phase, touch, array_of(touch)));
+                          });
+    if (phase.after_barrier) reads_ = writes_ = {};
+    for (const Touch& touch : phase.touches) {
+      if (!plan_.locals.contains(touch.buffer))
+        (touch.writes ? writes_ : reads_).add(phase, touch, array_of(touch));
     }
-    return true;
-  }
-
-  [[nodiscard]] bool share_memory(BufferId a, BufferId b) const {
-    const auto& places = plan_.storage.places;
-    if (!places.contains(a) || !places.contains(b)) return false;
-    const DeviceArray& x = places.at(a).array;
-    const DeviceArray& y = places.at(b).array;
-    return x.space == y.space && x.start < y.start + y.bytes && y.start < x.start + x.bytes;
-  }
-
-  [[nodiscard]] bool conflicts(const Phase& earlier, const Phase& later) const {
-    const bool same_threads = keeps_its_threads(earlier, later);
-    for (const Touch& a : earlier.touches) {
-      if (plan_.locals.contains(a.buffer)) continue;
-      for (const Touch& b : later.touches) {
-        if (!a.writes && !b.writes) continue;
-        if (a.buffer == b.buffer ? !same_threads && intersect(a, b) : share_memory(a.buffer, b.buffer))
-          return true;
-      }
-    }
-    return false;
   }
 
   TeamPlan& plan_;
-  std::set<const Phase*> unsynchronized_;
+  OpenTouches reads_;
+  OpenTouches writes_;
 };
 
 }  // namespace

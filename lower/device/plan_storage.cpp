@@ -1,3 +1,5 @@
+#include <tuple>
+
 #include "lower/device/phases.h"
 #include "lower/loops/queries.h"
 
@@ -47,35 +49,54 @@ Storage::Place lay_out(const Buffer& buffer, const std::vector<std::int64_t>& ex
   return place;
 }
 
-// When a temporary needs its memory, in stretches between barriers.
-std::pair<int, int> stretches_of(const Lifetime& lifetime, const std::vector<Phase>& phases) {
-  std::pair<int, int> alive(INT32_MAX, 0);
+// For each phase, how many barriers are before it.
+std::vector<int> stretches_of(const std::vector<Phase>& phases) {
+  std::vector<int> stretches;
   int stretch = 0;
-  for (const Phase& phase : phases) {
-    stretch += phase.after_barrier ? 1 : 0;
-    if (phase.last >= lifetime.first && phase.first <= lifetime.last)
-      alive = {std::min(alive.first, stretch), stretch};
-  }
-  return alive;
+  for (const Phase& phase : phases) stretches.push_back(stretch += phase.after_barrier ? 1 : 0);
+  return stretches;
 }
 
-struct Tenant {
+// When a temporary that some phase touches needs its memory, in stretches between barriers.
+std::pair<int, int> alive_in(const Lifetime& lifetime, const std::vector<Phase>& phases,
+                             const std::vector<int>& stretches) {
+  const auto first = std::ranges::lower_bound(phases, lifetime.first, {}, &Phase::last);
+  const auto end = std::ranges::upper_bound(phases, lifetime.last, {}, &Phase::first);
+  return {stretches.at(first - phases.begin()), stretches.at(end - phases.begin() - 1)};
+}
+
+struct LiveArray {
   DeviceArray* array = nullptr;
   std::pair<int, int> alive;
 };
 
-// `alike` keeps scalars of different sizes apart, so that each byte stays with one item.
-std::int64_t first_fit(const Tenant& tenant, const std::multimap<std::int64_t, Tenant>& placed,
-                       std::int64_t alignment, bool alike) {
-  std::int64_t start = 0;
-  for (const auto& [begin, other] : placed) {
-    const bool apart = other.alive.second < tenant.alive.first || tenant.alive.second < other.alive.first;
-    if (apart && (!alike || ir::size_of(other.array->scalar) == ir::size_of(tenant.array->scalar))) continue;
-    if (start + tenant.array->bytes <= begin) break;
-    start = std::max(start, round_up(begin + other.array->bytes, alignment));
+// The arrays in one memory space. Those at one place are kept together, so that a long chain of temporaries
+// that take turns there is as quick to pass as one.
+class FirstFit {
+ public:
+  // `alike` keeps scalars of different sizes apart, so that each byte stays with one item.
+  [[nodiscard]] std::int64_t start_for(const LiveArray& live, std::int64_t alignment, bool alike) const {
+    std::int64_t start = 0;
+    for (const auto& [place, lives] : places_) {
+      const auto [begin, bytes, scalar_bytes] = place;
+      const auto next = lives.lower_bound(live.alive.first);
+      const bool apart = next == lives.end() || live.alive.second < next->second;
+      if (apart && (!alike || scalar_bytes == ir::size_of(live.array->scalar))) continue;
+      if (start + live.array->bytes <= begin) break;
+      start = std::max(start, round_up(begin + bytes, alignment));
+    }
+    return start;
   }
-  return start;
-}
+
+  void add(const LiveArray& live) {
+    const DeviceArray& array = *live.array;
+    places_[{array.start, array.bytes, ir::size_of(array.scalar)}][live.alive.second] = live.alive.first;
+  }
+
+ private:
+  // By start, bytes and the size of a scalar: from the end of each life to its beginning.
+  std::map<std::tuple<std::int64_t, std::int64_t, int>, std::map<int, int>> places_;
+};
 
 }  // namespace
 
@@ -92,32 +113,32 @@ void plan_storage(const DeviceLoops& loops, TeamPlan& plan) {
       loops.mapping == Mapping::team && std::ranges::none_of(plan.phases, &Phase::spread);
 
   const std::set<BufferId> padded = used_across_columns(program, plan);
-  std::vector<Tenant> tenants;
+  const std::vector<int> stretches = stretches_of(plan.phases);
+  std::vector<LiveArray> arrays;
   for (auto& [id, extents] : extents_in_phases(program, plan)) {
     if (has_scratch && extents.size() > 1 && padded.contains(id)) extents[0] |= 1;
     const bool is_local = plan.locals.contains(id);
     storage.places[id] = lay_out(program.buffers[id], extents, is_local ? 1 : slots, slots_first);
     const Lifetime& lifetime = plan.lifetimes[id];
     if (is_local) continue;
-    tenants.push_back({&storage.places[id].array, storage.is_private
-                                                      ? std::pair(lifetime.first, lifetime.last)
-                                                      : stretches_of(lifetime, plan.phases)});
+    arrays.push_back({&storage.places[id].array, storage.is_private
+                                                     ? std::pair(lifetime.first, lifetime.last)
+                                                     : alive_in(lifetime, plan.phases, stretches)});
   }
 
   // The largest first, which leaves the fewest holes.
-  std::ranges::stable_sort(tenants, std::greater<>(),
-                           [](const Tenant& tenant) { return tenant.array->bytes; });
-  std::multimap<std::int64_t, Tenant> in_scratch;
-  std::multimap<std::int64_t, Tenant> in_workspace;
-  for (const Tenant& tenant : tenants) {
-    DeviceArray& array = *tenant.array;
+  std::ranges::stable_sort(arrays, std::greater<>(), [](const LiveArray& live) { return live.array->bytes; });
+  FirstFit in_scratch;
+  FirstFit in_workspace;
+  for (const LiveArray& live : arrays) {
+    DeviceArray& array = *live.array;
     const bool alike = storage.is_private && slots > 1;
     const std::int64_t row = slots * ir::size_of(array.scalar);
-    array.start = first_fit(tenant, in_scratch, alike ? row : widest, alike);
+    array.start = in_scratch.start_for(live, alike ? row : widest, alike);
     const bool fits = has_scratch && round_up(array.start + array.bytes, widest) <= usable_scratch(loops);
-    if (!fits) array.start = first_fit(tenant, in_workspace, alike ? row : gpu::line_bytes, alike);
+    if (!fits) array.start = in_workspace.start_for(live, alike ? row : gpu::line_bytes, alike);
     array.space = fits ? Space::scratch : Space::workspace;
-    (fits ? in_scratch : in_workspace).emplace(array.start, tenant);
+    (fits ? in_scratch : in_workspace).add(live);
     std::int64_t& total = fits ? storage.scratch_bytes : storage.workspace_bytes;
     total = std::max(total, round_up(array.start + array.bytes, fits ? widest : gpu::line_bytes));
   }

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "lower/expand/register_tile.h"
+#include <span>
 
 namespace tensir::lower {
 namespace {
@@ -29,13 +29,14 @@ bool pads_with_zeros(const Program& program, const Nest& nest, std::size_t mode)
 }
 
 // The index up to which a mode of a temporary has zeros after its last entry, once that entry is written.
-std::int64_t end_of_zero_padding(const Program& program, const Memory& memory, BufferId id,
-                                 std::size_t mode) {
+std::int64_t end_of_zero_padding(const Program& program, const Memory& memory, BufferId id, std::size_t mode,
+                                 const std::vector<const Nest*>& writers) {
   const std::int64_t extent = program.buffers[id].extents[mode];
   const std::int64_t room = memory.buffers[id].modes[mode][0].count;
   std::int64_t end = INT64_MAX;
-  for_each_nest(program.body, [&](const Nest& nest) {
-    if (nest.result.buffer != id || !may_reach(program, nest.result.coordinates[mode], extent - 1)) return;
+  for (const Nest* writer : writers) {
+    const Nest& nest = *writer;
+    if (!may_reach(program, nest.result.coordinates[mode], extent - 1)) continue;
     std::int64_t written = extent;
     if (pads_with_zeros(program, nest, mode)) {
       const std::int64_t last_vector = nest.result.coordinates[mode].offset +
@@ -43,7 +44,7 @@ std::int64_t end_of_zero_padding(const Program& program, const Memory& memory, B
       if (last_vector % room + nest.lanes <= room) written = last_vector + nest.lanes;
     }
     end = std::min(end, written);
-  });
+  }
   return end == INT64_MAX ? extent : end;
 }
 
@@ -57,6 +58,7 @@ Expansion::Expansion(const Program& expanded, const Zeros& known_zeros, const Me
       point(expanded.extents.size()),
       next_variable(given::argument(static_cast<int>(expanded.parameters.size()))) {
   for (const std::int64_t extent : program.extents) ranges.push_back({0, extent});
+  for_each_nest(program.body, [&](const Nest& nest) { writers_[nest.result.buffer].push_back(&nest); });
 }
 
 Var Expansion::fresh() {
@@ -73,6 +75,15 @@ Var Expansion::fresh() {
 void Expansion::enter(AxisId axis, Range range) {
   ranges[axis] = range;
   point[axis] = range.begin;
+}
+
+void Expansion::start_anew(const Statement& statement) {
+  variables_made_ = 0;
+  const auto enter_whole = [&](AxisId axis) { enter(axis, {0, program.extents[axis]}); };
+  if (program.item_axis != none) enter_whole(program.item_axis);
+  const std::span alone(&statement, 1);
+  for_each_access_in(alone,
+                     [&](const Access& access) { std::ranges::for_each(axes_of(access), enter_whole); });
 }
 
 Index Expansion::current_item() const {
@@ -183,7 +194,8 @@ bool Expansion::has_padding(const Access& access, VectorShape shape) {
                       index % levels[0].count + shape.lanes <= levels[0].count;
     if (!fits || shape.takes_any_idle_lanes || buffer.home == Home::constant) return fits;
     const auto [end, is_new] = ends_of_zero_padding_.try_emplace({access.buffer, mode});
-    if (is_new) end->second = end_of_zero_padding(program, memory, access.buffer, mode);
+    if (is_new)
+      end->second = end_of_zero_padding(program, memory, access.buffer, mode, writers_[access.buffer]);
     return index + shape.lanes <= end->second;
   }
   return false;
@@ -302,6 +314,12 @@ Var Expansion::literal(Block& block, ValueType type, ir::Number value) {
   const Var result = fresh();
   block.push_back({constant_of(result, type, {value})});
   return result;
+}
+
+ir::ScalarType truth_for(ir::ScalarType type) {
+  using enum ir::ScalarType;
+  const int size = ir::size_of(type);
+  return size == 8 ? i64 : (size == 4 ? i32 : (size == 2 ? i16 : i8));
 }
 
 }  // namespace tensir::lower

@@ -16,6 +16,9 @@ struct VectorShape {
   bool takes_any_idle_lanes = false;  // so a load need not make them harmless
 };
 
+// The integer type whose lanes are as wide, which holds the outcome of a comparison.
+ir::ScalarType truth_for(ir::ScalarType type);
+
 // Expansion always stands at one point with known indices. In a loop that stays a loop, that is its first
 // iteration, and addresses get a term for the counter.
 class Expansion {
@@ -40,6 +43,8 @@ class Expansion {
 
   Var fresh();
   void enter(AxisId axis, Range range);
+  // Before a nest or a transfer that is expanded alone, whatever was expanded earlier.
+  void start_anew(const Statement& statement);
   // Defines the pointer to each group's current items; `pass` counts the blocks within one interleaved block.
   void point_to_items(Block& block, Var pass);
   // The first item of the current block.
@@ -88,6 +93,7 @@ class Expansion {
   // Nothing if no lane has an entry.
   std::optional<std::pair<Address, Lanes>> locate(const Access& access, VectorShape shape);
 
+  std::map<BufferId, std::vector<const Nest*>> writers_;
   std::map<BufferId, Var> pointers_;
   std::map<BufferId, Var> index_values_;
   std::map<std::pair<BufferId, std::size_t>, std::int64_t> ends_of_zero_padding_;

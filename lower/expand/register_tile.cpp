@@ -51,10 +51,4 @@ void move_to(Expansion& expansion, const Nest& nest, const TileVector& vector) {
     expansion.point[nest.tile_order[i]] = vector.indices[i];
 }
 
-ir::ScalarType truth_for(ir::ScalarType type) {
-  using enum ir::ScalarType;
-  const int size = ir::size_of(type);
-  return size == 8 ? i64 : (size == 4 ? i32 : (size == 2 ? i16 : i8));
-}
-
 }  // namespace tensir::lower

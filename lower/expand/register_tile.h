@@ -28,7 +28,4 @@ void move_to(Expansion& expansion, const Nest& nest, const TileVector& vector);
 Block expand_tile(Expansion& expansion, const NestPlan& plan, const SumBody& sum);
 Block expand_tile(Expansion& expansion, const NestPlan& plan, const MapBody& map);
 
-// The integer type whose lanes are as wide, which holds the outcome of a comparison.
-ir::ScalarType truth_for(ir::ScalarType type);
-
 }  // namespace tensir::lower

@@ -1,4 +1,6 @@
 // Fuses nests that add into one result, so that they share a tile of accumulators.
+#include "lower/steps/accumulate.h"
+
 #include "lower/steps/kinds.h"
 
 namespace tensir::lower {
@@ -57,7 +59,7 @@ void merge(Program& program, const Site& first, const Site& second) {
     first.nest().loops.push_back(loop);
   }
   if (sinks) to.statement() = std::move(from.statement());
-  from.list->erase(sinks ? from.iterator() : to.iterator());
+  (sinks ? from : to).statement() = {none, Band{}};
 }
 
 }  // namespace
@@ -95,11 +97,17 @@ void check(const ScheduledLoops& loops, const step::Accumulate& step) {
   }
 }
 
-void apply(ScheduledLoops& loops, const step::Accumulate& step) {
+void accumulate_leaving_gaps(ScheduledLoops& loops, const step::Accumulate& step) {
   for (const std::string& name : std::span(step.nests).subspan(1)) {
     const Site first = find_nest(loops, step.nests.front());
     merge(loops.program, first, find_nest(loops, name));
   }
+}
+
+void apply(ScheduledLoops& loops, const step::Accumulate& step) {
+  accumulate_leaving_gaps(loops, step);
+  std::erase_if(*find_nest(loops, step.nests.front()).path.back().list,
+                [](const Statement& statement) { return statement.id == none; });
 }
 
 }  // namespace tensir::lower
