@@ -7,11 +7,11 @@
 
 namespace tensir::lower {
 
-// What becomes of the work's own loads while the first cache waits for lines from memory.
+// What becomes of the work's own loads while L1 waits for lines from memory.
 enum class MissQueue : std::uint8_t {
   shallow,  // they get through beside one stream
   deep,     // they get through beside many
-  blocking  // they wait too, so lines should come by way of the second cache
+  blocking  // they wait too, so lines should come by way of L2
 };
 
 struct Target {

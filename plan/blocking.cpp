@@ -131,8 +131,9 @@ class Blocker {
     const double smallest =
         p_.points[rows] * p_.points[columns] + (p_.points[rows] + p_.points[columns]) * p_.points[summed];
     const double batches = fill(batch, has_batch_vectors() ? l2 / 2 / bytes() / smallest : 1);
-    const double sliver = std::max(block_points(p_.axes[rows]), block_points(p_.axes[columns])) * batches;
-    if (sliver * std::min(depth_room(), p_.points[summed]) * bytes() > passing_block_bytes)
+    const double micro_panel =
+        std::max(block_points(p_.axes[rows]), block_points(p_.axes[columns])) * batches;
+    if (micro_panel * std::min(depth_room(), p_.points[summed]) * bytes() > passing_block_bytes)
       packs_resident_ = false;
     const double depth = fill(summed, depth_room());
     const double row_bytes = bytes() * batches * (packs_resident_ ? depth : 4 * p_.points[columns]);
@@ -142,7 +143,7 @@ class Blocker {
     const bool lies_well = passing.is_adjacent(p_.axes[summed][0]) || passing.bytes <= target_.l1_bytes;
     packs_passing_ = packs_resident_ && (p_.points[rows] >= least_rows_to_pack || !lies_well ||
                                          p_.passing.access->buffer == p_.resident.access->buffer);
-    // With one block of rows, a packed sliver is used once, and should not have left the second cache by
+    // With one block of rows, a packed micro-panel is used once, and should not have left L2 by
     // then.
     const bool used_once = packs_passing_ && block_rows >= p_.points[rows];
     fill(columns, (used_once ? l2 / 2 : passing_block_bytes) / (bytes() * batches * depth));

@@ -112,7 +112,7 @@ class Fuser {
     }
     finish_run(group, run);
     if (sliced != nullptr) {
-      // A line that has left the first cache was written back, and is fetched again.
+      // A line that has left L1 was written back, and is fetched again.
       constexpr double cycles_per_missed_line = 2;
       group.fusion.missed_cycles =
           cycles_per_missed_line * repeated_bytes(program_, group.members) / cache_line;

@@ -10,11 +10,11 @@ struct Fusion {
   Untiled untiled;
   std::vector<Step> steps;
   double saved_cycles = 0;   // of those that the cost model counts for the separate nests
-  double missed_cycles = 0;  // that those lose to the first cache besides, and slices do not
+  double missed_cycles = 0;  // that those lose to L1 besides, and slices do not
 };
 
 // Entry-wise nests that follow each other share all their loops, and so their loads. With `in_slices`, and
-// more data than the first cache holds, they also share one loop with their neighbours, so that temporaries
+// more data than L1 holds, they also share one loop with their neighbours, so that temporaries
 // shrink to a slice; that loop is moved outermost in the builder.
 Fusion plan_fusion(ScheduleBuilder& builder, const Target& target, bool in_slices);
 

@@ -1,4 +1,4 @@
-// Nests whose operands outgrow the first cache. Their speed depends on how they go through memory, which the
+// Nests whose operands outgrow L1. Their speed depends on how they go through memory, which the
 // cost model does not see, so they are planned by rule.
 #pragma once
 

@@ -41,7 +41,7 @@ double step_cycles(const LargeProduct& product, const Sizes& sizes, const Target
     lines *= static_cast<double>(
         product.result.is_adjacent(axis) ? ceil_div(size * product.result.scalar_bytes, cache_line) : size);
   }
-  // Unpacked rows that run along the sum are a stream each, and a set of the first cache holds few.
+  // Unpacked rows that run along the sum are a stream each, and a set of L1 holds few.
   const bool many_streams =
       !product.is_worth_packing() && !product.resident.strides.is_adjacent(nest.vector_axis) && resident > 2;
   return std::max({sums * (target.has_fma ? 1 : 2) / target.arithmetic_per_cycle,

@@ -1,4 +1,4 @@
-// A sum whose operands are too large for the first cache, seen as a matrix product whatever its indices.
+// A sum whose operands are too large for L1, seen as a matrix product whatever its indices.
 #pragma once
 
 #include <array>
@@ -40,8 +40,8 @@ struct LargeProduct {
   const Program& program;
   const Nest& nest;
   Strides result;
-  Factor resident;                          // along the vectors; a block of it stays in the second cache
-  Factor passing;                           // slivers of it pass through the first
+  Factor resident;                          // along the vectors; a block of it stays in L2
+  Factor passing;                           // micro-panels of it pass through L1
   std::array<std::vector<AxisId>, 4> axes;  // of each role; the nearer its entries lie, the earlier
   std::array<double, 4> points{1, 1, 1, 1};
   std::int64_t scalar_bytes = 0;  // of the type computed in

@@ -28,7 +28,7 @@ Fetch usual_fetch(BlockNeeds block, std::int64_t items, const Target& target) {
   // Calls of one item skip all prefetches, and would only pay for the longer code.
   if (items == 1) return Fetch::side_by_side;
   if (target.miss_queue == MissQueue::deep) return needs_streams ? Fetch::in_two_stages : Fetch::side_by_side;
-  // A small block is done before the next has come, and leaves room for it in the first cache.
+  // A small block is done before the next has come, and leaves room for it in L1.
   return block.bytes <= target.l1_bytes / 4 ? Fetch::far_in_two_stages : Fetch::side_by_side_into_l2;
 }
 

@@ -9,8 +9,8 @@ namespace tensir::plan {
 // The settings of the prefetch knob.
 enum class Fetch : std::uint8_t {
   usual,
-  side_by_side,  // each group a stream of its own, into the first cache
-  in_turn,       // one group after the other, into the second
+  side_by_side,  // each group a stream of its own, into L1
+  in_turn,       // one group after the other, into L2
   side_by_side_into_l2,
   twice_in_turn,
   in_two_stages,

@@ -6,7 +6,7 @@
 
 namespace tensir::plan {
 
-// Of dense operands, with a result that is too large for the first cache.
+// Of dense operands, with a result that is too large for L1.
 bool is_large_stream(const Program& program, const Nest& nest);
 // From one layout of the caller's to another, of any size.
 bool is_transposing_copy(const Program& program, const Nest& nest);

@@ -15,12 +15,12 @@ std::int64_t room_in(const Program& program, const Access& access, std::size_t m
 
 }  // namespace
 
-Access picked(Access access, const Pick& pick) {
+Access with_index_values(Access access, const IndexValues& values) {
   for (Coordinate& coordinate : access.coordinates) {
     std::erase_if(coordinate.scalars, [&](const auto& term) {
-      const auto value = std::ranges::find(pick, term.first, &Pick::value_type::first);
-      if (value != pick.end()) coordinate.offset += value->second * term.second;
-      return value != pick.end();
+      const auto value = std::ranges::find(values, term.first, &IndexValues::value_type::first);
+      if (value != values.end()) coordinate.offset += value->second * term.second;
+      return value != values.end();
     });
   }
   return access;
@@ -33,45 +33,47 @@ bool is_within(const Program& program, const Access& access) {
   return true;
 }
 
-std::optional<std::vector<Pick>> picks_of(const Program& program, const Access& access, std::int64_t most) {
+std::optional<std::vector<IndexValues>> index_values_of(const Program& program, const Access& access,
+                                                        std::int64_t most) {
   // An index lies within the mode of some view, so it is never negative.
-  Pick highest;
+  IndexValues highest;
   for (std::size_t mode = 0; mode < access.coordinates.size(); ++mode) {
     for (const auto& term : access.coordinates[mode].scalars) {
-      auto known = std::ranges::find(highest, term.first, &Pick::value_type::first);
+      auto known = std::ranges::find(highest, term.first, &IndexValues::value_type::first);
       if (known == highest.end()) known = highest.emplace(known, term.first, INT64_MAX);
       known->second = std::min(known->second, room_in(program, access, mode) / term.second);
     }
   }
-  std::vector<Pick> picks{{}};
+  std::vector<IndexValues> choices{{}};
   for (const auto& index : highest) {
-    if (index.second >= most / std::max<std::int64_t>(std::ssize(picks), 1)) return std::nullopt;
-    std::vector<Pick> longer;
-    for (const Pick& shorter : picks) {
+    if (index.second >= most / std::max<std::int64_t>(std::ssize(choices), 1)) return std::nullopt;
+    std::vector<IndexValues> longer;
+    for (const IndexValues& shorter : choices) {
       for (std::int64_t value = 0; value <= index.second; ++value) {
-        Pick pick = shorter;
-        pick.emplace_back(index.first, value);
-        if (is_within(program, picked(access, pick))) longer.push_back(std::move(pick));
+        IndexValues values = shorter;
+        values.emplace_back(index.first, value);
+        if (is_within(program, with_index_values(access, values))) longer.push_back(std::move(values));
       }
     }
-    picks = std::move(longer);
+    choices = std::move(longer);
   }
-  return picks;
+  return choices;
 }
 
 Window::Window(const Program& program, const Access& access)
     : axes_(axes_of(access)), strides_(axes_.size()) {
-  constexpr std::int64_t most_picks = 256;
+  constexpr std::int64_t most_values = 256;
   constexpr std::int64_t most_visits = 1 << 22;
   std::int64_t points = 1;
   for (const AxisId axis : axes_) points *= extents_.emplace_back(program.extents[axis]);
-  const std::vector<Pick> picks =
-      picks_of(program, access, std::min(most_picks, most_visits / points)).value_or(std::vector<Pick>{});
-  origins_.resize(picks.size());
+  const std::vector<IndexValues> choices =
+      index_values_of(program, access, std::min(most_values, most_visits / points))
+          .value_or(std::vector<IndexValues>{});
+  origins_.resize(choices.size());
   std::int64_t stride = 1;
   for (std::size_t mode = 0; mode < access.coordinates.size(); ++mode) {
-    for (std::size_t i = 0; i < picks.size(); ++i)
-      origins_[i] += picked(access, picks[i]).coordinates[mode].offset * stride;
+    for (std::size_t i = 0; i < choices.size(); ++i)
+      origins_[i] += with_index_values(access, choices[i]).coordinates[mode].offset * stride;
     for (const auto& term : access.coordinates[mode].axes)
       strides_[std::ranges::find(axes_, term.first) - axes_.begin()] += term.second * stride;
     stride *= program.buffers[access.buffer].extents[mode];

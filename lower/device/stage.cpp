@@ -1,7 +1,9 @@
 // Works on a copy of an argument, so that threads can move it in the order of memory and use it in any other.
+#include <array>
 #include <numeric>
 
 #include "lower/device/device_kinds.h"
+#include "lower/loops/rewriter.h"
 
 namespace tensir::lower {
 namespace {
@@ -68,6 +70,24 @@ std::pair<std::ptrdiff_t, std::ptrdiff_t> first_use_and_last_write(const Program
   return {first_use, last_write};
 }
 
+Rewrite redirect(BufferId from, BufferId to) {
+  return [=](Program& /*program*/, const Statement& statement) -> std::optional<Statements> {
+    if (!may_use(statement, from)) return std::nullopt;
+    Nest nest = std::get<Nest>(statement.node);
+    for_each_access(nest,
+                    [&](Access& access) { access.buffer = access.buffer == from ? to : access.buffer; });
+    return Statements{{statement.id, std::move(nest)}};
+  };
+}
+
+std::set<StatementId> nests_that_use(const Program& program, BufferId id) {
+  std::set<StatementId> users;
+  for_each_statement(program.body, [&](const Statement& statement) {
+    if (std::holds_alternative<Nest>(statement.node) && may_use(statement, id)) users.insert(statement.id);
+  });
+  return users;
+}
+
 void stage_argument(Program& program, BufferId id) {
   const Buffer original = program.buffers[id];
   const auto [first_use, last_write] = first_use_and_last_write(program, id);
@@ -75,10 +95,7 @@ void stage_argument(Program& program, BufferId id) {
   Buffer staged{original.name + "/staged", original.scalar, Home::temporary, original.extents};
   staged.varies = true;
   const BufferId copy = add_buffer(program, std::move(staged));
-  for_each_nest(program.body, [&](Nest& nest) {
-    for_each_access(nest,
-                    [&](Access& access) { access.buffer = access.buffer == id ? copy : access.buffer; });
-  });
+  rewrite_statements(program, nests_that_use(program, id), std::array{redirect(id, copy)});
   if (last_write != none)
     program.body.insert(program.body.begin() + last_write + 1,
                         staging_copy(program, id, copy, written, false));

@@ -57,7 +57,7 @@ void prefetch_now(Block& block, Stretch stretch) {
     block.push_back({Prefetch{stretch.start, stretch.into_l1, true}});
 }
 
-// One stretch after the other, at the pace of the work. A burst would fill the queue of the first cache, on
+// One stretch after the other, at the pace of the work. A burst would fill the queue of L1, on
 // which the work's own loads from the second then wait. A loop takes at least `least` bytes for each trip.
 void spread(Block& block, Stretches stretches, std::int64_t least) {
   constexpr double worth_entering = 64;

@@ -17,7 +17,7 @@ std::int64_t spacing_of(const ir::GroupType& group) {
 // Computes a later item's integers again, from memory that is valid whichever way that item branches.
 class Forecast {
  public:
-  Forecast(const Program& program, const Index& item, const Pick& counters, Var& unused)
+  Forecast(const Program& program, const Index& item, const IndexValues& counters, Var& unused)
       : program_(program), item_(item), counters_(counters), unused_(unused) {}
 
   // As an i64; `none` if it cannot be had.
@@ -39,7 +39,7 @@ class Forecast {
   Var entry(const Access& access) {
     const Buffer& buffer = program_.buffers[access.buffer];
     const ValueType type{buffer.scalar, 1};
-    if (const auto counter = std::ranges::find(counters_, access.buffer, &Pick::value_type::first);
+    if (const auto counter = std::ranges::find(counters_, access.buffer, &IndexValues::value_type::first);
         counter != counters_.end()) {
       return add(constant_of(none, type, {counter->second}));
     }
@@ -60,7 +60,7 @@ class Forecast {
     }
     const Buffer& source = program_.buffers[home];
     const ir::GroupType* group = group_of(program_, source);
-    const Access known = picked(access, counters_);
+    const Access known = with_index_values(access, counters_);
     if (group == nullptr || buffer.argument == none || group->layout == ir::GroupLayout::pointers ||
         source.item != none || source.shifted || source.pattern || !is_static(known) ||
         !is_within(program_, known)) {
@@ -96,7 +96,7 @@ class Forecast {
 
   const Program& program_;
   const Index& item_;
-  const Pick& counters_;
+  const IndexValues& counters_;
   Var& unused_;
   std::set<BufferId> visiting_;
 };
@@ -105,12 +105,12 @@ class Forecast {
 struct Reach {
   BufferId buffer = none;
   std::vector<std::pair<BufferId, std::int64_t>> indices;  // with their strides
-  Pick counters;
+  IndexValues counters;
   std::int64_t first = 0;
   std::int64_t last = 0;
 };
 
-void add_reach(const Program& program, const Access& access, const Pick& counters,
+void add_reach(const Program& program, const Access& access, const IndexValues& counters,
                std::vector<Reach>& reaches) {
   const Buffer& buffer = program.buffers[access.buffer];
   Reach reach{access.buffer, {}, counters};
@@ -135,8 +135,8 @@ void add_reach(const Program& program, const Access& access, const Pick& counter
   }
 }
 
-void find_reaches(const Program& program, const Statements& statements, int argument, const Pick& counters,
-                  std::vector<Reach>& reaches) {
+void find_reaches(const Program& program, const Statements& statements, int argument,
+                  const IndexValues& counters, std::vector<Reach>& reaches) {
   constexpr std::int64_t most_trips = 8;
   constexpr std::size_t most_reaches = 32;
   const auto add = [&](const Access& access) {
@@ -158,7 +158,7 @@ void find_reaches(const Program& program, const Statements& statements, int argu
       });
       continue;
     }
-    Pick inner = counters;
+    IndexValues inner = counters;
     inner.emplace_back(repeat->counter, repeat->begin);
     for (std::int64_t trip = 0;
          trip < most_trips && inner.back().second < repeat->end && reaches.size() < most_reaches;

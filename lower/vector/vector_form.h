@@ -113,7 +113,7 @@ struct ItemPointer {
 
 struct Prefetch {
   Address address;
-  bool into_l1 = false;  // or only as far as the second cache
+  bool into_l1 = false;  // or only as far as L2
   bool of_later_items = false;
 };
 
