@@ -45,6 +45,8 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 if(TENSIR_BUILD_TESTS)
   add_test(NAME layers COMMAND "${CMAKE_COMMAND}" -P "${PROJECT_SOURCE_DIR}/cmake/check_layers.cmake")
+  add_test(NAME layers_check_fails COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_BINARY_DIR}/broken-layers"
+    -P "${PROJECT_SOURCE_DIR}/cmake/check_layers_test.cmake")
   add_subdirectory(python)
   set(parts c fortran openmp blis eigen libxsmm Ninja Make packages)
   if(TENSIR_BUILD_LIBRARY)

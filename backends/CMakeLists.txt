@@ -1,19 +1,19 @@
 tensir_library(backends SOURCES
-  backend.cpp
   body_writer.cpp
   c_interface.cpp
   compiler_flags.cpp
   cpu.cpp
-  device_source.cpp
   entry_points.cpp
   float_options.cpp
+  kokkos/device_source.cpp
   kokkos/header.cpp
   kokkos/mappings.cpp
   kokkos/source.cpp
+  kokkos/task_writer.cpp
   libmvec.cpp
   library_calls.cpp
+  registry.cpp
   symbols.cpp
-  task_writer.cpp
   threaded_entry.cpp
   vector_spelling.cpp
   workspace.cpp

@@ -1,4 +1,4 @@
-// The back ends that generate code. backend.cpp lists them.
+// The back ends that generate code. registry.cpp lists them.
 #pragma once
 
 #include <cstdint>
@@ -33,7 +33,7 @@ struct Backend {
       emit;
   // Those that its own schedules and the tuner may call. A given schedule may call any.
   lower::Libraries libraries;
-  // If there are any, the sources make up a Kokkos program in place of a library, with these variants of each
+  // If there are any, the sources make up a program in place of a library, with these variants of each
   // kernel.
   std::vector<std::string> variants{};
   // A kernel takes the names tensir_<symbol><ending> too.

@@ -4,9 +4,19 @@
 
 #include "backends/library_calls.h"
 #include "backends/symbols.h"
-#include "backends/threaded_entry.h"
 
 namespace tensir::backends {
+
+const std::string_view threads_type = R"(#ifndef TENSIR_THREADS_DEFINED
+#define TENSIR_THREADS_DEFINED
+struct TensirThreads {
+  int count;
+  /* Calls task(closure, i) once for each i from 0 to tasks - 1, on any threads, and returns when all have. */
+  void (*parallel_for)(void* context, int tasks, void (*task)(void* closure, int i), void* closure);
+  void* context;
+};
+#endif
+)";
 
 std::string c_type_of(const lower::Parameter& parameter) {
   const std::string_view scalar = ir::c_name_of(ir::scalar_of(parameter.type));

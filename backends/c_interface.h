@@ -3,10 +3,14 @@
 
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "lower/vector/vector_form.h"
 
 namespace tensir::backends {
+
+// Defines struct TensirThreads, for C and C++. It may stand in one file many times.
+extern const std::string_view threads_type;
 
 // "double", "const double*" or "const double* const*"
 std::string c_type_of(const lower::Parameter& parameter);

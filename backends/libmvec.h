@@ -1,7 +1,8 @@
 // glibc's vector math functions, which -lm brings and which stay within 4 ulp.
 #pragma once
 
-#include "backends/x86_builtins.h"
+#include "backends/builtin.h"
+#include "lower/vector/vector_form.h"
 
 namespace tensir::backends {
 

@@ -7,17 +7,6 @@
 
 namespace tensir::backends {
 
-const std::string_view threads_type = R"(#ifndef TENSIR_THREADS_DEFINED
-#define TENSIR_THREADS_DEFINED
-struct TensirThreads {
-  int count;
-  /* Calls task(closure, i) once for each i from 0 to tasks - 1, on any threads, and returns when all have. */
-  void (*parallel_for)(void* context, int tasks, void (*task)(void* closure, int i), void* closure);
-  void* context;
-};
-#endif
-)";
-
 const std::string_view spread_function = R"(
 // Each task starts on the same range in every call, which its cache may hold. Then it takes ever shorter ones
 // from what is left, so that a slow thread holds up no other.

@@ -8,8 +8,6 @@
 
 namespace tensir::backends {
 
-// Defines struct TensirThreads, for C and C++. It may stand in one file many times.
-extern const std::string_view threads_type;
 // Defines spread(threads, count, work), which calls work(task, from, to) for ranges that cover 0 to count.
 extern const std::string_view spread_function;
 

@@ -4,15 +4,10 @@
 #include <optional>
 #include <string>
 
+#include "backends/builtin.h"
 #include "lower/vector/vector_form.h"
 
 namespace tensir::backends {
-
-struct Builtin {
-  std::string condition;    // for #if
-  std::string expression;   // of a, b and c; or of p and v
-  std::string declaration;  // that it needs first
-};
 
 // Defines TENSIR_GCC_X86 and TENSIR_LIBMVEC, on which the conditions build.
 std::string_view builtin_tests();

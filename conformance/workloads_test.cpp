@@ -9,6 +9,7 @@
 #include "ir/testing.h"
 #include "lower/lower.h"
 #include "plan/planner.h"
+#include "runtime/batch.h"
 #include "runtime/kernel.h"
 
 using namespace tensir;

@@ -3,7 +3,8 @@
 
 #include <cstdint>
 
-#include "interp/trials.h"
+#include "interp/given.h"
+#include "interp/interpret.h"
 
 namespace tensir::interp {
 

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "interp/cell.h"
+#include "interp/expectation.h"
 #include "interp/history.h"
 #include "interp/indices.h"
-#include "interp/interpret.h"
 #include "interp/view.h"
 
 namespace tensir::interp {

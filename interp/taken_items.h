@@ -7,8 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "interp/interpret.h"
+#include "interp/options.h"
 #include "interp/view.h"
+#include "ir/call.h"
 
 namespace tensir::interp {
 

@@ -8,13 +8,11 @@
 #include <string>
 #include <vector>
 
+#include "interp/given.h"
 #include "interp/interpret.h"
 #include "interp/sample.h"
 
 namespace tensir::interp {
-
-// A user's data, by argument name without the %. Each has the shape that ir::to_memory() takes.
-using Given = std::map<std::string, ir::Tensor>;
 
 // How many items the given groups hold, leaving out those that are only read through `at`. Throws an
 // ir::Error if they differ.

@@ -299,4 +299,14 @@ void check_batch_fits(const Signature& signature, std::int64_t items) {
   }
 }
 
+void launch(const Binary& binary, const ir::Function& function, ir::Call& call) {
+  const LoadedKernel kernel(binary);
+  Batch batch(signature_of(function), call);
+  if (const int status = batch.run(kernel.launcher()); status != 0) {
+    throw ir::Error(
+        fmt::format("@{} could not allocate its temporaries: the kernel returned {}", function.name, status));
+  }
+  batch.copy_results_to(call);
+}
+
 }  // namespace tensir::runtime

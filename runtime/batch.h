@@ -45,4 +45,8 @@ double batch_bytes(const Signature& signature, std::int64_t items);
 // Throws the constructor's error, without allocating.
 void check_batch_fits(const Signature& signature, std::int64_t items);
 
+// Runs the call in this process and updates its memory. Throws an ir::Error if the kernel returns non-zero.
+// A kernel that may crash belongs in a Worker.
+void launch(const Binary& binary, const ir::Function& function, ir::Call& call);
+
 }  // namespace tensir::runtime

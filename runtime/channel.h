@@ -9,8 +9,9 @@
 #include <vector>
 
 #include "runtime/descriptor.h"
+#include "runtime/kernel.h"
+#include "runtime/outcome.h"
 #include "runtime/signature.h"
-#include "runtime/worker.h"
 
 namespace tensir::runtime {
 

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "ir/call.h"
+#include "runtime/outcome.h"
 #include "runtime/signature.h"
-#include "runtime/worker.h"
 
 namespace tensir::runtime {
 

@@ -5,7 +5,7 @@
 
 #include <mutex>
 
-#include "runtime/batch.h"
+#include "runtime/signature.h"
 #include "runtime/threads.h"
 
 namespace tensir::runtime {
@@ -84,16 +84,6 @@ void* LoadedKernel::symbol(const char* name) const {
   void* address = dlsym(library_.get(), name);
   if (address == nullptr) throw ir::Error(fmt::format("a kernel's library has no symbol {}", name));
   return address;
-}
-
-void launch(const Binary& binary, const ir::Function& function, ir::Call& call) {
-  const LoadedKernel kernel(binary);
-  Batch batch(signature_of(function), call);
-  if (const int status = batch.run(kernel.launcher()); status != 0) {
-    throw ir::Error(
-        fmt::format("@{} could not allocate its temporaries: the kernel returned {}", function.name, status));
-  }
-  batch.copy_results_to(call);
 }
 
 }  // namespace tensir::runtime

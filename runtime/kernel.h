@@ -53,8 +53,4 @@ class LoadedKernel {
   Launch launcher_;
 };
 
-// Runs the call in this process and updates its memory. Throws an ir::Error if the kernel returns non-zero.
-// A kernel that may crash belongs in a Worker.
-void launch(const Binary& binary, const ir::Function& function, ir::Call& call);
-
 }  // namespace tensir::runtime

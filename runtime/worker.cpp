@@ -40,11 +40,6 @@ void set_worker_program(std::string path) {
   worker_program = std::move(path);
 }
 
-std::string_view name_of(Outcome::Kind kind) {
-  constexpr std::array<std::string_view, 5> names{"returned", "failed", "crashed", "hung", "stray access"};
-  return names.at(static_cast<std::size_t>(kind));
-}
-
 struct Worker::State {
   struct BatchData {
     Signature signature;

@@ -121,7 +121,7 @@ std::string facts(const Result& result, const std::string& program) {
   add("timed on", data);
   add("timing",
       !result.space.empty()
-          ? "the device part, on Kokkos's " + result.space + "; the minimum of many calls"
+          ? "the device part, on the execution space " + result.space + "; the minimum of many calls"
           : (result.context.threads == 1 ? "one pinned core" : counted(result.context.threads, "thread")) +
                 "; the minimum of rounds in turn with the other finalists and the peak probe");
   return table(rows);

@@ -30,7 +30,7 @@ struct Result {
   double existing_seconds = 0;  // 0 if there is no existing schedule, or it was rejected
   std::string existing_id;
 
-  std::string space;        // of Kokkos, where the device part was tuned
+  std::string space;        // where the device part was tuned
   bool is_sampled = false;  // the interpreter computed only some entries of each result
   bool has_group = false;
   TimedShape timed;

@@ -4,7 +4,7 @@
 
 #include "backends/c_interface.h"
 #include "backends/cpu.h"
-#include "backends/device_source.h"
+#include "backends/kokkos/device_source.h"
 #include "backends/kokkos/header.h"
 #include "backends/library_calls.h"
 #include "backends/symbols.h"

@@ -9,6 +9,7 @@
 #include "interp/random.h"
 #include "lower/lower.h"
 #include "plan/planner.h"
+#include "runtime/batch.h"
 
 namespace tensir::conformance {
 namespace {

@@ -37,7 +37,7 @@ struct DeviceLoops : ScheduledLoops {
 std::int64_t slot_count(const DeviceLoops& loops);
 // Whether neighbouring threads take neighbouring items, rather than neighbouring entries of one.
 bool slots_are_fastest(const DeviceLoops& loops);
-// What is left for temporaries once Kokkos has taken its share.
+// What is left for temporaries once the runtime has taken its share.
 std::int64_t usable_scratch(const DeviceLoops& loops);
 // How many teams a multiprocessor should hold at once: fewer than would leave a thread short of registers.
 std::int64_t resident_teams(const DeviceLoops& loops, std::int64_t scratch_bytes);

@@ -1,6 +1,6 @@
 #include "lower/library/operand_copies.h"
 
-#include "lower/analysis/window.h"
+#include "algebra/mask.h"
 #include "lower/loops/queries.h"
 
 namespace tensir::lower {
@@ -74,14 +74,13 @@ Access add_constant_like(Program& program, const Access& operand, const MatrixLa
       moves[std::ranges::find(axes, term.first) - axes.begin()] += term.second * stride;
   }
   ir::Tensor data = ir::zero_tensor(layout.scalar, buffer.extents);
-  for_each_point(buffer.extents, moves, origin,
-                 [&, &values = *source.data](std::size_t n, std::int64_t from) {
-                   const auto position = static_cast<std::int64_t>(n);
-                   // Rounded to the type computed in, and then scaled.
-                   ir::set_entry(data, position, values.at(from));
-                   if (factor != 1)
-                     ir::set_entry(data, position, factor * std::get<double>(ir::entry(data, position)));
-                 });
+  algebra::for_each_point(
+      buffer.extents, moves, origin, [&, &values = *source.data](std::size_t n, std::int64_t from) {
+        const auto position = static_cast<std::int64_t>(n);
+        // Rounded to the type computed in, and then scaled.
+        ir::set_entry(data, position, values.at(from));
+        if (factor != 1) ir::set_entry(data, position, factor * std::get<double>(ir::entry(data, position)));
+      });
   buffer.home = Home::constant;
   buffer.data = std::make_shared<const ir::SparseTensor>(data);
   buffer.stored_dense = source.stored_dense;

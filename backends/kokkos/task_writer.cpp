@@ -1,4 +1,4 @@
-#include "backends/task_writer.h"
+#include "backends/kokkos/task_writer.h"
 
 #include <fmt/format.h>
 

@@ -1,10 +1,10 @@
-#include "backends/device_source.h"
+#include "backends/kokkos/device_source.h"
 
 #include <fmt/format.h>
 
 #include "backends/c_interface.h"
-#include "backends/device_prelude.h"
-#include "backends/task_writer.h"
+#include "backends/kokkos/device_prelude.h"
+#include "backends/kokkos/task_writer.h"
 #include "lower/vector/vector_walk.h"
 
 namespace tensir::backends {
