@@ -36,7 +36,8 @@ if(TENSIR_BUILD_TESTS)
   target_compile_definitions(cli_tune_test PRIVATE TENSIR_PROGRAM="$<TARGET_FILE:tensir>")
 endif()
 
-tensir_test(cli_run SOURCES emit_test.cpp run_test.cpp termination_test.cpp USES tensir_interp tensir_runtime)
+tensir_test(cli_run SOURCES emit_test.cpp run_test.cpp settings_test.cpp termination_test.cpp
+  USES tensir_interp tensir_runtime)
 if(TENSIR_BUILD_TESTS)
   add_dependencies(cli_run_test tensir)
   target_compile_definitions(cli_run_test PRIVATE TENSIR_PROGRAM="$<TARGET_FILE:tensir>")

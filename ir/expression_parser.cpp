@@ -285,26 +285,25 @@ syntax::Expression parse_expression(Lexer& lexer) {
   return read_with(lexer, [](ExpressionParser& parser) { parser.binary(1); });
 }
 
-// In `mul ($N + 1), %x` the parentheses are an operand; in `sqrt($N + 1)` and `sqrt (%x)` they are not.
+// In `mul ($N + 1), %x` the parentheses are an operand; in `sqrt($N + 1)` and `sqrt (2) * %x` they are not.
 bool at_scalar_instruction(Lexer& lexer) {
   if (lexer.peek().kind != TokenKind::word || lexer.peek().starts_literal()) return false;
   std::size_t ahead = lexer.at("cmp") ? 2 : 1;
   if (lexer.peek(ahead).text != "(") return true;
   if (lexer.peek(ahead).span.begin == lexer.peek(ahead - 1).span.end) return false;
-  for (int open = 0; open <= limits::expression_nesting; ++ahead) {
+  const auto starts_with_any = [&](std::string_view characters) {
+    return lexer.peek(ahead).text.find_first_of(characters) == 0;
+  };
+  int open = 0;
+  do {
     const Token token = lexer.peek(ahead);
-    const bool is_integer =
-        token.kind == TokenKind::number && token.text.find_first_of(".nN") == std::string_view::npos;
-    const bool is_operator = token.kind == TokenKind::punctuation && token.text.find_first_of("+-*/") == 0;
-    if (token.text == "(") {
-      ++open;
-    } else if (token.text == ")") {
-      if (--open == 0) return true;
-    } else if (!is_integer && !is_operator && token.kind != TokenKind::parameter) {
-      break;
-    }
-  }
-  return false;
+    const bool is_whole = token.kind == TokenKind::number ? parse_whole_number(token.text).has_value()
+                                                          : starts_with_any("$()+-*/");
+    if (!is_whole || open > limits::expression_nesting) return false;
+    open += static_cast<int>(token.text == "(") - static_cast<int>(token.text == ")");
+    ++ahead;
+  } while (open > 0);
+  return !starts_with_any("+-*/<>=!&|");
 }
 
 syntax::Expression parse_scalar_instruction(Lexer& lexer) {

@@ -119,6 +119,8 @@ TEST_CASE("an expression is its instructions, in C's order") {
         "  %r_part_4 = mul %r_part_2, %r_part_3 : f32\n"
         "  %r = sub %r_part, %r_part_4 : f32\n}\n");
   CHECK(expansion_of("%a * ($N / 2)") == "  %r = mul %a, 1 : f32\n}\n");
+  CHECK(expansion_of("sqrt (2) * %b") == expansion_of("sqrt(2) * %b"));
+  CHECK(expansion_of("mul ($N - 1), %b") == expansion_of("2 * %b"));
   CHECK(expansion_of("%a * %b") == expansion_of("mul %a, %b : f32"));
 }
 

@@ -26,6 +26,7 @@ class FunctionInstantiator {
     Function& function = builder_.function;
     function.name = name.text.substr(1);
     function.span = name.span;
+    function.body.instructions.reserve(body.instructions.size());
     add_parameters(body, function.body);
     add_instructions(body, function.body);
     if (!body.yielded.empty()) {
@@ -124,6 +125,7 @@ class FunctionInstantiator {
     }
     const std::size_t outer_names = builder_.frame.definitions.size();
     Region& region = clauses.regions.emplace_back();
+    region.instructions.reserve(written.instructions.size());
     add_parameters(written, region);
     add_instructions(written, region);
     for (std::size_t at = 0; at < written.yielded.size(); ++at) {

@@ -42,7 +42,9 @@ ir::MemrefType Generator::layout(ir::ScalarType scalar, const Integers& extents)
     type.strides[mode] = stride;
     stride = stride * extents[mode] + random_.pick({0, 0, 1, 3});
   }
-  return type;
+  // A type that is spelled without strides has the packed ones, in a mode of extent 1 too.
+  const ir::MemrefType packed = ir::packed_memref(scalar, extents);
+  return type == packed ? packed : type;
 }
 
 ir::MemrefType Generator::sparse_layout(ir::ScalarType scalar, const Integers& extents) {

@@ -70,7 +70,7 @@ TEST_CASE("the short form of a random program computes the same bits, and surviv
     all += text;
   }
   for (const char* word :
-       {"param ", "distance>", "  call @", " = call @", " * (", " && ", "select(", "cast("}) {
+       {"param ", "distance>", "  call @", " = call @", ") * ", " && ", "select(", "cast("}) {
     INFO(word);
     CHECK(all.find(word) != std::string::npos);
   }
