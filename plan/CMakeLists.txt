@@ -19,6 +19,7 @@ tensir_library(plan SOURCES
   regrouping.cpp
   schedule_builder.cpp
   sketch_rules.cpp
+  sparse_factors.cpp
   specialization.cpp
   streaming.cpp
   strides.cpp
@@ -32,4 +33,5 @@ tensir_test(plan USES tensir_plan SOURCES
   large_nests_test.cpp
   limits_test.cpp
   planner_test.cpp
+  sparse_products_test.cpp
 )

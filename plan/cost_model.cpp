@@ -7,6 +7,7 @@
 #include "lower/loops/queries.h"
 #include "lower/vector/lane_pieces.h"
 #include "lower/vector/vector_walk.h"
+#include "plan/sparse_factors.h"
 
 namespace tensir::plan {
 namespace {
@@ -141,6 +142,23 @@ double core_cycles(const Block& block, const Target& target) {
          cycles_to_fetch_op * static_cast<double>(op_count(block));
 }
 
+double penalty_for_length(const Block& block, const Target& target, bool has_large_matrix) {
+  // Under GCC, either takes up to two seconds. A large matrix has many addresses in one loop, which cost
+  // more.
+  const double most_instructions = has_large_matrix ? 4000 : 6000;
+  constexpr double prohibitive = 1000;
+  double instructions = 0;
+  for_each_op(block, [&](const Op& op) {
+    instructions += std::visit(
+        [&](const auto& node) {
+          if constexpr (requires { node.lanes; }) return memory_operations(node.lanes, node.type, target);
+          return 1.0;
+        },
+        op.node);
+  });
+  return instructions <= most_instructions ? 1 : prohibitive * std::pow(instructions / most_instructions, 4);
+}
+
 double cycles_saved_by_decoding(std::int64_t ops, const Target& target) {
   return 2 * ops <= target.decoded_instructions ? cycles_to_fetch_op * static_cast<double>(ops) : 0;
 }
@@ -152,12 +170,25 @@ double workspace_cycles(std::int64_t bytes, const Target& target) {
 }
 
 double cache_cycles(const Program& program, const Nest& nest, const NestZeros& zeros, const Target& target) {
-  std::vector<std::pair<const Access*, double>> used{{&nest.result, zeros.demand.share()}};
+  struct Use {
+    const Access* access = nullptr;
+    double share = 1;
+    // A few rows of a large sparse matrix reach only so much of the other factor: `share_of_one_row` for each
+    // point of `rows`.
+    std::vector<AxisId> rows{};
+    double share_of_one_row = 1;
+  };
+  std::vector<Use> used{{&nest.result, zeros.demand.share()}};
   if (const auto* sum = std::get_if<SumBody>(&nest.body)) {
     for (std::size_t t = 0; t < sum->terms.size(); ++t) {
       const Mask live = live_products(zeros, t);
-      for (const Access& input : sum->terms[t].inputs)
-        used.emplace_back(&input, live.onto(axes_of(input)).share());
+      for (const Access& input : sum->terms[t].inputs) {
+        Use& use = used.emplace_back(Use{&input, live.onto(axes_of(input)).share()});
+        if (!has_large_sparse_factor(program, nest)) continue;
+        use.rows = live.axes();
+        std::erase_if(use.rows, [&](AxisId axis) { return uses(program, input, axis); });
+        use.share_of_one_row = live.share();
+      }
     }
   }
   std::map<AxisId, std::int64_t> ranges;
@@ -166,7 +197,7 @@ double cache_cycles(const Program& program, const Nest& nest, const NestZeros& z
   };
   const auto bytes_touched = [&] {
     double total = 0;
-    for (const auto& [access, share] : used) {
+    for (const auto& [access, share, rows, share_of_one_row] : used) {
       const Buffer& buffer = program.buffers[access->buffer];
       auto bytes = static_cast<double>(ir::size_of(buffer.scalar));
       if (uses(program, *access, program.item_axis)) {
@@ -177,7 +208,9 @@ double cache_cycles(const Program& program, const Nest& nest, const NestZeros& z
                          std::min<double>(cache_line, bytes * static_cast<double>(side_by_side)));
       }
       for (const AxisId axis : axes_of(*access)) bytes *= static_cast<double>(range_of(axis));
-      total += bytes * share;
+      double reached = share_of_one_row;
+      for (const AxisId axis : rows) reached *= static_cast<double>(range_of(axis));
+      total += bytes * std::min(share, reached);
     }
     return total;
   };

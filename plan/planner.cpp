@@ -107,8 +107,10 @@ struct Planner::State {
     const auto is_in_place = [&](const Sketch& way) {
       return way.builder.program().interleave != 0 && block_items(way.builder.program()) <= items;
     };
-    if (std::ranges::none_of(ways, is_in_place))
-      vectorize_along_modes(ways.emplace_back(Sketch{builders[0]}).builder, items);
+    if (std::ranges::any_of(ways, is_in_place)) return ways;
+    vectorize_along_modes(ways.emplace_back(Sketch{builders[0]}).builder, items);
+    vectorize_along_modes(builders[0], items, SparseVectors::only_small_and_adjacent);
+    if (builders[0].steps() != ways.back().builder.steps()) ways.push_back({std::move(builders[0])});
     return ways;
   }
 
@@ -132,6 +134,10 @@ struct Planner::State {
       const auto is_same = [&](const Sketch& other) { return other.builder.steps() == way.builder.steps(); };
       if (std::ranges::none_of(ways, is_same)) ways.push_back(std::move(way));
     }
+    ScheduleBuilder dense = builder;
+    store_large_constants_dense(dense);
+    if (dense.steps().size() > builder.steps().size())
+      std::ranges::move(ways_to_vectorize(dense, LongRuns::whole), std::back_inserter(ways));
     add_fused_ways(ways);
     std::vector<std::pair<double, std::size_t>> ranks;
     for (std::size_t i = 0; i < ways.size(); ++i) ranks.emplace_back(cycles_of_call(ways[i]), i);

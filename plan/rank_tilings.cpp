@@ -9,6 +9,7 @@
 #include "lower/vector/vector_walk.h"
 #include "plan/cost_model.h"
 #include "plan/large_nests.h"
+#include "plan/sparse_factors.h"
 #include "plan/streaming.h"
 
 namespace tensir::plan {
@@ -103,7 +104,10 @@ class Pricer {
   }
 
   double core(const Statement& statement) {
-    return runs_.at(statement.id) * core_cycles(expanded(statement), target_);
+    const Block block = expanded(statement);
+    const auto* nest = std::get_if<Nest>(&statement.node);
+    return runs_.at(statement.id) * core_cycles(block, target_) *
+           penalty_for_length(block, target_, nest != nullptr && has_large_sparse_factor(program_, *nest));
   }
 
   // The nest as tilings see it: with only those axes in its tile that they may change.
@@ -141,6 +145,11 @@ class Pricer {
     std::vector<Priced> firsts;  // each tile in its best order
     std::vector<Priced> others;
     std::vector<Tiling> candidates = register_tiles(program_, nest, target_, tiles);
+    for (const Statement* member : members) {
+      for (const Tiling& tile : row_tiles(program_, tileable(*member), target_)) {
+        if (!contains(candidates, tile)) candidates.push_back(tile);
+      }
+    }
     const auto is_fused = [&](const Statement* member) {
       return untiled_.contains(std::get<Nest>(member->node).name);
     };

@@ -9,6 +9,7 @@
 #include "plan/large_nests.h"
 #include "plan/large_product.h"
 #include "plan/long_sums.h"
+#include "plan/sparse_factors.h"
 
 namespace tensir::plan {
 namespace {
@@ -58,6 +59,15 @@ double cost_along(const Program& program, const FastModes& fast, const Nest& nes
   });
   return cost * static_cast<double>(ceil_div(program.extents[axis], lanes)) /
          static_cast<double>(program.extents[axis]);
+}
+
+bool suits_vectors(const Program& program, const FastModes& fast, const Nest& nest, AxisId axis) {
+  if (!has_zeros_along(program, nest, axis)) return true;
+  bool suits = !has_large_sparse_factor(program, nest);
+  for_each_access(nest, [&](const Access& access) {
+    suits = suits && (!uses(program, access, axis) || is_adjacent(program, fast, access, axis));
+  });
+  return suits;
 }
 
 // The small dense factors whose entries each serve so many products that a copy costs little beside those.
@@ -221,6 +231,17 @@ void store_full_constants_dense(ScheduleBuilder& builder) {
   }
 }
 
+void store_large_constants_dense(ScheduleBuilder& builder) {
+  constexpr std::int64_t most_points_for_each = 8;
+  for (const Buffer& buffer : std::vector(builder.program().buffers)) {
+    if (!buffer.data || buffer.stored_dense) continue;
+    const std::int64_t values = buffer.data->non_zero_count();
+    if (static_cast<double>(values) > points_of_small_matrix &&
+        values * most_points_for_each > entry_count(buffer))
+      builder.add(step::Store{buffer.name, step::Store::dense});
+  }
+}
+
 void convert_reused_factors(ScheduleBuilder& builder) {
   for (const Nest& nest : builder.nests()) {
     for (const Access& factor : reused_factors(builder.program(), nest)) {
@@ -230,7 +251,7 @@ void convert_reused_factors(ScheduleBuilder& builder) {
   }
 }
 
-void vectorize_along_modes(ScheduleBuilder& builder, std::int64_t items) {
+void vectorize_along_modes(ScheduleBuilder& builder, std::int64_t items, SparseVectors sparse) {
   share_sums_among_lanes(builder);
   split_partial_vectors(builder);
   FastModes fast;
@@ -243,6 +264,7 @@ void vectorize_along_modes(ScheduleBuilder& builder, std::int64_t items) {
     double best_cost = best == none ? 1 : 0;
     // From the result's first mode on, which wins a tie.
     for (auto axis = nest.tile_order.rbegin(); axis != nest.tile_order.rend(); ++axis) {
+      if (sparse != SparseVectors::anywhere && !suits_vectors(program, fast, nest, *axis)) continue;
       const auto lanes = std::min<std::int64_t>(
           widest, static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(program.extents[*axis])));
       // A temporary that runs along another mode than its first will have to be turned later.

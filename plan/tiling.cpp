@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "lower/loops/queries.h"
+#include "plan/sparse_factors.h"
 
 namespace tensir::plan {
 namespace {
@@ -11,16 +12,6 @@ namespace {
 using Tile = std::vector<std::pair<AxisId, std::int64_t>>;
 
 std::int64_t unit_of(const Nest& nest, AxisId axis) { return axis == nest.vector_axis ? nest.lanes : 1; }
-
-bool has_zeros_along(const Program& program, const Nest& nest, AxisId axis) {
-  bool found = false;
-  for_each_input(nest, [&](const Access& input) {
-    const Buffer& buffer = program.buffers[input.buffer];
-    const bool sparse = buffer.pattern || (buffer.data && !buffer.stored_dense);
-    found = found || (sparse && axis != program.item_axis && uses(program, input, axis));
-  });
-  return found;
-}
 
 struct Needs {
   std::int64_t registers = 0;
@@ -188,6 +179,28 @@ std::vector<Tiling> register_tiles(const Program& program, const Nest& nest, con
     ranked.emplace_back(rough_cost(needs.loads, tile, target), tiling_of(program, nest, tile));
   }
   return cheapest(std::move(ranked), count);
+}
+
+std::vector<Tiling> row_tiles(const Program& program, const Nest& nest, const Target& target) {
+  const auto* sum = std::get_if<SumBody>(&nest.body);
+  const auto is_sparse = [&](AxisId axis) { return has_zeros_along(program, nest, axis); };
+  const bool has_dense_vectors =
+      nest.vector_axis != none && nest.vector_axis != program.item_axis && !is_sparse(nest.vector_axis);
+  if (sum == nullptr ||
+      !(has_large_sparse_factor(program, nest) || (has_dense_vectors && has_thin_factor(program, nest))))
+    return {};
+  Nest dense_part = nest;
+  std::erase_if(dense_part.tile_order, is_sparse);
+  std::vector<Tiling> tilings;
+  for (std::int64_t room = target.vector_registers - 3; room > 0; room /= 2) {
+    const std::vector<Tile> tiles = tiles_within(program, dense_part, *sum, room);
+    const auto cost = [&](const Tile& tile) {
+      return rough_cost(needs_of(program, nest, *sum, tile).loads, tile, target);
+    };
+    Tiling tiling = tiling_of(program, nest, *std::ranges::min_element(tiles, {}, cost));
+    if (!contains(tilings, tiling)) tilings.push_back(std::move(tiling));
+  }
+  return tilings;
 }
 
 std::vector<Tiling> hoisting_tiles(const Program& program, const Nest& nest, const Target& target,

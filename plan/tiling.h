@@ -36,6 +36,9 @@ std::string signature_of(const Program& program, const Nest& nest);
 // At most `count` tiles that fit the registers, those with the fewest loads for each product first.
 std::vector<Tiling> register_tiles(const Program& program, const Nest& nest, const Target& target,
                                    std::size_t count);
+// For a large or thin sparse factor: tiles of one row of it, from wide to narrow. Rows with equally many
+// entries then share their code, so its size no longer follows the matrix's.
+std::vector<Tiling> row_tiles(const Program& program, const Nest& nest, const Target& target);
 // At most `count` small tiles that leave room to hold all that an operand gives them, while a loop goes by
 // that the operand does not depend on.
 std::vector<Tiling> hoisting_tiles(const Program& program, const Nest& nest, const Target& target,

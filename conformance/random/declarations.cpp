@@ -1,6 +1,7 @@
 // Types, arguments, constants and temporaries.
 #include <fmt/format.h>
 
+#include <array>
 #include <numeric>
 
 #include "conformance/random/generator.h"
@@ -8,8 +9,26 @@
 namespace tensir::conformance {
 namespace {
 
-// Which entries are not zero: scattered ones, with whole rows and columns missing, or a triangle.
+// The structures that operators have: a band, blocks on the diagonal, or a Kronecker product with the
+// identity.
+std::vector<bool> structured_non_zeros(const interp::Integers& extents, interp::Random& random) {
+  const std::int64_t structure = random.between(0, 3);
+  const std::int64_t size = random.between(1, 6);
+  const std::int64_t inner = random.between(1, 6);
+  std::vector<bool> result(ir::entry_count(ir::packed_memref(ir::ScalarType::f64, extents)));
+  for (std::int64_t n = 0; n < std::ssize(result); ++n) {
+    const std::int64_t i = n % extents[0];
+    const std::int64_t j = n / extents[0] % extents[1];
+    const std::array<bool, 4> is_set{std::abs(i - j) < size, i / size == j / inner, i % size == j % size,
+                                     i % inner == j % inner && i / (size * inner) == j / (size * inner)};
+    result[n] = is_set.at(structure);
+  }
+  return result;
+}
+
+// Which entries are not zero: a structure, scattered ones with whole rows and columns missing, or a triangle.
 std::vector<bool> non_zeros(const interp::Integers& extents, interp::Random& random) {
+  if (extents.size() > 1 && random.chance(0.25)) return structured_non_zeros(extents, random);
   const double density = random.chance(0.03) ? 0 : random.pick({0.2, 0.5, 0.8, 1.0});
   const bool is_triangular = extents.size() > 1 && random.chance(0.2);
   const double missing = random.pick({0.0, 0.0, 0.25});

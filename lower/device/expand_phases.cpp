@@ -4,6 +4,7 @@
 
 #include "lower/expand/expand.h"
 #include "lower/expand/register_tile.h"
+#include "lower/expand/roll.h"
 
 namespace tensir::lower {
 namespace {
@@ -87,6 +88,12 @@ class PhaseExpander {
   }
 
  private:
+  using Dimensions = decltype(Tasks::dimensions);
+  struct Tile {
+    Dimensions dimensions;
+    Block body;
+  };
+
   [[nodiscard]] Var counter_of(const Repeat& repeat) const {
     return given::argument(program_.buffers[repeat.counter].argument);
   }
@@ -118,21 +125,50 @@ class PhaseExpander {
     Tasks start{nest.name};
     start.body = item_pointers_;
     x_.load_indices(start.body, nest);
-    expand_runs(phase, plan, 0, start, ops);
+    std::vector<Tile> tiles;
+    expand_runs(plan, 0, {}, tiles);
+    if (nest.roll_from != default_roll_from) roll_rows(nest, tiles);
+    for (Tile& tile : tiles) {
+      Tasks tasks = start;
+      tasks.dimensions = std::move(tile.dimensions);
+      append(tasks.body, std::move(tile.body));
+      add_tasks(phase, std::move(tasks), ops);
+    }
   }
 
-  void expand_runs(const Phase& phase, const NestPlan& plan, std::size_t depth, Tasks& start,
-                   DeviceOps& ops) {
+  // Rows of a sparse matrix whose code is alike become one more dimension, and take the rest from tables.
+  void roll_rows(const Nest& nest, std::vector<Tile>& tiles) const {
+    std::size_t depth = 0;
+    const std::size_t depths = first_register_loop(program_, nest);
+    while (depth < depths && !is_irregular(program_, nest, nest.loops[depth].axis)) ++depth;
+    if (depth == depths) return;
+    const Var row = dimension(depth);  // which no tile has
+    std::map<std::vector<std::pair<Var, std::int64_t>>, std::vector<Block>> by_dimensions;
+    for (Tile& tile : std::exchange(tiles, {})) {
+      std::vector<std::pair<Var, std::int64_t>> key;
+      for (const auto& [variable, count] : tile.dimensions) key.emplace_back(variable, count);
+      by_dimensions[key].push_back(std::move(tile.body));
+    }
+    for (auto& [key, bodies] : by_dimensions) {
+      for (Block& body : roll_apart(std::move(bodies), For{row}, nest.roll_from)) {
+        Tile& tile = tiles.emplace_back();
+        for (const auto& [variable, count] : key) tile.dimensions.push_back({variable, count});
+        auto* rows = std::get_if<For>(&body.front().node);
+        const bool is_rolled = rows != nullptr && rows->counter == row;
+        if (is_rolled) tile.dimensions.push_back({row, rows->end});
+        tile.body = std::move(is_rolled ? rows->body : body);
+      }
+    }
+  }
+
+  void expand_runs(const NestPlan& plan, std::size_t depth, const Dimensions& outer,
+                   std::vector<Tile>& tiles) {
     const Nest& nest = plan.nest;
     if (depth == first_register_loop(program_, nest)) {
       const Var first_of_tile = x_.next_variable;
       Block tile = std::visit([&](const auto& body) { return expand_tile(x_, plan, body); }, nest.body);
       for (const AxisId axis : nest.tile_order) x_.enter(axis, x_.ranges[axis]);
-      if (!tile.empty()) {
-        Tasks tasks = start;
-        append(tasks.body, std::move(tile));
-        add_tasks(phase, std::move(tasks), ops);
-      }
+      if (!tile.empty()) tiles.push_back({outer, std::move(tile)});
       x_.next_variable = first_of_tile;
       return;
     }
@@ -142,15 +178,13 @@ class PhaseExpander {
       const std::int64_t count =
           std::max<std::int64_t>(plan.changes.at(loop.axis).run(begin, extent, loop.step), 1);
       x_.enter(loop.axis, {begin, std::min(begin + loop.step, extent)});
+      Dimensions dimensions = outer;
       if (count > 1) {
         x_.counted.push_back({loop.axis, loop.step, dimension(depth)});
-        start.dimensions.insert(start.dimensions.begin(), {dimension(depth), count});
+        dimensions.insert(dimensions.begin(), {dimension(depth), count});
       }
-      expand_runs(phase, plan, depth + 1, start, ops);
-      if (count > 1) {
-        x_.counted.pop_back();
-        start.dimensions.erase(start.dimensions.begin());
-      }
+      expand_runs(plan, depth + 1, dimensions, tiles);
+      if (count > 1) x_.counted.pop_back();
       begin += count * loop.step;
     }
     x_.enter(loop.axis, {0, extent});

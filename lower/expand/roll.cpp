@@ -132,12 +132,8 @@ For merge(std::vector<Block>& alike, For loop) {
 
 }  // namespace
 
-Block roll(std::vector<Block> iterations, const For& loop, std::int64_t from) {
-  Block rolled;
-  if (std::ssize(iterations) < from) {
-    for (Block& iteration : iterations) append(rolled, std::move(iteration));
-    return rolled;
-  }
+std::vector<Block> roll_apart(std::vector<Block> iterations, const For& loop, std::int64_t from) {
+  if (std::ssize(iterations) < from) return iterations;
   std::vector<std::vector<Block>> groups;
   std::unordered_map<std::string, std::size_t> by_shape;
   for (Block& iteration : iterations) {
@@ -145,13 +141,20 @@ Block roll(std::vector<Block> iterations, const For& loop, std::int64_t from) {
     if (found.second) groups.emplace_back();
     groups[found.first->second].push_back(std::move(iteration));
   }
+  std::vector<Block> rolled;
   for (std::vector<Block>& alike : groups) {
     if (std::ssize(alike) >= from) {
-      rolled.push_back({merge(alike, loop)});
+      rolled.emplace_back().push_back({merge(alike, loop)});
     } else {
-      for (Block& iteration : alike) append(rolled, std::move(iteration));
+      std::ranges::move(alike, std::back_inserter(rolled));
     }
   }
+  return rolled;
+}
+
+Block roll(std::vector<Block> iterations, const For& loop, std::int64_t from) {
+  Block rolled;
+  for (Block& part : roll_apart(std::move(iterations), loop, from)) append(rolled, std::move(part));
   return rolled;
 }
 

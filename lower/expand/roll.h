@@ -12,5 +12,7 @@ namespace tensir::lower {
 // The iterations may run in any order, but the first stays first. `loop` has the counter, which they do not
 // use, and the marks for each loop that is made. Fewer than `from` alike iterations stay written out.
 Block roll(std::vector<Block> iterations, const For& loop, std::int64_t from);
+// The same, with a block for each loop and for each iteration that stays written out.
+std::vector<Block> roll_apart(std::vector<Block> iterations, const For& loop, std::int64_t from);
 
 }  // namespace tensir::lower

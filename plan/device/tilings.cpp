@@ -11,6 +11,8 @@ namespace {
 
 // In registers of 4 bytes. With the operands in flight, more would spill.
 constexpr std::int64_t most_accumulator_registers = 42;
+// In one nest. More take too long to compile.
+constexpr double most_written_products = 4096;
 
 double real(std::int64_t value) { return static_cast<double>(value); }
 
@@ -21,6 +23,7 @@ class TilingPricer {
     double entries = real(result_entries(program, nest));
     const auto* sum = std::get_if<SumBody>(&nest.body);
     std::vector<Mask> live;
+    double written_out = 0;
     for (std::size_t t = 0; sum != nullptr && t < sum->terms.size(); ++t) {
       const Term& term = sum->terms[t];
       live.push_back(live_products(zeros, t));
@@ -30,6 +33,12 @@ class TilingPricer {
       }
       const double products = entries * summed * live.back().share();
       arithmetic_ += products;
+      double copies = products;
+      for (const Loop& loop : nest.loops) {
+        const bool is_looped = contains(nest.tile_order, loop.axis) || uses(program, term, loop.axis);
+        if (is_looped && !is_irregular(program, nest, loop.axis)) copies /= real(program.extents[loop.axis]);
+      }
+      written_out += copies;
       for (const Access& input : term.inputs) {
         if (!is_inlined(program, term, input)) {
           operands_.push_back({&input, summed, products});
@@ -38,6 +47,7 @@ class TilingPricer {
         }
       }
     }
+    rolls_ = written_out > most_written_products;
     if (sum == nullptr || !is_literal(sum->beta, 1)) live.push_back(zeros.demand);
     entries *= zeros.demand.share();
     if (sum == nullptr) {
@@ -93,7 +103,7 @@ class TilingPricer {
     Side& side = sides_[position];
     std::set<std::int64_t> sizes;
     const bool repeats_code = std::ranges::any_of(sides_, &Side::irregular) || free_sides == 0;
-    if (side.irregular) {
+    if (side.irregular && !rolls_) {
       for (std::int64_t more = 0; more < 4; ++more)
         sizes.insert(ceil_div(side.live, ceil_div(side.live, room) + more));
     } else if (repeats_code || side.live <= 1) {
@@ -152,11 +162,12 @@ class TilingPricer {
     constexpr double setup = 24;        // instructions that find a task's indices
     constexpr double issue_cycles = 3;  // from one instruction of a warp to its next
     DeviceTiling tiling;
+    tiling.rolls = rolls_;
     double pieces = 1;  // of code
     double alike = 1;   // tiles that share one
     for (const Side& side : sides_) {
       tiling.sizes.emplace_back(side.loop, side.size);
-      (side.irregular ? pieces : alike) *= real(ceil_div(side.live, side.size));
+      (side.irregular && !rolls_ ? pieces : alike) *= real(ceil_div(side.live, side.size));
     }
     const double tiles = pieces * alike;
     const double arithmetic = arithmetic_ / tiles;
@@ -184,6 +195,7 @@ class TilingPricer {
   const Nest& nest_;
   const TeamShape& team_;
   std::int64_t words_;  // registers for one value
+  bool rolls_ = false;
   double arithmetic_ = 0;
   double literal_moves_ = 0;  // an instruction has no room for a double
   std::vector<Operand> operands_;
@@ -218,6 +230,7 @@ std::vector<DeviceStep> steps_for(const DeviceTiling& tiling, const Nest& nest) 
   std::vector<DeviceStep> steps;
   if (reordered) steps.emplace_back(order);
   if (!registers.sizes.empty()) steps.emplace_back(registers);
+  if (tiling.rolls) steps.emplace_back(step::Roll{nest.name, 2});
   return steps;
 }
 

@@ -12,6 +12,7 @@ struct DeviceTiling {
   std::vector<std::pair<const Loop*, std::int64_t>> sizes;
   double busy = 0;     // cycles for which a team's block keeps the busiest unit of a multiprocessor
   double latency = 0;  // cycles until the last of its warps is done
+  bool rolls = false;  // its rows are too many to write out, and share their code
 };
 
 // What the nest runs in.
