@@ -207,7 +207,7 @@ class ExportTest(FolderTest):
 
     def test_what_tensir_cannot_hold_is_refused(self):
         huge = dense("A", "ij", 2**20, 2**20)
-        wide = dense("K", "ij", 2**12, 2**12, values={(0, 0): 1.0}, fixed=True)
+        wide = dense("K", "ij", 2**12, 2**12, values={(0, 0): 1.0, (4095, 4095): 1.0}, fixed=True)
         for operation, reason in (
             (Operation(dense("y", "i", 2**20), (huge,)), r"limit\.4"),
             (Operation(dense("y", "i", 2**12), (wide,)), "the constant K has over"),
