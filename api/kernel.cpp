@@ -121,7 +121,8 @@ tir_kernel* load_kernel(const ir::Module& module, const ir::Function& function, 
     return with_library(build, load);
   const auto make = [&](const fs::path& folder) {
     fs::path copy = folder / "kernel.so";
-    ir::write_files({{copy, with_library(build, ir::read_file)}});
+    ir::write_files(
+        {{copy, with_library(build, [](const fs::path& built) { return ir::read_file(built); })}});
     return copy;
   };
   const std::string key = key_of(module, function, options);
