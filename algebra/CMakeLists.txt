@@ -7,11 +7,14 @@ tensir_library(algebra USES tensir_ir SOURCES
   order.cpp
   print.cpp
   root_buffers.cpp
+  shared_terms.cpp
   sparsity.cpp
   spelling.cpp
+  stack.cpp
   steps.cpp
   storage.cpp
   tiling_copies.cpp
   translate.cpp
   view.cpp
 )
+tensir_test(algebra USES tensir_algebra SOURCES shared_terms_test.cpp)

@@ -1,13 +1,10 @@
 // The search for the order of contractions with the fewest flops.
 #pragma once
 
+#include "algebra/pairs.h"
 #include "algebra/sparsity.h"
 
 namespace tensir::algebra {
-
-// Pairs of operands to contract in turn. The inputs are numbered from 0, and each pair's result gets the next
-// number.
-using Pairs = std::vector<std::pair<int, int>>;
 
 // Up to so many inputs, every zero is counted. With more, zeros are taken to lie at random.
 constexpr std::size_t most_counted_inputs = 10;

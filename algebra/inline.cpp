@@ -8,22 +8,6 @@
 namespace tensir::algebra {
 namespace {
 
-// Whether each mode has an index of its own length, with no offset.
-bool is_whole(const Program& program, const Operation& operation, const Access& access) {
-  const std::vector<std::int64_t>& extents = program.buffers[access.buffer].extents;
-  for (std::size_t mode = 0; mode < extents.size(); ++mode) {
-    const Coordinate& coordinate = access.coordinates[mode];
-    if (coordinate.axes.empty()) return false;
-    const AxisId axis = coordinate.axes[0].first;
-    if (coordinate != along(axis) || operation.indices[axis].extent != extents[mode]) return false;
-  }
-  return true;
-}
-
-bool overwrites(const Program& program, const Operation& operation) {
-  return !reads_result(operation) && is_whole(program, operation, operation.result.access);
-}
-
 bool broadcasts(const Operation& operation) {
   return std::ranges::any_of(axes_of(operation.result.access), [&](AxisId axis) {
     return std::ranges::none_of(operation.inputs,

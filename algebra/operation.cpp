@@ -19,6 +19,21 @@ double points_of(const Operation& operation, const std::vector<AxisId>& axes) {
   return points;
 }
 
+bool is_whole(const Program& program, const Operation& operation, const Access& access) {
+  const std::vector<std::int64_t>& extents = program.buffers[access.buffer].extents;
+  for (std::size_t mode = 0; mode < extents.size(); ++mode) {
+    const Coordinate& coordinate = access.coordinates[mode];
+    if (coordinate.axes.empty()) return false;
+    const AxisId axis = coordinate.axes[0].first;
+    if (coordinate != along(axis) || operation.indices[axis].extent != extents[mode]) return false;
+  }
+  return true;
+}
+
+bool overwrites(const Program& program, const Operation& operation) {
+  return !reads_result(operation) && is_whole(program, operation, operation.result.access);
+}
+
 void sort_indices(Operation& operation) {
   std::vector<AxisId> order = axes_of(operation.result.access);
   std::ranges::reverse(order);

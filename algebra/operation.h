@@ -137,6 +137,10 @@ void for_each_read(const Program& program, const Operation& operation, Visit&& v
 BufferId add_buffer(Program& program, Buffer buffer);
 bool has_items(const Program& program);
 double points_of(const Operation& operation, const std::vector<AxisId>& axes);
+// Whether each mode has an index of its own length, with no offset.
+bool is_whole(const Program& program, const Operation& operation, const Access& access);
+// Whether nothing is left of what the result's buffer held.
+bool overwrites(const Program& program, const Operation& operation);
 // Drops the indices that no operand has. The result's first mode is the fastest in memory, so its index goes
 // last of the result's, and the summed ones follow.
 void sort_indices(Operation& operation);

@@ -4,6 +4,7 @@
 
 #include "algebra/inline.h"
 #include "algebra/order.h"
+#include "algebra/stack.h"
 
 namespace tensir::algebra {
 namespace {
@@ -45,7 +46,6 @@ std::optional<std::string> check_step(const Program& program, const Inline& step
                        step.producer, step.consumer);
   }
   for (const Access& input : producer.operation().inputs) {
-    // What the producer itself would have overwritten stays.
     if (!flow.is_kept(input.buffer, producer.position + 1, consumer.position))
       return fmt::format("{} changes before {} is done", program.buffers[input.buffer].name, step.consumer);
   }
@@ -75,6 +75,31 @@ void apply_step(Program& program, const Order& step) {
   const auto site = site_of(program.body, step.product);
   const Statements contractions = contractions_of(program, site.operation(), step.pairs);
   site.list->insert(site.list->erase(site.statement()), contractions.begin(), contractions.end());
+}
+
+std::vector<std::size_t> positions_of(const Program& program, const Stack& step) {
+  std::vector<std::size_t> positions;
+  positions.reserve(step.products.size());
+  for (const std::string& name : step.products) positions.push_back(site_of(program.body, name).position);
+  return positions;
+}
+
+std::optional<std::string> check_step(const Program& program, const Stack& step) {
+  const Statements* list = site_of(program.body, step.products.front()).list;
+  for (const std::string& name : step.products) {
+    const auto site = site_of(program.body, name);
+    if (site.list == nullptr) return no_such_operation(name);
+    if (site.list != list)
+      return fmt::format("{} and {} stand in different regions", step.products.front(), name);
+  }
+  const std::vector<std::size_t> positions = positions_of(program, step);
+  if (std::ranges::adjacent_find(positions, std::greater_equal()) != positions.end())
+    return "name each product once, in the program's order";
+  return why_not_stack(program, *list, positions);
+}
+
+void apply_step(Program& program, const Stack& step) {
+  stack(program, *site_of(program.body, step.products.front()).list, positions_of(program, step));
 }
 
 }  // namespace

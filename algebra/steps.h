@@ -1,9 +1,16 @@
 // The steps of a schedule that change what is computed. They come before those on loops.
 #pragma once
 
-#include "algebra/best_order.h"
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "algebra/pairs.h"
 
 namespace tensir::algebra {
+
+struct Program;
 
 struct Inline {
   std::string producer;
@@ -17,7 +24,12 @@ struct Order {
   bool operator==(const Order&) const = default;
 };
 
-using Step = std::variant<Inline, Order>;
+struct Stack {
+  std::vector<std::string> products;  // two or more
+  bool operator==(const Stack&) const = default;
+};
+
+using Step = std::variant<Inline, Order, Stack>;
 
 // Why the step is not legal, if it is not.
 std::optional<std::string> check(const Program& program, const Step& step);

@@ -51,6 +51,7 @@ struct LowerOptions {
   std::string schedule;
   std::string target;
   bool steps = false;
+  bool algebra = false;
   bool vector = false;
   bool device = false;
   bool print_schedule = false;
@@ -119,6 +120,7 @@ struct FuzzOptions {
   std::vector<std::string> targets;
   bool random_schedules = false;
   bool large = false;
+  bool einsum = false;
   std::vector<std::string> mappings;
   std::string flags = default_compiler_flags;
   std::string directory;  // -o

@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/lowering.h"
 #include "ir/parser.h"
+#include "lower/apply_steps.h"
 #include "lower/device/find_race.h"
 #include "lower/device/print_device_form.h"
 #include "lower/lower_for_device.h"
@@ -48,12 +49,14 @@ int lower(const LowerOptions& options) {
     return 0;
   }
   for (std::size_t done = 0; options.steps && done < schedule.steps.size(); ++done) {
-    fmt::print("{}\n; after {}\n", lower::loops_text(module, function, schedule, done),
+    const auto text = lower::as_rewrite(schedule.steps[done]) ? lower::algebra_text : lower::loops_text;
+    fmt::print("{}\n; after {}\n", text(module, function, schedule, done),
                lower::to_text(schedule.steps[done]));
   }
   const lower::Kernel kernel = lower::lower(module, function, schedule, target);
-  fmt::print("{}", options.vector ? lower::print_vector_form(kernel)
-                                  : lower::loops_text(module, function, schedule));
+  fmt::print("{}", options.algebra  ? lower::algebra_text(module, function, schedule)
+                   : options.vector ? lower::print_vector_form(kernel)
+                                    : lower::loops_text(module, function, schedule));
   fmt::print("; {} useful flops and {:.0f} executed{}\n", lower::useful_flops(module, function),
              lower::executed_flops(kernel), ir::has_group(function) ? ", for each item" : "");
   return 0;

@@ -165,7 +165,8 @@ void add_lower(CLI::App& app, int& status) {
   add_schedule(command, options.schedule);
   add_target(command, options.target);
   add_planned_items(command, options.items);
-  command.add_flag("--steps", options.steps, "Print the loops after each step of the schedule");
+  command.add_flag("--steps", options.steps, "Print the function after each step of the schedule");
+  command.add_flag("--algebra", options.algebra, "Print the operations before they become loops");
   command.add_flag("--vector", options.vector, "Print the vector form");
   command
       .add_flag("--device", options.device,
@@ -283,6 +284,7 @@ void add_fuzz(CLI::App& app, int& status) {
       ->delimiter(',');
   command.add_flag("--random-schedules", options.random_schedules, "In place of the default schedule");
   command.add_flag("--large", options.large, "Tensors of up to 300,000 entries, and no groups");
+  command.add_flag("--einsum", options.einsum, "Programs of one einsum with up to 8 inputs");
   add_mappings(command, options.mappings)->delimiter(',');
   add_compiler_flags(command, options.flags);
   command

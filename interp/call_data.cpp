@@ -102,7 +102,7 @@ ir::Number random_number(ir::ScalarType type, const DataRecipe& recipe, double d
     const FloatFormat& format = format_of(type);
     const double value =
         random.pick({std::nan(""), infinity, 0.0, 0.0, 3 * format.smallest, format.largest / 3});
-    return value * random.sign();
+    return (recipe.extremes || !std::isfinite(value) ? value : 0.0) * random.sign();
   }
   if (amplitude == 0) {
     const double value = 1.5 * random.fraction() - 0.75;

@@ -13,8 +13,9 @@ struct DataRecipe {
   std::uint64_t seed = 1;
   // If positive, all floats, given ones too, are whole numbers up to this size.
   int amplitude = 0;
-  double density = 1;       // the share of those that are not zero, in tensors
-  double specials = 0;      // the share of floats that are NaN, infinite, zero or extreme
+  double density = 1;   // the share of those that are not zero, in tensors
+  double specials = 0;  // the share of floats that are NaN, infinite, zero or extreme
+  bool extremes = true;
   bool thins_all = false;   // `density` holds for scalars and integers too
   bool zero_betas = false;  // for the arguments that are used as beta and are not given
   bool scatter = false;     // `pointers` items lie apart and out of order

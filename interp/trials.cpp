@@ -170,7 +170,8 @@ Trials make_trials(const ir::Module& module, const ir::Function& function, const
 
   if (options.special_values) {
     const Range few{range.first, std::min<std::int64_t>(range.count, 12)};
-    add(original.try_make("special values", few, {.seed = seed + 6, .specials = 0.06}));
+    add(original.try_make("special values", few,
+                          {.seed = seed + 6, .specials = 0.06, .extremes = options.extreme_values}));
   }
 
   if (options.replace_constants) result.integer_module = integer_module(module, function, seed);

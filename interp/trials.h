@@ -50,7 +50,8 @@ struct TrialOptions {
   // The longest range to run. With 0 it covers a whole block of any vector width, and part of two others.
   std::int64_t count = 0;
   bool replace_constants = true;         // if not, every trial runs on the original module
-  bool special_values = false;           // adds a trial with NaNs, infinities, zeros and extreme numbers
+  bool special_values = false;           // adds a trial with NaNs, infinities and zeros
+  bool extreme_values = true;            // and in it, numbers near the ends of the range
   std::optional<SampleEffort> sampling;  // for a function that is too large to interpret whole
 };
 

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "ir/overloaded.h"
+#include "ir/parts.h"
 
 namespace tensir::interp {
 namespace {
@@ -85,8 +86,29 @@ class Flow {
 
   void visit(const ir::Region& region) {
     for (const ir::Instruction& instruction : region.instructions) {
-      std::visit([this](const auto& operation) { visit(operation); }, instruction.operation);
+      std::visit(
+          [&](const auto& operation) {
+            if constexpr (requires { this->visit(operation); }) {
+              this->visit(operation);
+            } else {
+              visit_parts(ir::parts_of(instruction));
+            }
+          },
+          instruction.operation);
     }
+  }
+  // For an instruction with no index among its operands: all that it reads may reach all that it gives.
+  void visit_parts(const ir::Parts<true>& parts) {
+    std::vector<ir::ValueId> results;
+    if (parts.result) results.push_back(*parts.result);
+    for (const auto& use : parts.operands) {
+      if (use.effect == ir::Effect::writes) results.push_back(value_of(*use.operand));
+    }
+    for (const auto& use : parts.operands) {
+      for (const ir::ValueId result : results)
+        use.effect == ir::Effect::views ? link(*use.operand, result) : flow(*use.operand, result);
+    }
+    for (const ir::Region* region : parts.regions) visit(*region);
   }
   void visit(const ir::LinearUpdate& update) {
     for (const ir::Operand& input : update.inputs) flow(input, value_of(update.result));
@@ -105,8 +127,6 @@ class Flow {
     link(apply.result, apply.body.parameters.back());
     visit(apply.body);
   }
-  void visit(const ir::Pack& pack) { flow(pack.plain, value_of(pack.tiled)); }
-  void visit(const ir::Unpack& unpack) { flow(unpack.tiled, value_of(unpack.plain)); }
   void visit(const ir::GetWorkItem& get) {
     link(get.group, get.result);
     item_index(get.offset);
@@ -125,8 +145,6 @@ class Flow {
       if (const auto* operand = std::get_if<ir::Operand>(&slice)) index(*operand);
     }
   }
-  void visit(const ir::Reshape& reshape) { link(reshape.memref, reshape.result); }
-  void visit(const ir::Permute& permute) { link(permute.memref, permute.result); }
   void visit(const ir::For& loop) {
     largest_literal_[number(loop.body.parameters.front())] =
         std::max(std::abs(loop.begin), std::abs(loop.end));
@@ -145,9 +163,6 @@ class Flow {
     const std::size_t first = op == select ? 1 : 0;
     for (std::size_t n = first; n < scalar.operands.size(); ++n) flow(scalar.operands[n], scalar.result);
   }
-  void visit(const ir::Alloca& /*alloca*/) {}
-  void visit(const ir::LifetimeStop& /*stop*/) {}
-  void visit(const ir::Barrier& /*barrier*/) {}
 
   std::vector<std::vector<ir::ValueId>> sources_;
   std::vector<std::int64_t> largest_literal_;

@@ -45,6 +45,7 @@ tensir_library(ir SOURCES
   settings.cpp
   sparse_tensor.cpp
   tensor.cpp
+  termination.cpp
   type.cpp
   type_parser.cpp
   type_rules.cpp

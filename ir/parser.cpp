@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <span>
 
+#include "ir/data_file.h"
 #include "ir/files.h"
 #include "ir/formatter.h"
 #include "ir/instantiate.h"

@@ -1,5 +1,6 @@
 tensir_library(lower SOURCES
   analysis/analyze_zeros.cpp
+  analysis/constant_matrices.cpp
   analysis/invariants.cpp
   analysis/lifetimes.cpp
   analysis/memory.cpp
@@ -30,12 +31,14 @@ tensir_library(lower SOURCES
   expand/expand.cpp
   expand/expand_call.cpp
   expand/expansion.cpp
+  expand/fibres.cpp
   expand/join_tiles.cpp
   expand/lookahead.cpp
   expand/map_tile.cpp
   expand/register_tile.cpp
   expand/roll.cpp
   expand/sum_tile.cpp
+  expand/tile_matrices.cpp
   expand/tiles.cpp
   expand/transfer.cpp
   expand/transpose.cpp
@@ -60,6 +63,7 @@ tensir_library(lower SOURCES
   passes/share_addresses.cpp
   passes/start_with_products.cpp
   passes/transpose_lanes.cpp
+  order_text.cpp
   print_loops.cpp
   schedule.cpp
   schedule_text.cpp

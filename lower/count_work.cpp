@@ -1,6 +1,7 @@
 // The counts that lower.h declares.
 #include <cmath>
 
+#include "algebra/translate.h"
 #include "lower/analysis/analyze_zeros.h"
 #include "lower/analysis/invariants.h"
 #include "lower/library/gemm_shape.h"
@@ -79,13 +80,17 @@ double executed_flops(const Block& block) {
 }  // namespace
 
 std::int64_t useful_flops(const ir::Module& module, const ir::Function& function) {
-  Program program = build_loops(module, function);
+  return useful_flops(algebra::translate(module, function));
+}
+
+std::int64_t useful_flops(const algebra::Program& operations) {
+  Program program = build_loops(operations);
   mark_invariants(program);
   return std::llround(std::min(useful_flops(program, program.body, analyze_zeros(program)), 1e18));
 }
 
 std::int64_t compulsory_bytes(const ir::Module& module, const ir::Function& function) {
-  const Program program = build_loops(module, function);
+  const Program program = build_loops(algebra::translate(module, function));
   const Zeros zeros = analyze_zeros(program);
   std::int64_t bytes = 0;
   for (const Buffer& buffer : program.buffers) {

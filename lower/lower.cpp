@@ -1,5 +1,6 @@
 #include "lower/lower.h"
 
+#include "algebra/print.h"
 #include "lower/analysis/analyze_zeros.h"
 #include "lower/analysis/invariants.h"
 #include "lower/apply_steps.h"
@@ -16,9 +17,9 @@ namespace {
 
 Program scheduled_loops(const ir::Module& module, const ir::Function& function, const Schedule& schedule,
                         std::size_t steps) {
-  require_made_for(schedule, module, function);
-  ScheduledLoops loops{build_loops(module, function), schedule.vector_bytes};
-  apply_steps(loops, schedule, schedule.steps, steps);
+  std::span<const Step> left = first_steps(schedule.steps, steps);
+  ScheduledLoops loops{build_loops(apply_rewrites(module, function, schedule, left)), schedule.vector_bytes};
+  apply_steps(loops, schedule, left);
   return std::move(loops.program);
 }
 
@@ -57,6 +58,12 @@ Kernel lower(const ir::Module& module, const ir::Function& function, const Sched
   keep_reused_loads(kernel.body);
   outline_sections(kernel.body);
   return kernel;
+}
+
+std::string algebra_text(const ir::Module& module, const ir::Function& function, const Schedule& schedule,
+                         std::size_t steps) {
+  std::span<const Step> left = first_steps(schedule.steps, steps);
+  return algebra::print(apply_rewrites(module, function, schedule, left));
 }
 
 std::string loops_text(const ir::Module& module, const ir::Function& function, const Schedule& schedule,

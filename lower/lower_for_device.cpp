@@ -11,9 +11,9 @@ namespace {
 
 DeviceLoops scheduled_device_loops(const ir::Module& module, const ir::Function& function,
                                    const Schedule& schedule, std::size_t count) {
-  require_made_for(schedule, module, function);
-  DeviceLoops loops{{build_loops(module, function)}};
-  apply_steps(loops, schedule, schedule.device_steps, count);
+  std::span<const DeviceStep> left = first_steps(schedule.device_steps, count);
+  DeviceLoops loops{{build_loops(apply_rewrites(module, function, schedule, left))}};
+  apply_steps(loops, schedule, left);
   return loops;
 }
 

@@ -111,6 +111,7 @@ class Printer {
   void print(const Nest& nest) {
     line(nest.name + spell_mask(nest.mask) +
          (nest.roll_from == default_roll_from ? ":" : fmt::format(": rolled from {}", nest.roll_from)) +
+         (nest.factored_sums == 0 ? "" : fmt::format(" factored, {} sums at once", nest.factored_sums)) +
          (nest.call ? spell_call(nest, *nest.call) : ""));
     ++depth_;
     for (std::size_t i = 0; i < first_register_loop(program_, nest); ++i) {

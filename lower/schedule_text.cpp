@@ -5,6 +5,7 @@
 #include <set>
 
 #include "lower/library/libraries.h"
+#include "lower/order_text.h"
 #include "lower/schedule.h"
 #include "lower/step_words.h"
 #include "lower/steps/refusal.h"
@@ -18,6 +19,27 @@ struct Line {
   std::vector<std::string> words;
   ir::Span span;
 };
+
+void syntax(Words& words, algebra::Inline& step) {
+  words.verb("inline PRODUCT into PRODUCT");
+  words.field(step.producer);
+  words.keyword("into");
+  words.field(step.consumer);
+}
+
+void syntax(Words& words, algebra::Order& step) {
+  words.verb("order PRODUCT INPUTS, such as: order %y 1 (2 3)");
+  words.field(step.product);
+  std::vector<std::string> bracketed;
+  if (!words.reads()) bracketed.push_back(brackets_of(step.pairs));
+  words.list(bracketed, 1);
+  if (words.reads()) step.pairs = pairs_in(fmt::to_string(fmt::join(bracketed, " ")));
+}
+
+void syntax(Words& words, algebra::Stack& step) {
+  words.verb("stack PRODUCT PRODUCT...");
+  words.list(step.products, 2);
+}
 
 void syntax(Words& words, step::Accumulate& step) {
   words.verb("accumulate NEST NEST...");
@@ -46,6 +68,11 @@ void syntax(Words& words, step::Collapse& step) {
 void syntax(Words& words, step::Copy& step) {
   words.verb("copy NEST OPERAND");
   words.fields(step.nest, step.operand);
+}
+
+void syntax(Words& words, step::Factor& step) {
+  words.verb("factor NEST SUMS");
+  words.fields(step.nest, step.sums);
 }
 
 void syntax(Words& words, step::Fuse& step) {

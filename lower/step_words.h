@@ -59,6 +59,7 @@ class Words {
   // The last call.
   void end() const;
 
+  [[nodiscard]] bool reads() const { return reads_; }
   [[nodiscard]] const std::vector<std::string>& line() const { return line_; }
 
  private:

@@ -7,6 +7,7 @@ tensir_library(plan SOURCES
   device/random_steps.cpp
   device/sketches.cpp
   device/tilings.cpp
+  factoring.cpp
   fusion.cpp
   large_nests.cpp
   large_product.cpp
@@ -14,6 +15,7 @@ tensir_library(plan SOURCES
   long_sums.cpp
   planner.cpp
   prefetching.cpp
+  random_rewrites.cpp
   random_schedule.cpp
   rank_tilings.cpp
   regrouping.cpp
@@ -21,6 +23,7 @@ tensir_library(plan SOURCES
   sketch_rules.cpp
   sparse_factors.cpp
   specialization.cpp
+  stacking.cpp
   streaming.cpp
   strides.cpp
   tiling.cpp
@@ -34,4 +37,5 @@ tensir_test(plan USES tensir_plan SOURCES
   limits_test.cpp
   planner_test.cpp
   sparse_products_test.cpp
+  rewrites_test.cpp
 )

@@ -138,8 +138,11 @@ double core_cycles(const Block& block, const Target& target) {
   std::set<Var> alive;
   const double spills =
       std::max(0.0, static_cast<double>(most_alive(block, alive)) - target.vector_registers);
-  return run_cycles(block, target, false) * (1 + slowdown_per_spill * spills) +
-         cycles_to_fetch_op * static_cast<double>(op_count(block));
+  return run_cycles(block, target, false) * (1 + slowdown_per_spill * spills) + cycles_to_fetch(block);
+}
+
+double cycles_to_fetch(const Block& block) {
+  return cycles_to_fetch_op * static_cast<double>(op_count(block));
 }
 
 double penalty_for_length(const Block& block, const Target& target, bool has_large_matrix) {

@@ -13,6 +13,8 @@ double core_cycles(const Block& block, const Target& target);
 // The time to compile one nest grows faster than its length. This factor on its cycles is 1 up to a limit,
 // and past it so large that such code is taken only if there is no shorter.
 double penalty_for_length(const Block& block, const Target& target, bool has_large_matrix);
+// The part of core_cycles() that is for fetching the code, once.
+double cycles_to_fetch(const Block& block);
 // What core_cycles() counts too much for a whole kernel of so many operations, if the core keeps it decoded.
 double cycles_saved_by_decoding(std::int64_t ops, const Target& target);
 

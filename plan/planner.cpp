@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "algebra/translate.h"
 #include "lower/loops/build_loops.h"
 #include "lower/loops/queries.h"
 #include "lower/lower.h"
@@ -10,6 +11,7 @@
 #include "plan/library_calls.h"
 #include "plan/prefetching.h"
 #include "plan/rank_tilings.h"
+#include "plan/rewrites.h"
 #include "plan/sketch_rules.h"
 
 namespace tensir::plan {
@@ -43,6 +45,12 @@ struct Planner::State {
     std::optional<RankedTilings> priced{};
     Fusion fusion{};
     double missed_cycles = 0;  // in the first cache, that slices would save
+    std::vector<algebra::Step> rewrites{};
+  };
+  // One way to compute the function.
+  struct Formulation {
+    std::vector<algebra::Step> rewrites;
+    ScheduleBuilder plain;
   };
 
   Schedule empty;
@@ -50,7 +58,9 @@ struct Planner::State {
   std::int64_t items;
   std::int64_t item_bytes;
   std::vector<Sketch> sketches{};
-  std::optional<ScheduleBuilder> unexplored{};  // until the sketches beyond a library's default are asked for
+  std::optional<Formulation> unexplored{};  // until the sketches beyond a library's default are asked for
+  std::optional<Formulation> stacked{};
+  std::optional<Formulation> as_written{};
   std::vector<Library> other_libraries{};
 
   [[nodiscard]] std::int64_t items_in(std::int64_t bytes) const {
@@ -126,7 +136,14 @@ struct Planner::State {
     }
   }
 
-  void find_sketches(ScheduleBuilder builder) {
+  static std::vector<Sketch> after(const std::vector<algebra::Step>& rewrites, std::vector<Sketch> found) {
+    for (Sketch& sketch : found) sketch.rewrites = rewrites;
+    return found;
+  }
+
+  std::vector<Sketch> ranked_sketches(const Formulation& formulation) const {
+    ScheduleBuilder builder = formulation.plain;
+    std::vector<Sketch> found;
     store_full_constants_dense(builder);
     convert_reused_factors(builder);
     std::vector<Sketch> ways = ways_to_vectorize(builder, LongRuns::whole);
@@ -142,28 +159,73 @@ struct Planner::State {
     std::vector<std::pair<double, std::size_t>> ranks;
     for (std::size_t i = 0; i < ways.size(); ++i) ranks.emplace_back(cycles_of_call(ways[i]), i);
     std::ranges::sort(ranks);
-    for (const auto& rank : ranks) sketches.push_back(std::move(ways[rank.second]));
+    for (const auto& rank : ranks) found.push_back(std::move(ways[rank.second]));
     // Without accumulating, fewer temporaries are alive at once. That seldom pays, so these are priced on
     // demand.
     const auto accumulates = [](const Step& step) {
       return std::holds_alternative<step::Accumulate>(step.kind);
     };
-    if (std::ranges::none_of(sketches[0].builder.steps(), accumulates)) return;
+    if (std::ranges::none_of(found[0].builder.steps(), accumulates))
+      return after(formulation.rewrites, std::move(found));
     ways = ways_to_vectorize(builder, std::nullopt);
     for (const auto& rank : ranks) {
-      if (rank.second < ways.size()) sketches.push_back(std::move(ways[rank.second]));
+      if (rank.second < ways.size()) found.push_back(std::move(ways[rank.second]));
     }
+    return after(formulation.rewrites, std::move(found));
   }
 
-  static std::vector<Sketch> sketches_with_calls(const ScheduleBuilder& plain, Library library) {
+  static std::vector<Sketch> sketches_with_calls(const Formulation& formulation, Library library) {
     std::vector<Sketch> found;
-    for (ScheduleBuilder& builder : schedules_with_calls(plain, library))
+    for (ScheduleBuilder& builder : schedules_with_calls(formulation.plain, library))
       found.push_back({std::move(builder)});
+    return after(formulation.rewrites, std::move(found));
+  }
+
+  void formulate(const algebra::Program& written) {
+    const auto formulation = [&](std::vector<algebra::Step> rewrites, const algebra::Program& program) {
+      return Formulation{std::move(rewrites), ScheduleBuilder({build_loops(program), target.vector_bytes})};
+    };
+    algebra::Program program = written;
+    std::vector<algebra::Step> rewrites = choose_orders(program, items, Chains::regrouped);
+    unexplored = formulation(rewrites, program);
+    if (const std::vector<algebra::Step> stacks = choose_stacks(program); !stacks.empty()) {
+      rewrites.insert(rewrites.end(), stacks.begin(), stacks.end());
+      stacked = formulation(rewrites, program);
+    }
+    const auto regroups = [](const algebra::Step& step) {
+      return std::holds_alternative<algebra::Inline>(step);
+    };
+    if (std::ranges::none_of(rewrites, regroups)) return;
+    program = written;
+    rewrites = choose_orders(program, items, Chains::as_written);
+    as_written = formulation(rewrites, program);
+  }
+
+  // Those of the cheaper formulation first. The writer's grouping is left to the tuner, and priced on demand.
+  std::vector<Sketch> sketches_without_calls(const Formulation& ordered) const {
+    std::vector<Sketch> found = ranked_sketches(ordered);
+    if (stacked) {
+      std::vector<Sketch> others = ranked_sketches(*stacked);
+      if (factors(others[0]) && cycles_of_call(others[0]) < cycles_of_call(found[0]))
+        std::swap(found, others);
+      found.insert(found.begin() + 1, std::move(others[0]));
+    }
+    if (as_written) {
+      std::ranges::move(after(as_written->rewrites, ways_to_vectorize(as_written->plain, LongRuns::whole)),
+                        std::back_inserter(found));
+    }
     return found;
   }
 
-  void start(Program plain, const Libraries& libraries) {
-    unexplored.emplace(ScheduledLoops{std::move(plain), target.vector_bytes});
+  bool factors(Sketch& sketch) const {
+    return std::ranges::any_of(priced(sketch).sets, [](const SimilarNests& similar) {
+      return std::ranges::any_of(similar.members,
+                                 [](const auto& member) { return member.best.factored_sums > 0; });
+    });
+  }
+
+  void start(const algebra::Program& written, const Libraries& libraries) {
+    formulate(written);
     other_libraries = libraries.allowed;
     if (libraries.first_by_default) {
       sketches = sketches_with_calls(*unexplored, other_libraries.front());
@@ -175,12 +237,11 @@ struct Planner::State {
   // The cost model knows little of the libraries, so their sketches and those without take turns.
   void explore() {
     if (!unexplored) return;
-    const ScheduleBuilder plain = std::move(*unexplored);
+    const Formulation plain = std::move(*unexplored);
     unexplored.reset();
     std::vector<std::vector<Sketch>> kinds;
     kinds.push_back(std::exchange(sketches, {}));
-    find_sketches(plain);
-    kinds.push_back(std::exchange(sketches, {}));
+    kinds.push_back(sketches_without_calls(plain));
     // Beside generated code, a library has its best chance with the largest products alone.
     for (const Library library : other_libraries)
       std::ranges::reverse(kinds.emplace_back(sketches_with_calls(plain, library)));
@@ -205,7 +266,7 @@ Planner::Planner(const ir::Module& module, const ir::Function& function, const T
   const std::int64_t item_bytes = compulsory_bytes(module, function);
   const Schedule empty{function.name, fingerprint_of(module, function), target.vector_bytes, {}, nullptr};
   state_ = std::make_unique<State>(State{empty, target, items, item_bytes});
-  state_->start(build_loops(module, function), libraries);
+  state_->start(algebra::translate(module, function), libraries);
 }
 
 Planner::~Planner() = default;
@@ -243,7 +304,7 @@ Schedule Planner::schedule(const Plan& plan) {
   if (choice(fuse_knob) == 2) fuse_epilogues(builder);
   state_->prefetch(builder, static_cast<Fetch>(choice(prefetch_knob)), state_->priced(sketch).cycles);
   Schedule schedule = state_->empty;
-  schedule.steps = builder.steps();
+  schedule.steps = steps_after(sketch.rewrites, builder.steps());
   return schedule;
 }
 

@@ -1,8 +1,11 @@
 #include "plan/random_schedule.h"
 
+#include "algebra/translate.h"
+#include "lower/analysis/constant_matrices.h"
 #include "lower/loops/build_loops.h"
 #include "lower/loops/queries.h"
 #include "plan/random_draws.h"
+#include "plan/rewrites.h"
 #include "plan/schedule_builder.h"
 
 namespace tensir::plan {
@@ -37,6 +40,13 @@ class Proposer : RandomDraws {
       // Such a tile is wide enough to be transposed.
       const std::int64_t size = 2 << below(4);
       propose(step::Registers{nest.name, {{loop_of(nest), size}}});
+    }
+    for (const Nest& nest : builder_.nests()) {
+      const AxisId rows = matrix_rows(builder_.program(), nest);
+      if (rows == none || one_in(3)) continue;
+      propose(step::Registers{
+          nest.name, {{loop_name(nest, rows), one_in(2) ? builder_.program().extents[rows] : 2 + below(8)}}});
+      propose(step::Factor{nest.name, 1 + below(8)});
     }
     for (std::size_t i = 0; i < 3 * rounds; ++i) change_loops();
     for (const Nest& nest : builder_.nests()) {
@@ -143,9 +153,12 @@ class Proposer : RandomDraws {
 
 Schedule random_schedule(const ir::Module& module, const ir::Function& function, const Target& target,
                          std::uint64_t seed, const Libraries& libraries) {
-  ScheduleBuilder builder({build_loops(module, function), target.vector_bytes});
+  algebra::Program operations = algebra::translate(module, function);
+  const std::vector<algebra::Step> rewrites = random_rewrites(operations, seed);
+  ScheduleBuilder builder({build_loops(operations), target.vector_bytes});
   Proposer(builder, seed).run(libraries.allowed);
-  return {function.name, fingerprint_of(module, function), target.vector_bytes, builder.steps(), nullptr};
+  return {function.name, fingerprint_of(module, function), target.vector_bytes,
+          steps_after(rewrites, builder.steps()), nullptr};
 }
 
 }  // namespace tensir::plan

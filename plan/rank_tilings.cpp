@@ -8,6 +8,7 @@
 #include "lower/lower.h"
 #include "lower/vector/vector_walk.h"
 #include "plan/cost_model.h"
+#include "plan/factoring.h"
 #include "plan/large_nests.h"
 #include "plan/sparse_factors.h"
 #include "plan/streaming.h"
@@ -106,7 +107,8 @@ class Pricer {
   double core(const Statement& statement) {
     const Block block = expanded(statement);
     const auto* nest = std::get_if<Nest>(&statement.node);
-    return runs_.at(statement.id) * core_cycles(block, target_) *
+    const bool is_factored = nest != nullptr && nest->factored_sums > 0;
+    return runs_.at(statement.id) * (is_factored ? factored_cycles : core_cycles)(block, target_) *
            penalty_for_length(block, target_, nest != nullptr && has_large_sparse_factor(program_, *nest));
   }
 
@@ -137,6 +139,28 @@ class Pricer {
                              runs_.at(statement.id) * cache_cycles(program_, std::get<Nest>(statement.node),
                                                                    zeros_.nests.at(statement.id), target_));
     }
+    return priced;
+  }
+
+  // Those that save arithmetic. Without that, the rolled loops of plain tiles are the safer bet.
+  std::vector<Priced> factored_tilings(const std::vector<const Statement*>& members, const Tiling& plain) {
+    constexpr double most_share = 0.9;
+    const auto arithmetic = [&](const Tiling& tiling) {
+      double count = 0;
+      for (const Statement* member : members) count += arithmetic_in(expanded(tiled(*member, tiling)));
+      return count;
+    };
+    const auto tiles_of = [&](const Statement* member) {
+      return factored_tiles(program_, tileable(*member), target_);
+    };
+    const std::vector<Tiling> tilings = tiles_of(members[0]);
+    if (tilings.empty() ||
+        std::ranges::any_of(members, [&](const Statement* member) { return tiles_of(member) != tilings; }) ||
+        arithmetic(tilings[0]) > most_share * arithmetic(plain))
+      return {};
+    std::vector<Priced> priced;
+    priced.reserve(tilings.size());
+    for (const Tiling& tiling : tilings) priced.push_back(price(members, tiling, nullptr));
     return priced;
   }
 
@@ -182,6 +206,8 @@ class Pricer {
     for (const Tiling& tiling : hoisting_tiles(program_, nest, target_, tiles / 2)) {
       others.push_back(price(members, tiling, nullptr));
     }
+    if (std::ranges::none_of(members, is_fused))
+      std::ranges::move(factored_tilings(members, firsts[0].tiling), std::back_inserter(others));
     std::ranges::move(others, std::back_inserter(firsts));
     std::ranges::stable_sort(firsts, {}, &Priced::sum);
 

@@ -1,4 +1,4 @@
-#include "plan/regrouping.h"
+#include "plan/rewrites.h"
 
 #include <fmt/format.h>
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "lower/analysis/constant_matrices.h"
 #include "lower/loops/queries.h"
 #include "plan/sparse_factors.h"
 
@@ -153,7 +154,8 @@ Tiling tiling_of(const Program& program, const Nest& nest, const Tile& tile) {
 }  // namespace
 
 std::string signature_of(const Program& program, const Nest& nest) {
-  std::string signature = fmt::format("{} {}", nest.body.index(), nest.lanes);
+  std::string signature =
+      fmt::format("{} {} {}", nest.body.index(), nest.lanes, matrix_rows(program, nest) != none);
   for (const Loop& loop : nest.loops) {
     signature += fmt::format(" {}:{}{}:", loop.name, program.extents[loop.axis],
                              loop.axis == nest.vector_axis ? "v" : "");
@@ -259,6 +261,7 @@ std::vector<Step> steps_for(const Tiling& tiling, const Nest& nest) {
   if (!tiling.clustered.empty()) steps.emplace_back(step::Cluster{nest.name, tiling.clustered});
   if (!tiling.hoisting.empty()) steps.emplace_back(step::Hoist{nest.name, tiling.hoisting});
   if (tiling.roll_from != default_roll_from) steps.emplace_back(step::Roll{nest.name, tiling.roll_from});
+  if (tiling.factored_sums > 0) steps.emplace_back(step::Factor{nest.name, tiling.factored_sums});
   return steps;
 }
 

@@ -15,6 +15,7 @@ struct Tiling {
   std::string clustered;
   std::string hoisting;
   std::int64_t roll_from = default_roll_from;
+  std::int64_t factored_sums = 0;
   std::vector<Step> steps{};  // for a large nest: all of them, in place of the above
   bool operator==(const Tiling&) const = default;
 };

@@ -23,7 +23,6 @@ tensir_library(runtime
     worker.cpp
     worker_process.cpp
   USES tensir_ir Threads::Threads ${CMAKE_DL_LIBS})
-target_sources(tensir_ir PRIVATE ../ir/termination.cpp)
 find_package(TBB REQUIRED)
 target_link_libraries(tensir_runtime PRIVATE TBB::tbb)
 # The program holds the CMake scripts by which it finds Kokkos, so that it needs no file of its own.

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "interp/contraction_order.h"
+#include "ir/parts.h"
 #include "runtime/batch.h"
 #include "runtime/host.h"
 
@@ -43,8 +44,15 @@ class Estimator {
   [[nodiscard]] double seconds(const ir::Region& region) const {
     double total = 0;
     for (const ir::Instruction& instruction : region.instructions) {
-      total += std::visit([this](const auto& operation) { return this->seconds(operation); },
-                          instruction.operation);
+      total += std::visit(
+          [&](const auto& operation) {
+            if constexpr (requires { this->seconds(operation); }) {
+              return this->seconds(operation);
+            } else {
+              return seconds_of_parts(ir::parts_of(instruction));
+            }
+          },
+          instruction.operation);
     }
     return total;
   }
@@ -90,10 +98,6 @@ class Estimator {
   [[nodiscard]] double seconds(const ir::ApplyAlongAxis& apply) const {
     return extent_of(apply.map.result.looped, apply.map.result, apply.result) * seconds(apply.body);
   }
-  [[nodiscard]] double seconds(const ir::Pack& pack) const { return without_terms(pack.tiled, {pack.plain}); }
-  [[nodiscard]] double seconds(const ir::Unpack& unpack) const {
-    return without_terms(unpack.plain, {unpack.tiled});
-  }
   [[nodiscard]] double seconds(const ir::For& loop) const {
     return std::max(0.0, static_cast<double>(loop.end) - static_cast<double>(loop.begin)) *
            seconds(loop.body);
@@ -101,11 +105,14 @@ class Estimator {
   [[nodiscard]] double seconds(const ir::If& branch) const {
     return std::max(seconds(branch.then_region), branch.else_region ? seconds(*branch.else_region) : 0);
   }
-  // The instructions that make one value.
-  static double seconds(
-      const std::variant<ir::Alloca, ir::LifetimeStop, ir::GetWorkItem, ir::Load, ir::Subview, ir::Reshape,
-                         ir::Permute, ir::Barrier, ir::Scalar>& /*operation*/) {
-    return scalar_seconds;
+  // Of any other instruction: one pass over what it writes, or one value.
+  [[nodiscard]] double seconds_of_parts(const ir::Parts<true>& parts) const {
+    double total = 0;
+    for (const auto& use : parts.operands) {
+      if (use.effect == ir::Effect::writes) total += without_terms(*use.operand, {*use.operand});
+    }
+    for (const ir::Region* region : parts.regions) total += seconds(*region);
+    return std::max(total, scalar_seconds);
   }
 
   const ir::Module& module_;

@@ -131,6 +131,13 @@ define @f(%x: !v, %y: !v) {
   p: product {i, i to i}, 1.0, %t, %t, 0.0, %y : !v, !v to !v
 })",
            "vectorize p i"},
+          {R"(!v = memref<f64x4>
+define @f(%x: !v, %y: !v) {
+  %a = load %x[0] : !v
+  %zero = sub %a, %a : f64
+  p: axpby {i to i}, 2.0, %x, %zero, %y : !v to !v
+})",
+           "vectorize p i"},
           {on_items("pointers", adds), "vectorize items 4"},
           {on_items("distance<5>", adds), "vectorize items 8"},
           {on_items("interleaved<8>", branches), "vectorize items 8"},

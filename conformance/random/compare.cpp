@@ -1,8 +1,10 @@
 #include "conformance/random/compare.h"
 
+#include "algebra/translate.h"
 #include "conformance/random/kernel_batch.h"
 #include "lower/lower.h"
 #include "plan/planner.h"
+#include "plan/rewrites.h"
 
 namespace tensir::conformance {
 namespace {
@@ -22,14 +24,33 @@ std::size_t add_kernel(KernelBatch& batch, const ir::Module& module, lower::Sche
                    function, !subject.backend->variants.empty());
 }
 
+// The bounds do not cover a regrouping that overflows or underflows where the program's own grouping does
+// not.
+bool regroups(const Subject& subject, const ir::Module& module, const lower::Schedule& schedule) {
+  algebra::Program program = algebra::translate(module, module.functions.back());
+  const bool has_device_part = !subject.backend->variants.empty();
+  const std::vector<lower::Step> steps =
+      plan::steps_after(has_device_part ? plan::choose_orders(program, 1, plan::Chains::regrouped)
+                                        : std::vector<algebra::Step>{},
+                        schedule.steps);
+  return std::ranges::any_of(steps, [](const lower::Step& step) {
+    return std::holds_alternative<algebra::Inline>(step.kind) ||
+           std::holds_alternative<lower::step::Factor>(step.kind);
+  });
+}
+
 void prepare(const Subject& subject, KernelBatch& batch, Prepared& prepared, Comparison& comparison) {
   Comparison::Kind stage = Comparison::Kind::invalid_program;
   try {
     const ir::Module& module = prepared.module = to_module(subject.program);
-    prepared.trials = interp::make_trials(module, module.functions.back(), subject.program.given,
-                                          {.seed = subject.seed, .special_values = true});
     stage = Comparison::Kind::not_lowered;
     comparison.schedule = schedule_for(subject, module);
+    const bool extreme_values = !regroups(subject, module, comparison.schedule);
+    stage = Comparison::Kind::invalid_program;
+    prepared.trials =
+        interp::make_trials(module, module.functions.back(), subject.program.given,
+                            {.seed = subject.seed, .special_values = true, .extreme_values = extreme_values});
+    stage = Comparison::Kind::not_lowered;
     prepared.kernel = add_kernel(batch, module, comparison.schedule, subject);
     if (const ir::Module* integers = prepared.trials.integer_module.get()) {
       prepared.integer_kernel = add_kernel(batch, *integers, comparison.schedule, subject);

@@ -51,4 +51,20 @@ void move_to(Expansion& expansion, const Nest& nest, const TileVector& vector) {
     expansion.point[nest.tile_order[i]] = vector.indices[i];
 }
 
+ir::Number constant_at(Expansion& expansion, const Access& access, ir::ScalarType type,
+                       const ir::Number* alpha) {
+  const auto rounded = [&](ir::Number value) {
+    std::array<std::byte, sizeof(double)> bytes{};
+    ir::write_scalar(type, bytes.data(), value);
+    return ir::read_scalar(type, bytes.data());
+  };
+  const Buffer& buffer = expansion.program.buffers[access.buffer];
+  const std::vector<std::int64_t>& indices = expansion.indices_of(access);
+  std::int64_t position = 0;
+  for (std::size_t mode = indices.size(); mode-- > 0;)
+    position = position * buffer.extents[mode] + indices[mode];
+  const ir::Number value = rounded(buffer.data->at(position));
+  return alpha == nullptr ? value : rounded(std::get<double>(*alpha) * std::get<double>(value));
+}
+
 }  // namespace tensir::lower

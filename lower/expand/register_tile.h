@@ -25,6 +25,10 @@ struct TileVector {
 std::vector<TileVector> tile_vectors(Expansion& expansion, const NestPlan& plan);
 void move_to(Expansion& expansion, const Nest& nest, const TileVector& vector);
 
+// A constant's entry at the current point, in the type, and times alpha if that is given.
+ir::Number constant_at(Expansion& expansion, const Access& access, ir::ScalarType type,
+                       const ir::Number* alpha);
+
 Block expand_tile(Expansion& expansion, const NestPlan& plan, const SumBody& sum);
 Block expand_tile(Expansion& expansion, const NestPlan& plan, const MapBody& map);
 

@@ -1,14 +1,11 @@
+#include "lower/analysis/constant_matrices.h"
+#include "lower/expand/fibres.h"
 #include "lower/expand/register_tile.h"
 #include "lower/expand/roll.h"
+#include "lower/expand/tile_matrices.h"
 
 namespace tensir::lower {
 namespace {
-
-ir::Number rounded(ir::Number value, ir::ScalarType type) {
-  std::array<std::byte, sizeof(double)> bytes{};
-  ir::write_scalar(type, bytes.data(), value);
-  return ir::read_scalar(type, bytes.data());
-}
 
 // A term, and where its alpha goes.
 struct TermPlan {
@@ -40,6 +37,11 @@ class SumTile {
 
   Block expand() {
     if (vectors_.empty()) return {};
+    if (const AxisId rows = nest_.factored_sums > 0 ? matrix_rows(x_.program, nest_) : none; rows != none) {
+      for (const TileMatrix& matrix : tile_matrices(x_, plan_, rows, vectors_))
+        append(block_, factored(matrix));
+      return std::move(block_);
+    }
     std::vector<TermPlan> terms;
     for (std::size_t index = 0; index < sum_.terms.size(); ++index) terms.push_back(plan_term(index));
     for (const TermPlan& term : terms) {
@@ -89,6 +91,38 @@ class SumTile {
     return plan;
   }
 
+  Block factored(const TileMatrix& matrix) {
+    // They may all be spilled, to a stack that must stay small.
+    const int most_shared = (24 << 10) / (x_.vector_bytes * static_cast<int>(matrix.fibres.size()));
+    const Fibres fibres{type_, matrix.fibres.size(),
+                        [&](Block& block, std::size_t fibre, int input) {
+                          move_to(x_, nest_, matrix.fibres[fibre][0]);
+                          for (const auto& index : matrix.columns[input].point)
+                            x_.point[index.first] = index.second;
+                          return load(block, *matrix.columns[input].operand, matrix.fibres[fibre][0].shape);
+                        },
+                        [&](Block& block, std::size_t fibre, int row) {
+                          move_to(x_, nest_, matrix.fibres[fibre][row]);
+                          return starts_from_nothing() ? none
+                                                       : old_value(block, matrix.fibres[fibre][row].shape);
+                        },
+                        [&](Block& block, std::size_t fibre, int row, Var sum) {
+                          move_to(x_, nest_, matrix.fibres[fibre][row]);
+                          x_.store_result(block, nest_, matrix.fibres[fibre][row].shape, sum, type_);
+                        }};
+    std::int64_t terms = 0;
+    for (const Term& term : sum_.terms) terms += summed_points(term);
+    return expand_fibres(x_, algebra::share_terms(matrix.graph, sum_.type, terms, most_shared), fibres,
+                         nest_.factored_sums);
+  }
+
+  [[nodiscard]] std::int64_t summed_points(const Term& term) const {
+    std::int64_t points = 1;
+    for (const AxisId axis : axes_of(*matrix_term(x_.program, term)->matrix))
+      points *= contains(nest_.tile_order, axis) ? 1 : x_.ranges[axis].end - x_.ranges[axis].begin;
+    return points;
+  }
+
   Var zero(Block& block) { return x_.literal(block, type_, number_of(sum_.type, 0)); }
 
   Var load(Block& block, const Access& access, VectorShape shape) {
@@ -120,19 +154,12 @@ class SumTile {
   }
 
   Var inlined(Block& block, const Access& access, VectorShape shape, const ir::Number* alpha) {
-    const Buffer& buffer = x_.program.buffers[access.buffer];
     const bool per_lane = uses(x_.program, access, shape.axis);
     std::vector<ir::Number> values(per_lane ? shape.lanes : 1, number_of(sum_.type, 0));
     for (int lane = 0; lane < (per_lane ? shape.count : 1); ++lane) {
       if (per_lane) x_.point[shape.axis] += lane;
-      const std::vector<std::int64_t>& indices = x_.indices_of(access);
+      values[lane] = constant_at(x_, access, sum_.type, alpha);
       if (per_lane) x_.point[shape.axis] -= lane;
-      std::int64_t position = 0;
-      for (std::size_t mode = indices.size(); mode-- > 0;)
-        position = position * buffer.extents[mode] + indices[mode];
-      values[lane] = rounded(buffer.data->at(position), sum_.type);
-      if (alpha != nullptr)
-        values[lane] = rounded(std::get<double>(*alpha) * std::get<double>(values[lane]), sum_.type);
     }
     const Var result = x_.fresh();
     block.push_back({constant_of(result, type_, std::move(values), per_lane)});
@@ -198,7 +225,7 @@ class SumTile {
     Loaded alpha;
     for (std::size_t v = 0; v < vectors_.size(); ++v) {
       move_to(x_, nest_, vectors_[v]);
-      if (starts) accumulators_.push_back(old_value(vectors_[v].shape));
+      if (starts) accumulators_.push_back(old_value(block_, vectors_[v].shape));
       const Var factor = scale(block_, alpha, sum_.terms[term.index].alpha, vectors_[v].shape);
       block_.push_back({Accumulate{accumulators_[v], type_, partial[v], factor}});
     }
@@ -207,22 +234,28 @@ class SumTile {
   void start() {
     for (std::size_t v = accumulators_.size(); v < vectors_.size(); ++v) {
       move_to(x_, nest_, vectors_[v]);
-      accumulators_.push_back(old_value(vectors_[v].shape));
+      accumulators_.push_back(old_value(block_, vectors_[v].shape));
     }
   }
 
-  Var old_value(VectorShape shape) {
-    if (first_ && !plan_.zeros.old.at(x_.point)) return zero(block_);
-    const Var old = load(block_, nest_.result, shape);
+  [[nodiscard]] bool starts_from_nothing() const { return first_ && !plan_.zeros.old.at(x_.point); }
+
+  Var old_value(Block& block, VectorShape shape) {
+    if (starts_from_nothing()) return zero(block);
+    const Var old = load(block, nest_.result, shape);
     if (!first_ || is_literal(sum_.beta, 1)) return old;
-    const Var beta = scale(block_, beta_, sum_.beta, shape);
-    const Var scaled = x_.compute(block_, ir::ScalarOp::mul, type_, old, beta);
-    if (std::holds_alternative<ir::Number>(sum_.beta)) return scaled;
-    // A beta of 0 must not let a NaN through.
-    const Var nothing = zero(block_);
+    const Var beta = scale(block, beta_, sum_.beta, shape);
+    if (std::holds_alternative<ir::Number>(sum_.beta))
+      return x_.compute(block, ir::ScalarOp::mul, type_, old, beta);
+    // A beta of 0 must neither let a NaN through nor be multiplied with one that signals.
+    const Var nothing = zero(block);
     const Var is_zero =
-        x_.compute(block_, ir::ScalarOp::cmp_eq, {truth_for(sum_.type), type_.lanes}, beta, nothing);
-    return x_.compute(block_, ir::ScalarOp::select, type_, is_zero, nothing, scaled);
+        x_.compute(block, ir::ScalarOp::cmp_eq, {truth_for(sum_.type), type_.lanes}, beta, nothing);
+    const auto unless_zero = [&](Var value) {
+      return x_.compute(block, ir::ScalarOp::select, type_, is_zero, nothing, value);
+    };
+    const Var kept = unless_zero(old);
+    return x_.compute(block, ir::ScalarOp::mul, type_, kept, unless_zero(beta));
   }
 
   Expansion& x_;

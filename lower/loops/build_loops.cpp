@@ -1,7 +1,6 @@
 #include "lower/loops/build_loops.h"
 
 #include "algebra/order.h"
-#include "algebra/translate.h"
 #include "lower/loops/densify.h"
 #include "lower/loops/queries.h"
 
@@ -75,10 +74,6 @@ Program build_loops(algebra::Program operations) {
   program.body = loops_of(program, operations.body);
   densify(program);
   return program;
-}
-
-Program build_loops(const ir::Module& module, const ir::Function& function) {
-  return build_loops(algebra::translate(module, function));
 }
 
 }  // namespace tensir::lower

@@ -8,7 +8,5 @@ namespace tensir::lower {
 // A nest for each operation, with a plain loop for each index. A product that no step has ordered gets its
 // best order.
 Program build_loops(algebra::Program operations);
-// Of the function as it is written.
-Program build_loops(const ir::Module& module, const ir::Function& function);
 
 }  // namespace tensir::lower

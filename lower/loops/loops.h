@@ -85,6 +85,8 @@ struct Nest {
   int lanes = 1;
   std::int64_t roll_from = default_roll_from;  // fewer alike steps of a sum than this are written out
   AxisId clustered = none;  // its tiles are made of indices whose zeros are alike, not of adjacent ones
+  std::int64_t factored_sums =
+      0;  // if not 0, its constant matrices share terms, with so many sums in registers
   std::optional<LibraryCall> call;
   BufferId mask = none;  // an integer for each item of a block; where it is 0, the result stays as it is
 };

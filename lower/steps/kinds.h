@@ -36,9 +36,17 @@ void apply(ScheduledLoops& loops, const step::Store& step);
 void check(const ScheduledLoops& loops, const step::VectorizeItems& step);
 void apply(ScheduledLoops& loops, const step::VectorizeItems& step);
 
+template <Rewrites Kind>
+void check(const ScheduledLoops& /*loops*/, const Kind& /*step*/) {
+  refuse("put this step before all steps on loops");
+}
+template <Rewrites Kind>
+void apply(ScheduledLoops& /*loops*/, const Kind& /*step*/) {}
+
 // These kinds only edit the loops of their nest. They are legal if the edit refuses nothing, and leaves a
 // loop tree that passes check_loops().
 void edit(const ScheduledLoops& loops, const Site& site, const step::Cluster& step);
+void edit(const ScheduledLoops& loops, const Site& site, const step::Factor& step);
 void edit(const ScheduledLoops& loops, const Site& site, const step::Hoist& step);
 void edit(const ScheduledLoops& loops, const Site& site, const step::Interchange& step);
 void edit(const ScheduledLoops& loops, const Site& site, const step::Lookahead& step);

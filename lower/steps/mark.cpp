@@ -1,4 +1,5 @@
 // The steps that only leave a mark for expansion.
+#include "lower/analysis/constant_matrices.h"
 #include "lower/steps/kinds.h"
 
 namespace tensir::lower {
@@ -38,6 +39,19 @@ void edit(const ScheduledLoops& loops, const Site& site, const step::Cluster& st
   if (!contains(axes_of(site.nest().result), loop.axis)) refuse("{} is no index of the result", loop.name);
   if (loops.program.extents[loop.axis] > most) refuse("{} has more than {} indices", loop.name, most);
   site.nest().clustered = loop.axis;
+}
+
+void edit(const ScheduledLoops& loops, const Site& site, const step::Factor& step) {
+  constexpr std::int64_t most = 64;
+  if (matrix_rows(loops.program, site.nest()) == none) {
+    refuse(
+        "each term of {} must be a constant matrix of floats times an operand, with a literal alpha, and the "
+        "vectors "
+        "must not run along the matrices' rows",
+        step.nest);
+  }
+  if (step.sums > most) refuse("at most {} sums may be in registers", most);
+  site.nest().factored_sums = step.sums;
 }
 
 void check(const ScheduledLoops& loops, const step::Store& step) {

@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "algebra/steps.h"
 #include "ir/diagnostic.h"
 #include "lower/loops/loops.h"
 
@@ -39,6 +40,11 @@ struct Collapse {
 struct Copy {
   std::string nest, operand;
   bool operator==(const Copy&) const = default;
+};
+struct Factor {
+  std::string nest;
+  std::int64_t sums = 1;
+  bool operator==(const Factor&) const = default;
 };
 struct Fuse {
   std::string producer, consumer, loop;
@@ -161,6 +167,10 @@ struct Stage {
 
 }  // namespace step
 
+// The steps on the tensor algebra open each part of a schedule.
+template <class Kind>
+concept Rewrites = std::convertible_to<Kind, algebra::Step>;
+
 // A step of one part of a schedule, which takes these kinds.
 template <class... Kinds>
 struct StepOf {
@@ -173,15 +183,16 @@ struct StepOf {
 };
 
 using Step =
-    StepOf<step::Accumulate, step::CallLibrary, step::Cluster, step::Collapse, step::Copy, step::Fuse,
-           step::Hoist, step::Interchange, step::Lookahead, step::Pack, step::Parallel, step::Prefetch,
-           step::Registers, step::Reorder, step::Roll, step::Share, step::Specialize, step::Split,
-           step::Store, step::Structural, step::Tile, step::Unroll, step::VectorizeItems, step::Vectorize>;
+    StepOf<algebra::Inline, algebra::Order, algebra::Stack, step::Accumulate, step::CallLibrary,
+           step::Cluster, step::Collapse, step::Copy, step::Factor, step::Fuse, step::Hoist,
+           step::Interchange, step::Lookahead, step::Pack, step::Parallel, step::Prefetch, step::Registers,
+           step::Reorder, step::Roll, step::Share, step::Specialize, step::Split, step::Store,
+           step::Structural, step::Tile, step::Unroll, step::VectorizeItems, step::Vectorize>;
 
 // Those that it shares with the host mean the same.
-using DeviceStep =
-    StepOf<step::Accumulate, step::Cluster, step::Interchange, step::Map, step::Overlap,
-           step::PrefetchOwnItems, step::Registers, step::Reorder, step::Roll, step::Share, step::Specialize,
-           step::Split, step::Spread, step::Stage, step::Store, step::Unroll>;
+using DeviceStep = StepOf<algebra::Inline, algebra::Order, algebra::Stack, step::Accumulate, step::Cluster,
+                          step::Interchange, step::Map, step::Overlap, step::PrefetchOwnItems,
+                          step::Registers, step::Reorder, step::Roll, step::Share, step::Specialize,
+                          step::Split, step::Spread, step::Stage, step::Store, step::Unroll>;
 
 }  // namespace tensir::lower

@@ -4,9 +4,11 @@
 #include <deque>
 #include <map>
 
+#include "algebra/translate.h"
 #include "lower/loops/build_loops.h"
 #include "lower/loops/queries.h"
 #include "plan/device/cost_model.h"
+#include "plan/rewrites.h"
 
 namespace tensir::plan {
 namespace {
@@ -46,6 +48,7 @@ struct DevicePlanner::State {
     DevicePrice price;
   };
   Schedule host;
+  std::vector<algebra::Step> rewrites{};
   std::deque<DeviceCostModel> models{};
   std::vector<Sketch> sketches{};
 };
@@ -55,7 +58,10 @@ DevicePlanner::DevicePlanner(const ir::Module& module, const ir::Function& funct
     : state_(std::make_unique<State>(State{std::move(host)})) {
   constexpr std::size_t most_item_counts = 3;
   const auto cycles = [](const State::Sketch& sketch) { return sketch.price.cycles; };
-  for (DeviceSketch& found : device_sketches(build_loops(module, function), mapping)) {
+  algebra::Program operations = algebra::translate(module, function);
+  // On a device, each team does the work that all items share.
+  state_->rewrites = choose_orders(operations, 1, Chains::regrouped);
+  for (DeviceSketch& found : device_sketches(build_loops(operations), mapping)) {
     const DeviceCostModel& priced = state_->models.emplace_back(std::move(found));
     std::vector<State::Sketch> sketches;
     for (const std::int64_t items : item_counts) {
@@ -108,6 +114,7 @@ Schedule DevicePlanner::schedule(const Plan& plan) {
   }
   const std::vector<std::string> groups = sketch.priced->groups_to_prefetch();
   if (!groups.empty() && choice(own_items_knob) == 0) steps.emplace_back(step::PrefetchOwnItems{groups});
+  steps = steps_after(state_->rewrites, steps);
   return schedule;
 }
 

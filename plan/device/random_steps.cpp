@@ -1,10 +1,12 @@
 
 
+#include "algebra/translate.h"
 #include "lower/loops/build_loops.h"
 #include "lower/loops/queries.h"
 #include "plan/device/planner.h"
 #include "plan/device/sketches.h"
 #include "plan/random_draws.h"
+#include "plan/rewrites.h"
 
 namespace tensir::plan {
 namespace {
@@ -85,9 +87,11 @@ class DeviceProposer : RandomDraws {
 
 std::vector<DeviceStep> random_device_steps(const ir::Module& module, const ir::Function& function,
                                             std::uint64_t seed, std::optional<Mapping> mapping) {
-  DeviceSketch sketch(DeviceLoops{{build_loops(module, function)}});
+  algebra::Program operations = algebra::translate(module, function);
+  const std::vector<algebra::Step> rewrites = choose_orders(operations, 1, Chains::regrouped);
+  DeviceSketch sketch(DeviceLoops{{build_loops(operations)}});
   DeviceProposer(sketch, seed).run(mapping);
-  return sketch.steps();
+  return steps_after(rewrites, sketch.steps());
 }
 
 }  // namespace tensir::plan

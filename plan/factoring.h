@@ -1,0 +1,21 @@
+// When constant matrices should share their terms, and in which tiles.
+#pragma once
+
+#include "lower/vector/vector_form.h"
+#include "plan/tiling.h"
+
+namespace tensir::plan {
+
+// Factored code is written out, so it grows with the matrices' non-zeros.
+constexpr std::int64_t most_factored_entries = 4096;
+
+// Tiles of all rows, for one fibre or a few. None if the nest cannot be factored.
+std::vector<Tiling> factored_tiles(const Program& program, const Nest& nest, const Target& target);
+
+// In the place of core_cycles(), for long stretches of code that keep more values than there are registers.
+double factored_cycles(const Block& block, const Target& target);
+
+// Multiplications and additions of vectors, with the two counted once where they are fused.
+double arithmetic_in(const Block& block);
+
+}  // namespace tensir::plan
