@@ -14,7 +14,7 @@ namespace {
 
 constexpr double issued_per_cycle = 5;
 constexpr double cycles_to_start_loop = 4;
-constexpr double cycles_to_fetch_op = 0.3;  // from the second cache, once for each run of the kernel's body
+constexpr double cycles_to_fetch_op = 0.3;  // from L2, once for each run of the kernel's body
 constexpr double slowdown_per_spill = 0.12;
 constexpr double cycles_per_line = 1;
 

@@ -44,7 +44,7 @@ struct Planner::State {
     ScheduleBuilder builder;
     std::optional<RankedTilings> priced{};
     Fusion fusion{};
-    double missed_cycles = 0;  // in the first cache, that slices would save
+    double missed_cycles = 0;  // in L1, that slices would save
     std::vector<algebra::Step> rewrites{};
   };
   // One way to compute the function.
@@ -66,13 +66,13 @@ struct Planner::State {
   [[nodiscard]] std::int64_t items_in(std::int64_t bytes) const {
     return ceil_div(bytes, std::max<std::int64_t>(item_bytes, 1));
   }
-  // Whether the call that is planned for comes mostly from beyond the second cache.
+  // Whether the call that is planned for comes mostly from beyond L2.
   [[nodiscard]] bool streams() const { return items >= items_in(std::int64_t{4} * target.l2_bytes); }
 
   // Every choice prefetches in long calls, since a kernel that is tuned on a few items is later run on
   // millions.
   void prefetch(ScheduleBuilder& builder, Fetch choice, double cycles_of_block) const {
-    // A large item would push itself out of the second cache, and its nests look ahead by themselves.
+    // A large item would push itself out of L2, and its nests look ahead by themselves.
     if (item_bytes > target.l2_bytes / 2) return;
     // Even a short call may be a part of a large batch. A needless prefetch costs a few percent, and a
     // missing one half of the speed.

@@ -179,7 +179,7 @@ class TilingPricer {
         accesses *= uses(program_, *operand.access, side.loop->axis) ? real(side.size) : 1;
       accesses = std::min(accesses, operand.uses / tiles);
       const bool in_memory = program_.buffers[operand.access->buffer].home == Home::argument;
-      // A store goes through to the second cache.
+      // A store goes through to L2.
       const double weight = in_memory && operand.access == &nest_.result ? 2 : 1;
       instructions += accesses;
       lines += accesses * weight * lines_of(*operand.access);
