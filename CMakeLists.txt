@@ -48,7 +48,7 @@ if(TENSIR_BUILD_TESTS)
   add_test(NAME layers_check_fails COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_BINARY_DIR}/broken-layers"
     -P "${PROJECT_SOURCE_DIR}/cmake/check_layers_test.cmake")
   add_subdirectory(python)
-  set(parts c fortran openmp blis eigen libxsmm Ninja Make packages)
+  set(parts c fortran openmp blis eigen libxsmm family family_kokkos Ninja Make packages)
   if(TENSIR_BUILD_LIBRARY)
     list(APPEND parts library)
   endif()

@@ -4,6 +4,11 @@ tensir_library(backends SOURCES
   compiler_flags.cpp
   cpu.cpp
   entry_points.cpp
+  family/c_lookup.cpp
+  family/fortran_module.cpp
+  family/kokkos_lookup.cpp
+  family/lookup.cpp
+  family/table.cpp
   float_options.cpp
   kokkos/device_source.cpp
   kokkos/header.cpp

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "backends/emitted.h"
+#include "backends/family/lookup.h"
 #include "lower/library/libraries.h"
 #include "lower/schedule.h"
 #include "lower/target.h"
@@ -31,6 +32,10 @@ struct Backend {
   std::function<Emitted(const ir::Module&, const ir::Function&, const lower::Schedule&, const lower::Target&,
                         const std::string& symbol)>
       emit;
+  // Its header follows those of the entries' kernels. With a C interface, its source follows all these
+  // headers.
+  std::function<Emitted(const Lookup&)> emit_lookup;
+  bool has_c_interface = true;
   // Those that its own schedules and the tuner may call. A given schedule may call any.
   lower::Libraries libraries;
   // If there are any, the sources make up a program in place of a library, with these variants of each

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "backends/cpu.h"
+#include "backends/family/c_lookup.h"
 #include "backends/kokkos/source.h"
 #include "backends/symbols.h"
 #include "lower/lower.h"
@@ -27,6 +28,7 @@ Backend cpu_backend() {
                 emitted.executed_flops = lower::executed_flops(kernel);
                 return emitted;
               },
+          .emit_lookup = emit_c_lookup,
           .symbol_endings = {"_workspace_bytes", "_with_workspace", "_with_threads",
                              "_workspace_bytes_with_threads"}};
 }

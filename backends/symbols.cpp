@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cctype>
 #include <span>
 
@@ -19,24 +20,46 @@ bool mentions(const std::string& text, const std::string& name) {
   return false;
 }
 
+// FNV-1a, which is the same on every machine.
+class IdentityHash {
+ public:
+  void add(const auto& values) {
+    for (const std::byte byte : std::as_bytes(std::span(values)))
+      state_ = (state_ ^ static_cast<std::uint64_t>(byte)) * 0x100000001b3;
+  }
+  [[nodiscard]] std::string digits() const { return fmt::format("{:016x}", state_); }
+
+ private:
+  std::uint64_t state_ = 0xcbf29ce484222325;
+};
+
 }  // namespace
 
 std::string identity_of(const ir::Module& module, const ir::Function& function) {
-  // FNV-1a, which is the same on every machine.
-  std::uint64_t hash = 0xcbf29ce484222325;
-  const auto add = [&](const auto& values) {
-    for (const std::byte byte : std::as_bytes(std::span(values)))
-      hash = (hash ^ static_cast<std::uint64_t>(byte)) * 0x100000001b3;
-  };
+  IdentityHash hash;
   const std::string text = ir::print_function(module, function);
-  add(text);
+  hash.add(text);
   for (const ir::Constant& constant : module.constants) {
-    if (mentions(text, constant.name)) add(constant.data.bytes());
+    if (mentions(text, constant.name)) hash.add(constant.data.bytes());
   }
   for (const auto& pattern : module.patterns) {
-    if (mentions(text, pattern->name)) add(pattern->entries);
+    if (mentions(text, pattern->name)) hash.add(pattern->entries);
   }
-  return fmt::format("{:016x}", hash);
+  return hash.digits();
+}
+
+std::string identity_of(std::string_view text) {
+  IdentityHash hash;
+  hash.add(text);
+  return hash.digits();
+}
+
+std::string c_member_name(const std::string& name) {
+  const auto is_lower = [](unsigned char c) { return std::islower(c) != 0; };
+  if (std::isdigit(static_cast<unsigned char>(name[0])) != 0) return "_" + name;
+  const bool stays =
+      !is_lower(name[0]) && (name.size() == 1 ? name != "I" : std::ranges::any_of(name, is_lower));
+  return stays ? name : name + "_";
 }
 
 std::string include_guard(const std::string& macro, const std::string& symbol, const std::string& identity) {

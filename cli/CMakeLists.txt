@@ -4,6 +4,7 @@ add_executable(tensir
   check.cpp
   conform.cpp
   emit.cpp
+  family.cpp
   fmt.cpp
   fuzz.cpp
   inject.cpp
@@ -36,7 +37,7 @@ if(TENSIR_BUILD_TESTS)
   target_compile_definitions(cli_tune_test PRIVATE TENSIR_PROGRAM="$<TARGET_FILE:tensir>")
 endif()
 
-tensir_test(cli_run SOURCES emit_test.cpp run_test.cpp settings_test.cpp termination_test.cpp
+tensir_test(cli_run SOURCES emit_test.cpp family_test.cpp run_test.cpp settings_test.cpp termination_test.cpp
   USES tensir_interp tensir_runtime)
 if(TENSIR_BUILD_TESTS)
   add_dependencies(cli_run_test tensir)

@@ -61,13 +61,14 @@ int lower(const LowerOptions& options);
 
 struct EmitOptions {
   std::vector<std::string> files;
-  ir::Settings settings;
+  std::vector<std::string> lists;  // --set NAME=VALUE,...
   std::vector<std::string> functions;
   std::string backend = "cpu";
   std::string schedule;
   std::string schedules;  // a folder
   std::string prefix;
   std::string join;
+  bool fortran = false;
   std::string depfile;
   std::string target;
   std::int64_t items = 64;
@@ -76,9 +77,9 @@ struct EmitOptions {
 int emit(const EmitOptions& options);
 
 struct TuneOptions {
-  std::string file;
-  ir::Settings settings;
-  std::string function;
+  std::vector<std::string> files;
+  std::vector<std::string> lists;      // --set NAME=VALUE,...
+  std::vector<std::string> functions;  // empty for all
   std::string backend = "cpu";
   std::string target;
   std::vector<std::string> libraries;

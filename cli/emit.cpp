@@ -4,75 +4,162 @@
 #include <algorithm>
 #include <cctype>
 #include <map>
+#include <set>
 
 #include "backends/compiler_flags.h"
+#include "backends/family/fortran_module.h"
 #include "cli/commands.h"
+#include "cli/family.h"
 #include "cli/lowering.h"
 #include "cli/outputs.h"
 #include "ir/files.h"
-#include "ir/parser.h"
 
 namespace tensir::cli {
 namespace {
-
-struct Chosen {
-  const ir::Module* module = nullptr;
-  const ir::Function* function = nullptr;
-};
 
 void check_prefix(const std::string& prefix) {
   if (std::ranges::all_of(prefix, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; })) return;
   throw ir::Error(fmt::format("--prefix takes letters, digits and _, not {}", ir::in_quotes(prefix)));
 }
 
-std::vector<Chosen> choose_functions(const std::vector<ir::Module>& modules, const EmitOptions& options) {
-  if (options.functions.empty() && options.join.empty() && modules.size() == 1)
-    return {{modules.data(), &ir::find_function(modules[0], "")}};
-  std::vector<std::string> wanted = options.functions;
-  for (std::string& name : wanted) name.erase(0, name.starts_with('@') ? 1 : 0);
-  std::vector<Chosen> chosen;
-  const auto find = [&](const std::string& name) {
-    return std::ranges::find_if(chosen, [&](const Chosen& one) { return one.function->name == name; });
+// One function, in all instances.
+struct FunctionFamily {
+  Kernel first;
+  std::string name;  // with the prefix
+  std::vector<backends::Lookup> lookups;
+  std::vector<std::string> schedules;      // for each instance, a path or nothing
+  std::vector<backends::Emitted> kernels;  // for each instance
+};
+
+std::string schedule_path(const EmitOptions& options, const Instance& instance,
+                          const ir::Function& function) {
+  if (options.schedules.empty()) return options.schedule;
+  const std::filesystem::path folder = options.schedules;
+  for (const auto& path : {schedule_of_instance(folder, instance, function),
+                           folder / (function.name + instance.suffix + ".schedule")}) {
+    if (std::filesystem::exists(std::filesystem::symlink_status(path))) return path;
+  }
+  return "";
+}
+
+FunctionFamily plan_function(const EmitOptions& options, const std::vector<Instance>& instances,
+                             std::size_t position) {
+  const Kernel& first = instances.front().kernels[position];
+  FunctionFamily family{first, options.prefix + first.function->name};
+  family.kernels.resize(instances.size());
+  for (const Instance& instance : instances)
+    family.schedules.push_back(schedule_path(options, instance, *first.function));
+  if (options.lists.empty() && !options.fortran) return family;
+
+  backends::Lookup lookup{.name = family.name, .has_group = ir::has_group(*first.function)};
+  for (std::size_t key = 0; key < instances.front().set.size(); ++key) lookup.keys.push_back(key);
+  for (const Instance& instance : instances) {
+    const auto& [module, function] = instance.kernels[position];
+    lookup.entries.push_back(
+        backends::entry_for(*module, *function, family.name + instance.suffix, instance.set));
+  }
+  family.lookups = backends::with_one_for_each_type(lookup);
+  return family;
+}
+
+void check_symbols(const std::vector<FunctionFamily>& families, const std::vector<Instance>& instances,
+                   const backends::Backend& backend) {
+  std::map<std::string, const Kernel*> owners;
+  const auto take = [&](const std::string& symbol, const Kernel& kernel) {
+    const auto [owner, is_new] = owners.emplace(symbol, &kernel);
+    if (is_new) return;
+    throw ir::Error(*kernel.module->source, kernel.function->span,
+                    fmt::format("the kernel of @{} has the symbol tensir_{} too; rename one of the two",
+                                owner->second->function->name, symbol));
   };
-  for (const ir::Module& module : modules) {
-    for (const ir::Function& function : module.functions) {
-      if (!wanted.empty() && std::ranges::find(wanted, function.name) == wanted.end()) continue;
-      if (const auto twin = find(function.name); twin != chosen.end()) {
-        throw ir::Error(*module.source, function.span,
-                        fmt::format("{} defines @{} too; emit the two files apart, each with its own prefix",
-                                    twin->module->source->path, function.name));
-      }
-      chosen.push_back({&module, &function});
+  for (const FunctionFamily& family : families) {
+    for (const Instance& instance : instances) {
+      take(family.name + instance.suffix, family.first);
+      for (const std::string& ending : backend.symbol_endings)
+        take(family.name + instance.suffix + ending, family.first);
+    }
+    for (const backends::Lookup& lookup : family.lookups) {
+      for (const std::string& name : backends::names_of(lookup)) take(name, family.first);
     }
   }
-  for (const std::string& name : wanted) {
-    if (find(name) != chosen.end()) continue;
-    if (modules.size() > 1) throw ir::Error(fmt::format("no file has a function {}", ir::in_quotes(name)));
-    chosen.push_back({modules.data(), &ir::find_function(modules[0], name)});
-  }
-  if (chosen.empty()) throw ir::Error(fmt::format("no function in {}", fmt::join(options.files, ", ")));
-  return chosen;
 }
 
-void check_symbols(const std::vector<Chosen>& chosen, const backends::Backend& backend) {
-  std::map<std::string, std::string> owners;
-  for (const Chosen& one : chosen) {
-    for (const std::string& ending : backend.symbol_endings)
-      owners.emplace(one.function->name + ending, one.function->name);
-  }
-  for (const auto& [module, function] : chosen) {
-    const auto owner = owners.find(function->name);
-    if (owner == owners.end()) continue;
-    throw ir::Error(
-        *module->source, function->span,
-        fmt::format("the kernel of @{} has a symbol of this name; rename one of the two", owner->second));
-  }
+void emit_kernels(const EmitOptions& options, const backends::Backend& backend,
+                  const std::vector<Instance>& instances, std::vector<FunctionFamily>& families) {
+  const lower::Target& target = target_named(options.target);
+  for_each_at_once(instances.size() * families.size(), [&](std::size_t job) {
+    const std::size_t index = job / families.size();
+    const Instance& instance = instances[index];
+    FunctionFamily& family = families[job % families.size()];
+    const Kernel& kernel = instance.kernels[job % families.size()];
+    try {
+      const lower::Schedule schedule = schedule_from(family.schedules[index], backend, *kernel.module,
+                                                     *kernel.function, target, options.items);
+      backends::Emitted& emitted = family.kernels[index];
+      emitted =
+          backend.emit(*kernel.module, *kernel.function, schedule, target, family.name + instance.suffix);
+      if (!options.target.empty()) backends::name_flags_of(target, emitted.source);
+    } catch (const ir::Error& error) {
+      if (instance.set.empty()) throw;
+      throw error.followed_by(ir::Error("in " + describe(instance, *kernel.function)));
+    }
+  });
 }
 
-std::string schedule_path(const EmitOptions& options, const ir::Function& function) {
-  if (options.schedules.empty()) return options.schedule;
-  const auto path = std::filesystem::path(options.schedules) / (function.name + ".schedule");
-  return std::filesystem::exists(std::filesystem::symlink_status(path)) ? path.string() : "";
+// STEM.cpp comes first. With several instances it holds only the lookups, and each has a source of its own.
+std::vector<ir::OutputFile> files_for(std::span<const FunctionFamily> families, const std::string& stem,
+                                      const std::vector<Instance>& instances, const EmitOptions& options,
+                                      const backends::Backend& backend) {
+  const auto append = [](std::string& file, const std::string& text) {
+    file += (file.empty() ? "" : "\n") + text;
+  };
+  std::string header;
+  std::vector<std::string> sources(instances.size());
+  std::vector<backends::Lookup> lookups;
+  for (const FunctionFamily& family : families) {
+    for (std::size_t index = 0; index < instances.size(); ++index) {
+      append(header, family.kernels[index].header);
+      append(sources[index], family.kernels[index].source);
+    }
+    lookups.insert(lookups.end(), family.lookups.begin(), family.lookups.end());
+  }
+  std::string tables;
+  for (const backends::Lookup& lookup : lookups) {
+    const backends::Emitted emitted = backend.emit_lookup(lookup);
+    header += emitted.header;
+    tables += emitted.source;
+  }
+  std::string main_source = instances.size() == 1 ? sources.front() : "";
+  // A source needs no other file, so it repeats the declarations that its tables need.
+  if (!lookups.empty()) {
+    append(main_source, backend.has_c_interface ? header : header.substr(0, header.find('\n') + 1));
+    main_source += tables;
+  }
+
+  const std::filesystem::path folder = options.directory;
+  std::vector<ir::OutputFile> files{{folder / (stem + ".cpp"), main_source},
+                                    {folder / (stem + ".h"), header}};
+  for (std::size_t index = 0; instances.size() > 1 && index < instances.size(); ++index)
+    files.push_back({folder / (stem + instances[index].suffix + ".cpp"), std::move(sources[index])});
+  if (options.fortran) files.push_back({folder / (stem + ".f90"), backends::fortran_module(stem, lookups)});
+  return files;
+}
+
+std::vector<std::filesystem::path> inputs_of(const std::vector<Instance>& instances,
+                                             const std::vector<FunctionFamily>& families) {
+  std::vector<std::filesystem::path> inputs;
+  std::set<std::string> seen{""};
+  const auto add = [&](const std::string& path) {
+    if (seen.insert(path).second) inputs.emplace_back(path);
+  };
+  for (const Instance& instance : instances) {
+    for (const ir::Module& module : instance.modules) {
+      add(module.source->path);
+      std::ranges::for_each(module.data_files, add);
+    }
+  }
+  for (const FunctionFamily& family : families) std::ranges::for_each(family.schedules, add);
+  return inputs;
 }
 
 // As Make, Ninja and CMake read it.
@@ -104,38 +191,39 @@ std::string dependency_rule(const std::filesystem::path& output,
 int emit(const EmitOptions& options) {
   check_prefix(options.prefix);
   const backends::Backend& backend = backends::find_backend(options.backend);
-  const lower::Target& target = target_named(options.target);
-  const std::vector<ir::Module> modules = ir::load_modules(options.files, options.settings);
-  std::vector<std::filesystem::path> inputs;
-  for (const ir::Module& module : modules) {
-    inputs.emplace_back(module.source->path);
-    inputs.insert(inputs.end(), module.data_files.begin(), module.data_files.end());
-  }
+  if (options.fortran && !backend.has_c_interface)
+    throw ir::Error(fmt::format("--fortran needs a C interface, which the back end {} lacks", backend.name));
+  const std::vector<Instance> instances = load_family(options.files, options.lists, options.functions);
+  if (instances.size() > 1 && !options.schedule.empty())
+    throw ir::Error("--schedule is for one instance; for several, give a folder with --schedules");
+  // This throws unless the file has just one function.
+  if (options.functions.empty() && options.join.empty() && options.files.size() == 1)
+    ir::find_function(instances.front().modules.front(), "");
 
-  const std::vector<Chosen> chosen = choose_functions(modules, options);
-  check_symbols(chosen, backend);
-  const std::filesystem::path directory = options.directory;
-  std::vector<ir::OutputFile> outputs;  // a source, then its header
-  for (const auto& [module, function] : chosen) {
-    const std::string path = schedule_path(options, *function);
-    if (!path.empty()) inputs.emplace_back(path);
-    const lower::Schedule schedule = schedule_from(path, backend, *module, *function, target, options.items);
-    const std::string symbol = options.prefix + function->name;
-    backends::Emitted emitted = backend.emit(*module, *function, schedule, target, symbol);
-    if (!options.target.empty()) backends::name_flags_of(target, emitted.source);
-    if (options.join.empty() || outputs.empty()) {
-      const std::string stem = options.join.empty() ? symbol : options.join;
-      outputs.push_back({directory / (stem + ".cpp"), emitted.source});
-      outputs.push_back({directory / (stem + ".h"), emitted.header});
-    } else {
-      outputs[0].contents += "\n" + emitted.source;
-      outputs[1].contents += "\n" + emitted.header;
-    }
+  std::vector<FunctionFamily> families;
+  for (std::size_t position = 0; position < instances.front().kernels.size(); ++position)
+    families.push_back(plan_function(options, instances, position));
+  check_symbols(families, instances, backend);
+  emit_kernels(options, backend, instances, families);
+
+  std::vector<ir::OutputFile> outputs;
+  const std::size_t per_file = options.join.empty() ? 1 : families.size();
+  for (std::size_t first = 0; first < families.size(); first += per_file) {
+    const std::string& stem = options.join.empty() ? families[first].name : options.join;
+    std::vector<ir::OutputFile> files =
+        files_for(std::span(families).subspan(first, per_file), stem, instances, options, backend);
+    std::ranges::move(files, std::back_inserter(outputs));
   }
-  for (const ir::OutputFile& output : outputs) require_replaceable_code(output.path);
+  std::set<std::filesystem::path> paths;
+  for (const ir::OutputFile& output : outputs) {
+    require_replaceable_code(output.path);
+    if (!paths.insert(output.path).second)
+      throw ir::Error(
+          fmt::format("two functions would write {}; rename one, or use --join", output.path.string()));
+  }
   if (!options.depfile.empty()) {
     require_replaceable_depfile(options.depfile);
-    outputs.push_back({options.depfile, dependency_rule(outputs[0].path, inputs)});
+    outputs.push_back({options.depfile, dependency_rule(outputs[0].path, inputs_of(instances, families))});
   }
   ir::write_files(outputs);
   return 0;

@@ -44,9 +44,22 @@ CLI::Option* add_settings(CLI::App& app, ir::Settings& settings) {
       ->allow_extra_args(false);
 }
 
-void add_function(CLI::App& app, std::string& function,
-                  const char* description = "The function; may be left out when the file has one") {
-  app.add_option("--func", function, description)->type_name("NAME");
+void add_function(CLI::App& app, std::string& function) {
+  app.add_option("--func", function, "The function; may be left out when the file has one")
+      ->type_name("NAME");
+}
+
+template <class Options>
+void add_family(CLI::App& app, Options& options, const char* about_functions) {
+  app.add_option("file", options.files, "The program, or several")->required()->type_name("F.tir");
+  app.add_option("--set", options.lists,
+                 "A parameter's values, as P=2,3,4 or T=f32; each choice is an instance")
+      ->type_name("NAME=VALUE,...")
+      ->allow_extra_args(false);
+  app.add_option("--func", options.functions, about_functions)
+      ->type_name("NAME")
+      ->delimiter(',')
+      ->allow_extra_args(false);
 }
 
 void add_backend(CLI::App& app, std::string& backend, std::vector<std::string> names = {}) {
@@ -179,14 +192,8 @@ void add_lower(CLI::App& app, int& status) {
 void add_emit(CLI::App& app, int& status) {
   auto [command, options] =
       add_command(app, status, emit, "emit", "Write a function's kernel as NAME.h and NAME.cpp");
-  command.add_option("file", options.files, "The program, or several")->required()->type_name("F.tir");
-  add_settings(command, options.settings);
-  command
-      .add_option("--func", options.functions,
-                  "The function, or several; may be left out when the file has one, or with --join")
-      ->type_name("NAME")
-      ->delimiter(',')
-      ->allow_extra_args(false);
+  add_family(command, options,
+             "The function, or several; may be left out when the file has one, or with --join");
   add_backend(command, options.backend);
   add_schedule(command, options.schedule);
   command
@@ -198,6 +205,7 @@ void add_emit(CLI::App& app, int& status) {
       ->type_name("TEXT");
   command.add_option("--join", options.join, "Write all the functions as STEM.h and STEM.cpp")
       ->type_name("STEM");
+  command.add_flag("--fortran", options.fortran, "Write a Fortran module too, as NAME.f90 or STEM.f90");
   command
       .add_option("--depfile", options.depfile, "List the files that were read, as a rule for Make or Ninja")
       ->type_name("FILE");
@@ -209,16 +217,15 @@ void add_emit(CLI::App& app, int& status) {
 void add_tune(CLI::App& app, int& status) {
   auto [command, options] =
       add_command(app, status, tune, "tune", "Search for the fastest schedule, verifying each candidate");
-  add_file(command, options.file);
-  add_settings(command, options.settings);
-  add_function(command, options.function, "The function; without it, every function in turn");
+  add_family(command, options, "The function, or several; without it, every function in turn");
   add_backend(command, options.backend);
   add_target(command, options.target);
   command.add_option("--library", options.libraries, "Try calls of these too: blis, eigen, libxsmm")
       ->type_name("NAME,...")
       ->delimiter(',')
       ->allow_extra_args(false);
-  command.add_option("--budget", options.budget, "The time for each function, everything included")
+  command
+      .add_option("--budget", options.budget, "The time for each function and instance, everything included")
       ->type_name("SECONDS")
       ->capture_default_str();
   command.add_option("--items", options.items, "The number of items in a call that is tuned for")

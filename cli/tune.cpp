@@ -7,12 +7,12 @@
 #include "backends/compiler_flags.h"
 #include "cli/arguments.h"
 #include "cli/commands.h"
+#include "cli/family.h"
 #include "cli/kokkos.h"
 #include "cli/lowering.h"
 #include "cli/outputs.h"
 #include "cli/schedule_file.h"
 #include "ir/files.h"
-#include "ir/parser.h"
 #include "ir/termination.h"
 #include "runtime/packages.h"
 #include "tune/progress.h"
@@ -40,6 +40,15 @@ struct Search {
 struct TuningFiles {
   std::string stem;  // of the kernel, the log and the report
   std::filesystem::path schedule;
+};
+
+// One function of one instance.
+struct Job {
+  Kernel kernel;
+  std::string symbol;
+  std::string description;
+  interp::Given given;
+  TuningFiles files;
 };
 
 Search search_for(const TuneOptions& options) {
@@ -81,12 +90,11 @@ void require_replaceable(const TuningFiles& files) {
 void warn(const std::string& warning) { fmt::print(stderr, "tensir: warning: {}\n", warning); }
 
 // Each --arg goes to the functions that have such an argument.
-std::vector<interp::Given> share_out(const interp::Given& given,
-                                     const std::vector<const ir::Function*>& functions) {
-  if (functions.size() == 1) return {given};
+std::vector<interp::Given> share_out(const interp::Given& given, const std::vector<Kernel>& kernels) {
+  if (kernels.size() == 1) return {given};
   std::vector<interp::Given> shares;
   std::set<std::string> used;
-  for (const ir::Function* function : functions) {
+  for (const auto& [module, function] : kernels) {
     interp::Given& share = shares.emplace_back();
     for (const ir::ValueId id : function->body.parameters) {
       const auto found = given.find(ir::value_of(*function, id).name);
@@ -102,10 +110,10 @@ std::vector<interp::Given> share_out(const interp::Given& given,
   return shares;
 }
 
-void print_summary(const tuning::Result& result, const TuningFiles& files,
-                   const ScheduleFile::Update& update) {
-  const std::string& name = result.context.function;
-  fmt::print("{}: {}/{}", name, tuning::duration_text(result.seconds), result.has_group ? "item" : "call");
+void print_summary(const tuning::Result& result, const Job& job, const ScheduleFile::Update& update) {
+  const TuningFiles& files = job.files;
+  fmt::print("{}: {}/{}", job.symbol, tuning::duration_text(result.seconds),
+             result.has_group ? "item" : "call");
   if (result.default_seconds > 0)
     fmt::print(", {:.2f}x the default schedule", result.default_seconds / result.seconds);
   if (result.existing_seconds > 0 && result.winner.id != result.existing_id)
@@ -121,23 +129,24 @@ void print_summary(const tuning::Result& result, const TuningFiles& files,
   for (const std::string& warning : tuning::warnings(result)) warn(warning);
 }
 
-std::optional<tuning::Result> run_search(const ir::Module& module, const ir::Function& function,
-                                         tuning::Settings settings) {
-  tuning::ProgressLine line(function.name, settings.budget, ir::has_group(function));
+std::optional<tuning::Result> run_search(const Job& job, tuning::Settings settings) {
+  tuning::ProgressLine line(job.symbol, settings.budget, ir::has_group(*job.kernel.function));
   settings.on_progress = [&](const tuning::Progress& progress) { line.update(progress); };
-  return tuning::tune(module, function, settings);
+  return tuning::tune(*job.kernel.module, *job.kernel.function, settings);
 }
 
 // False if it was interrupted with nothing to write.
-bool tune_function(const ir::Module& module, const ir::Function& function, const Search& search,
-                   interp::Given given, const TuningFiles& files) {
+bool tune_kernel(Job& job, const Search& search) {
+  const ir::Module& module = *job.kernel.module;
+  const ir::Function& function = *job.kernel.function;
+  const TuningFiles& files = job.files;
   const lower::Target& target = search.settings.target;
   ScheduleFile schedule(files.schedule, module, function, target);
   if (!schedule.problem().empty())
     warn(fmt::format("{} does not apply as it stands: {}", files.schedule.string(), schedule.problem()));
   tuning::Settings settings = search.settings;
   settings.log = files.stem + ".jsonl";
-  settings.given = std::move(given);
+  settings.given = std::move(job.given);
   if (search.part == Part::device) {
     if (!schedule.has(Part::host)) {
       schedule.replace(Part::host, lower::to_text(search.backend->default_schedule(module, function, target,
@@ -148,14 +157,14 @@ bool tune_function(const ir::Module& module, const ir::Function& function, const
   if (schedule.has(search.part))
     settings.existing = search.part == Part::host ? schedule.host_part() : schedule.both_parts();
 
-  const std::optional<tuning::Result> result = run_search(module, function, std::move(settings));
+  const std::optional<tuning::Result> result = run_search(job, std::move(settings));
   if (!result) return false;
   if (result->winner.id != result->existing_id) {
     if (schedule.has(search.part) && result->existing_seconds == 0) schedule.discard(search.part);
     schedule.replace(search.part, result->winner.schedule);
   }
   backends::Emitted emitted =
-      search.backend->emit(module, function, schedule.both_parts(), target, function.name);
+      search.backend->emit(module, function, schedule.both_parts(), target, job.symbol);
   if (search.names_target) backends::name_flags_of(target, emitted.source);
 
   // Again, since a search takes long.
@@ -166,47 +175,64 @@ bool tune_function(const ir::Module& module, const ir::Function& function, const
                                  {files.stem + ".cpp", emitted.source},
                                  {files.stem + ".html", tuning::report_html(*result, module.source->path)}});
   ir::write_files(outputs);
-  print_summary(*result, files, update);
+  print_summary(*result, job, update);
   return true;
+}
+
+// `{P}` in a value stands for the instance's $P.
+std::vector<std::string> for_instance(std::vector<std::string> arguments, const Instance& instance) {
+  for (std::string& argument : arguments) {
+    for (const auto& [name, value] : instance.set) {
+      const std::string mark = "{" + name + "}";
+      for (std::size_t at = argument.find(mark); at != std::string::npos; at = argument.find(mark, at))
+        argument.replace(at, mark.size(), value);
+    }
+  }
+  return arguments;
+}
+
+// A folder of --schedules may serve other values later, and `emit` prefers the file that has them in its
+// name.
+TuningFiles files_of(const Instance& instance, const ir::Function& function, const std::string& directory,
+                     const std::string& schedules) {
+  const std::string stem = std::filesystem::path(directory) / (function.name + instance.suffix);
+  const auto own = schedule_of_instance(schedules.empty() ? directory : schedules, instance, function);
+  return {stem, schedules.empty() && !std::filesystem::exists(own) ? stem + ".schedule" : own.string()};
 }
 
 }  // namespace
 
 int tune(const TuneOptions& options) {
   const Search search = search_for(options);
-  const ir::Module module = ir::load_module(options.file, options.settings);
-  std::vector<const ir::Function*> functions;
-  if (options.function.empty() && module.functions.size() > 1) {
-    for (const ir::Function& function : module.functions) functions.push_back(&function);
-  } else {
-    functions.push_back(&ir::find_function(module, options.function));
+  const std::vector<Instance> instances = load_family(options.files, options.lists, options.functions);
+  std::vector<Job> jobs;
+  for (const Instance& instance : instances) {
+    std::vector<interp::Given> given =
+        share_out(read_arguments(for_instance(options.arguments, instance)), instance.kernels);
+    for (std::size_t index = 0; index < given.size(); ++index) {
+      const ir::Function& function = *instance.kernels[index].function;
+      const TuningFiles files = files_of(instance, function, options.directory, options.schedules);
+      require_replaceable(files);
+      tuning::require_log(files.stem + ".jsonl");
+      jobs.push_back({instance.kernels[index], function.name + instance.suffix, describe(instance, function),
+                      std::move(given[index]), files});
+    }
   }
-  std::vector<interp::Given> given = share_out(read_arguments(options.arguments), functions);
-  const std::filesystem::path folder = options.directory;
-  const std::filesystem::path schedules = options.schedules.empty() ? options.directory : options.schedules;
-  std::vector<TuningFiles> files;
-  for (const ir::Function* function : functions) {
-    files.push_back({folder / function->name, schedules / (function->name + ".schedule")});
-    require_replaceable(files.back());
-    tuning::require_log(files.back().stem + ".jsonl");
-  }
-  if (functions.size() > 1)
-    fmt::print(stderr, "Tuning {} functions for {:g} s each.\n", functions.size(), options.budget);
+  if (jobs.size() > 1)
+    fmt::print(stderr, "Tuning {} kernels for {:g} s each.\n", jobs.size(), options.budget);
 
   ir::survive_first_interrupt();
   std::vector<std::string> failed;
-  for (std::size_t index = 0; index < functions.size(); ++index) {
-    const ir::Function& function = *functions[index];
+  for (Job& job : jobs) {
     try {
-      if (ir::was_interrupted() ||
-          !tune_function(module, function, search, std::move(given[index]), files[index])) {
-        fmt::print(stderr, "tensir: interrupted before @{} had a verified kernel\n", function.name);
+      if (ir::was_interrupted() || !tune_kernel(job, search)) {
+        fmt::print(stderr, "tensir: interrupted before {} had a verified kernel\n", job.description);
         return interrupted_status;
       }
     } catch (const ir::Error& error) {
-      if (functions.size() == 1) throw;
+      if (jobs.size() == 1) throw;
       fmt::print(stderr, "{}{}\n", error.has_place() ? "" : "tensir: error: ", error.what());
-      failed.push_back("@" + function.name);
+      failed.push_back(job.description);
     }
   }
   if (!failed.empty()) throw ir::Error(fmt::format("not tuned: {}", fmt::join(failed, ", ")));

@@ -3,6 +3,7 @@ cmake_policy(PUSH)
 cmake_policy(VERSION 3.22)
 
 include("${CMAKE_CURRENT_LIST_DIR}/tensirBackends.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/tensirFamilies.cmake")
 
 set(TENSIR_CPU "" CACHE STRING "The CPU that kernels are built for: native, avx512, avx512-intel, avx2, sse2 or neon")
 set(TENSIR_EXECUTABLE "" CACHE FILEPATH "A tensir program to run in place of the package's own")
@@ -60,8 +61,8 @@ function(_tensir_find_sources result)
 endfunction()
 
 function(_tensir_add_kernels name)
-  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "BACKEND;BUDGET;CPU;ITEMS;PREFIX;SCHEDULES"
-    "DEPENDS;EMIT_OPTIONS;FUNCTIONS;LIBRARIES;SOURCES;TUNE_OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "FORTRAN" "BACKEND;BUDGET;CPU;ITEMS;PREFIX;SCHEDULES"
+    "DEPENDS;EMIT_OPTIONS;FUNCTIONS;LIBRARIES;SET;SOURCES;TUNE_OPTIONS")
   set(sources ${ARG_UNPARSED_ARGUMENTS} ${ARG_SOURCES})
   if(NOT sources)
     message(FATAL_ERROR "tensir_add_kernels(${name}): name at least one .tir file")
@@ -84,7 +85,14 @@ function(_tensir_add_kernels name)
     set(program "${TENSIR_EXECUTABLE}")
   endif()
 
-  set(common --backend "${ARG_BACKEND}")
+  if("SET" IN_LIST ARG_KEYWORDS_MISSING_VALUES)
+    message(FATAL_ERROR "tensir_add_kernels(${name}): SET takes lists such as P=2,3,4")
+  endif()
+  _tensir_family(${name} set_options suffixes ${ARG_SET})
+  set(common --backend "${ARG_BACKEND}" ${set_options})
+  foreach(function IN LISTS ARG_FUNCTIONS)
+    list(APPEND common --func "${function}")
+  endforeach()
   if(NOT ARG_CPU STREQUAL "native")
     list(APPEND common --target "${ARG_CPU}")
   endif()
@@ -93,14 +101,22 @@ function(_tensir_add_kernels name)
   endif()
 
   set(options ${common} ${ARG_EMIT_OPTIONS})
-  foreach(function IN LISTS ARG_FUNCTIONS)
-    list(APPEND options --func "${function}")
-  endforeach()
   if(NOT "${ARG_PREFIX}" STREQUAL "")
     list(APPEND options --prefix "${ARG_PREFIX}")
   endif()
 
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/tensir-kernels/${name}")
+  set(outputs "${folder}/${name}.cpp" "${folder}/${name}.h")
+  foreach(suffix IN LISTS suffixes)
+    list(APPEND outputs "${folder}/${name}${suffix}.cpp")
+  endforeach()
+  if(ARG_FORTRAN)
+    if(NOT CMAKE_Fortran_COMPILER_LOADED)
+      message(FATAL_ERROR "tensir_add_kernels(${name}): FORTRAN needs a project with that language enabled")
+    endif()
+    list(APPEND options --fortran)
+    list(APPEND outputs "${folder}/${name}.f90")
+  endif()
   set(inputs ${sources} ${ARG_DEPENDS} "${program}")
   if(DEFINED ARG_SCHEDULES)
     cmake_path(ABSOLUTE_PATH ARG_SCHEDULES NORMALIZE)
@@ -116,8 +132,6 @@ function(_tensir_add_kernels name)
     if(schedules)
       list(APPEND options --schedules "${ARG_SCHEDULES}")
     endif()
-  else()
-    set(ARG_SCHEDULES "")
   endif()
 
   # For Make, CMake adds each new depfile to those before it, so a file that is gone would be missed for ever.
@@ -126,7 +140,7 @@ function(_tensir_add_kernels name)
     set(forget_dependencies COMMAND "${CMAKE_COMMAND}" -E rm -f
       "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${name}.dir/compiler_depend.internal")
   endif()
-  add_custom_command(OUTPUT "${folder}/${name}.cpp" "${folder}/${name}.h"
+  add_custom_command(OUTPUT ${outputs}
     COMMAND "${program}" emit ${sources} ${options} --join "${name}" --depfile "${folder}/${name}.d" -o "${folder}"
     ${forget_dependencies}
     DEPENDS ${inputs}
@@ -134,22 +148,31 @@ function(_tensir_add_kernels name)
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
     COMMENT "Generating the kernels of ${name}"
     VERBATIM)
-  add_library(${name} STATIC "${folder}/${name}.cpp" "${folder}/${name}.h")
+  add_library(${name} STATIC ${outputs})
   target_include_directories(${name} PUBLIC "$<BUILD_INTERFACE:${folder}>")
   # Whatever the project's own flags: kernels are slow without optimization, and some compilers refuse -ffast-math.
-  target_compile_options(${name} PRIVATE -O3 ${cpu_flags} -fno-fast-math)
+  target_compile_options(${name} PRIVATE "$<$<NOT:$<COMPILE_LANGUAGE:Fortran>>:-O3;${cpu_flags};-fno-fast-math>")
   target_compile_features(${name} PRIVATE cxx_std_17)
   set_target_properties(${name} PROPERTIES
-    POSITION_INDEPENDENT_CODE ON INTERPROCEDURAL_OPTIMIZATION OFF UNITY_BUILD OFF CXX_CLANG_TIDY "")
+    POSITION_INDEPENDENT_CODE ON INTERPROCEDURAL_OPTIMIZATION OFF UNITY_BUILD OFF CXX_CLANG_TIDY ""
+    Fortran_MODULE_DIRECTORY "${folder}")
   target_link_libraries(${name} PRIVATE m)
   # Whoever links the target gets its kernels, so the linker sees it if another target has one of their names.
   string(HEX "${PROJECT_NAME} ${name}" anchor)
-  target_compile_definitions(${name} PRIVATE "TENSIR_ANCHOR=anchor_tensir_${anchor}")
+  set_source_files_properties("${folder}/${name}.cpp" PROPERTIES COMPILE_DEFINITIONS "TENSIR_ANCHOR=anchor_tensir_${anchor}")
   target_link_options(${name} INTERFACE "LINKER:-u,anchor_tensir_${anchor}")
   foreach(backend IN LISTS ARG_BACKEND ARG_LIBRARIES)
     _tensir_link_backend(${name} "${backend}")
   endforeach()
 
+  if(NOT DEFINED ARG_SCHEDULES)
+    add_custom_target(${name}_tune
+      COMMAND "${CMAKE_COMMAND}" -E echo
+        "Give tensir_add_kernels(${name}) a folder for the schedules, as in SCHEDULES schedules"
+      COMMAND "${CMAKE_COMMAND}" -E false
+      VERBATIM)
+    return()
+  endif()
   set(tune_options ${common} ${ARG_TUNE_OPTIONS})
   if(DEFINED ARG_BUDGET)
     list(APPEND tune_options --budget "${ARG_BUDGET}")
@@ -171,9 +194,7 @@ function(_tensir_add_kernels name)
   _tensir_append_library_environment(environment ${ARG_BACKEND} ${ARG_LIBRARIES})
   add_custom_target(${name}_tune
     COMMAND "${CMAKE_COMMAND}" -E env ${environment}
-      "${CMAKE_COMMAND}" "-DNAME=${name}" "-DPROGRAM=${program}" "-DSOURCES=${sources}" "-DFUNCTIONS=${ARG_FUNCTIONS}"
-      "-DOPTIONS=${tune_options}" "-DWORK=${folder}/tuning" "-DSCHEDULES=${ARG_SCHEDULES}"
-      -P "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/tensirTune.cmake"
+      "${program}" tune ${sources} ${tune_options} --schedules "${ARG_SCHEDULES}" -o "${folder}/tuning"
     DEPENDS ${sources} ${ARG_DEPENDS}
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
     USES_TERMINAL VERBATIM)

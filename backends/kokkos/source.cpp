@@ -4,6 +4,7 @@
 
 #include "backends/c_interface.h"
 #include "backends/cpu.h"
+#include "backends/family/kokkos_lookup.h"
 #include "backends/kokkos/device_source.h"
 #include "backends/kokkos/header.h"
 #include "backends/library_calls.h"
@@ -173,6 +174,8 @@ Backend kokkos_backend() {
                 return schedule;
               },
           .emit = emit_kokkos,
+          .emit_lookup = emit_kokkos_lookup,
+          .has_c_interface = false,
           .symbol_endings = {"_args", "__kernel", "__host"}};
 }
 
