@@ -32,10 +32,13 @@ MapBody body_of(const algebra::Operation& operation, const algebra::Formula<alge
 Statements loops_of(Program& program, const algebra::Statements& statements);
 
 Nest loops_of(Program& program, algebra::Operation operation) {
-  std::vector<AxisId> axes;
+  // The planner breaks ties by the axes' numbers, in favour of the result's first modes.
+  std::vector<AxisId> axes(operation.indices.size(), none);
+  for (const AxisId own : axes_of(operation.result.access))
+    axes[own] = add_axis(program, operation.indices[own].extent);
   std::vector<std::string> names;
   for (const algebra::Index& index : operation.indices) {
-    axes.push_back(add_axis(program, index.extent));
+    if (AxisId& axis = axes[names.size()]; axis == none) axis = add_axis(program, index.extent);
     names.push_back(index.name);
   }
   const auto in_program = [&](AxisId axis) { return axes[axis]; };
