@@ -1,4 +1,4 @@
-# Configure with clang and -DTENSIR_FUZZ=ON; see docs/files.md.
+# Configure with clang and -DTENSIR_FUZZ=ON; see docs/random-programs.md.
 target_compile_options(tensir_ir PUBLIC -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
 target_compile_definitions(tensir_ir PUBLIC _GLIBCXX_ASSERTIONS)
 target_link_options(tensir_ir PUBLIC -fsanitize=address,undefined)
