@@ -31,7 +31,7 @@ if(NOT PROJECT_IS_TOP_LEVEL)
   set_target_properties(tensir_api PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
 
-tensir_test(api SOURCES api_test.cpp builder_test.cpp small_stack_test.cpp USES tensir_api tensir_ir)
+tensir_test(api SOURCES api_test.cpp builder_test.cpp instance_test.cpp small_stack_test.cpp USES tensir_api tensir_ir)
 
 if(TENSIR_BUILD_BENCHMARKS)
   find_package(benchmark REQUIRED)

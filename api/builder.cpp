@@ -230,6 +230,16 @@ void tir_build_update(tir_builder* builder, const char* instruction, const char*
   });
 }
 
+void tir_build_einsum(tir_builder* builder, const char* map, const char* alpha, std::int32_t count,
+                      const char* const* inputs, const char* beta, const char* result) {
+  build(builder, [&](ProgramText& p) {
+    index_map_from(word(map));
+    const Strings words = spelled(inputs, count, [&](const std::string& input) { return p.operand(input); });
+    p.add_line(fmt::format("einsum {{{}}}, {}, {}, {}, {}", map, p.operand(word(alpha)),
+                           fmt::join(words, ", "), p.operand(word(beta)), p.operand(word(result))));
+  });
+}
+
 const char* tir_build_alloca(tir_builder* builder, const char* type_text) {
   return build(builder, [&](ProgramText& p) {
     const ir::Type& type = p.type_named(word(type_text));
@@ -311,12 +321,17 @@ const char* tir_build_scalar(tir_builder* builder, const char* instruction, cons
         spelled(operands, count, [&](const std::string& value) { return p.operand(value); });
     std::string text = fmt::format("{} {}", instruction, fmt::join(words, ", "));
     if (ir::is_logical(*op)) return p.add_instruction(text, ir::ScalarType::truth);
+    if (type_text == nullptr) return p.add_inferred(text);
     const ir::Type& type = p.type_named(word(type_text));
     text += " : ";
     if (*op == ir::ScalarOp::cast && !words.empty()) text += ir::to_string(p.type_of(words[0])) + " to ";
     return p.add_instruction(text + ir::to_string(type),
                              ir::is_comparison(*op) ? ir::ScalarType::truth : type);
   });
+}
+
+const char* tir_build_value(tir_builder* builder, const char* text) {
+  return build(builder, [&](ProgramText& p) { return p.add_inferred(word(text)); });
 }
 
 const char* tir_build_instruction(tir_builder* builder, const char* text, const char* type) {

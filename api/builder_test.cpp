@@ -64,6 +64,30 @@ TEST_CASE("a built program has views, loops, branches and entrywise regions") {
   CHECK(result == Numbers{303, 404, 526, 637});
 }
 
+TEST_CASE("a built program has einsums, expressions and calls, and states no operand's type") {
+  Builder b;
+  const Builder::Type vector = b.memref("f32", {2});
+  const Builder::Value k = b.constant("K", b.memref("f32", {2, 2}), {1, 2, 3, 4});
+  b.function("twice");
+  b.instruction("yield 2 * " + b.argument("a", "f32"));
+  b.function("f");
+  const Builder::Value x = b.argument("x", vector);
+  const Builder::Value y = b.argument("y", vector);
+  const Builder::Value first = b.load(x, {"0"});
+  const Builder::Value is_small = b.scalar("cmp lt", {first, b.value("(5)")});
+  const Builder::Value root = b.value("select(" + is_small + ", sqrt(" + first + ") + 1, 0)");
+  const Builder::Value factor =
+      b.scalar("mul", {b.value("call @twice(" + root + ")"), b.value("load @K[1,0]")});
+  CHECK(b.type_of(factor) == "f32");
+  CHECK(b.type_of(b.value("subview " + x + "[0:1]")) == "memref<f32x1>");
+  b.einsum("ij, jk, k to i", factor, {k, k, x}, "0", y);
+
+  std::vector<float> xs{4, 1};
+  std::vector<float> ys(2);
+  b.finish().interpret("f", xs.data(), ys.data());
+  CHECK(ys == std::vector<float>{12 * 43, 12 * 62});
+}
+
 TEST_CASE("a builder reports its first mistake") {
   Builder b;
   b.function("f");
@@ -86,6 +110,10 @@ TEST_CASE("a builder reports its first mistake") {
     b.function("g");
     b.load(x, {"0"});
     expected = "no value '%x'";
+  }
+  SECTION("in an expression") {
+    b.value(b.load(x, {"0"}) + " * " + b.argument("n", "i32"));
+    expected = "%0 * %n";
   }
   SECTION("with a region") {
     b.begin_for(0, 2);

@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "api/boundary.h"
@@ -16,6 +17,7 @@
 #include "runtime/host.h"
 #include "runtime/packages.h"
 #include "runtime/scratch_folder.h"
+#include "runtime/threads.h"
 #include "runtime/worker.h"
 #include "tune/tuner.h"
 
@@ -34,11 +36,14 @@ struct tir_kernel {
   tir_kernel(const tensir::runtime::Binary& binary, const tensir::ir::Function& function)
       : loaded(binary), description(function) {
     std::memcpy(&about, loaded.symbol(tensir::api::about_symbol), sizeof about);
+    const std::string name = "threaded_" + tensir::runtime::entry_name(function.name);
+    on_threads = reinterpret_cast<decltype(on_threads)>(loaded.symbol(name.c_str()));
   }
 
   tensir::runtime::LoadedKernel loaded;
   tensir::api::Description description;
   tensir::api::About about{};
+  int (*on_threads)(const tensir::runtime::ThreadsInC*, std::int64_t, std::int64_t, void* const*) = nullptr;
 };
 
 namespace tensir::api {
@@ -192,6 +197,19 @@ void tir_kernel_free(tir_kernel* kernel) { delete kernel; }
 int tir_kernel_call(const tir_kernel* kernel, std::int64_t first, std::int64_t count,
                     void* const* arguments) {
   return kernel == nullptr ? 1 : kernel->loaded.entry()(first, count, arguments);
+}
+
+int tir_kernel_call_with_threads(const tir_kernel* kernel, const tir_threads* threads, std::int64_t first,
+                                 std::int64_t count, void* const* arguments) try {
+  if (kernel == nullptr || threads == nullptr || threads->count < 2)
+    return tir_kernel_call(kernel, first, count, arguments);
+  const runtime::ThreadsInC chosen =
+      threads->parallel_for != nullptr
+          ? runtime::ThreadsInC{threads->count, threads->parallel_for, threads->context}
+          : runtime::threads_in_c(std::min(threads->count, runtime::most_threads));
+  return kernel->on_threads(&chosen, first, count, arguments);
+} catch (const std::exception&) {
+  return 1;
 }
 
 const tir_function* tir_kernel_function(const tir_kernel* kernel) {

@@ -6,6 +6,7 @@
 
 #include "api/boundary.h"
 #include "ir/files.h"
+#include "runtime/threads.h"
 #include "tune/strategy.h"
 
 namespace tensir::api {
@@ -34,6 +35,8 @@ void set_option(tir_options& options, std::string_view name, const std::string& 
     options.schedule = ir::without_byte_order_mark(value);
   } else if (name == "items") {
     settings.items = number_from<std::int64_t>(name, value, 1, INT64_MAX);
+  } else if (name == "threads") {
+    settings.threads = number_from(name, value, 1, runtime::most_threads);
   } else if (name == "target") {
     settings.target = lower::find_target(value);
   } else if (name == "compiler") {
@@ -49,8 +52,8 @@ void set_option(tir_options& options, std::string_view name, const std::string& 
     settings.log = value;
   } else {
     throw ir::Error(fmt::format(
-        "there is no option {}; there are backend, library, schedule, items, target, compiler, budget, "
-        "strategy, seed, log",
+        "there is no option {}; there are backend, library, schedule, items, threads, target, compiler, "
+        "budget, strategy, seed, log",
         ir::in_quotes(name)));
   }
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ir/module.h"
+#include "ir/settings.h"
 #include "tensir/tensir.h"
 
 namespace tensir::api {
@@ -22,13 +23,14 @@ class Description {
 
  private:
   std::deque<std::string> texts_;
+  std::deque<ir::MemrefType> shapes_;
   std::deque<tir_argument> arguments_;
   std::vector<const tir_argument*> addresses_;
   tir_function function_{};
 };
 
 // Parses and verifies.
-tir_program* make_program(ir::Source source);
+tir_program* make_program(ir::Source source, const ir::Settings& settings = {});
 
 const ir::Function& function_named(const tir_program* program, const char* name);
 
@@ -37,4 +39,5 @@ const ir::Function& function_named(const tir_program* program, const char* name)
 struct tir_program {
   tensir::ir::Module module;
   std::deque<tensir::api::Description> functions;
+  std::vector<tir_parameter> parameters;  // they point into the module
 };

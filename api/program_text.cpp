@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
+#include <span>
 
 #include "ir/index_map_parser.h"
 #include "ir/literal.h"
@@ -11,16 +13,26 @@
 namespace tensir::api {
 namespace {
 
+bool continues_name(char c) { return ir::is_letter(c) || ir::is_digit(c) || c == '_'; }
+
 // A letter first, since the builder's own values have numbers.
 std::string with_sigil(char sigil, const std::string& name) {
-  const auto continues = [](char c) { return ir::is_letter(c) || ir::is_digit(c) || c == '_'; };
-  if (name.empty() || !ir::is_letter(name[0]) || !std::ranges::all_of(name, continues))
+  if (name.empty() || !ir::is_letter(name[0]) || !std::ranges::all_of(name, continues_name))
     throw ir::Error(
         fmt::format("a name is a letter, then letters, digits and _, not {}", ir::in_quotes(name)));
   return sigil + name;
 }
 
 bool names_a_value(const std::string& text) { return text.starts_with('%') || text.starts_with('@'); }
+
+std::set<std::string> local_names_in(const std::string& text) {
+  std::set<std::string> names;
+  for (std::size_t at = text.find('%'); at != std::string::npos; at = text.find('%', at + 1))
+    names.emplace(
+        text.begin() + static_cast<std::ptrdiff_t>(at),
+        std::find_if_not(text.begin() + static_cast<std::ptrdiff_t>(at) + 1, text.end(), continues_name));
+  return names;
+}
 
 }  // namespace
 
@@ -99,6 +111,35 @@ std::string ProgramText::add_instruction(const std::string& text, const ir::Type
   return value;
 }
 
+// The verifier sees the instruction alone, with its operands as arguments, so a long function costs no more.
+std::string ProgramText::add_inferred(const std::string& text) {
+  const Function& function = current();
+  const std::string result = fmt::format("{}", value_count_);
+  std::vector<std::string> arguments;
+  std::string truths;  // which no argument can be
+  bool has_pattern = false;
+  for (const std::string& name : local_names_in(text)) {
+    const ir::Type& type = type_of(name);
+    if (type == ir::Type(ir::ScalarType::truth)) {
+      truths += name + " = cmp eq 0, 0 : i32 ";
+    } else {
+      arguments.push_back(name + ": " + ir::to_string(type));
+      has_pattern = has_pattern || arguments.back().find('@') != std::string::npos;
+    }
+  }
+  std::string globals = has_pattern ? patterns_ : "";
+  if (text.find('@') != std::string::npos) globals = text_before(functions_.size() - 1);
+  const ir::Module module =
+      ir::parse_module({"<built>", fmt::format("{}define {}({}) {{ {}\n%{} = {}\n}}", globals, function.name,
+                                               fmt::join(arguments, ", "), truths, result, text)});
+  const std::vector<ir::Value>& values = module.functions.back().values;
+  const auto found = std::ranges::find(values, result, &ir::Value::name);
+  if (found != values.end()) return add_instruction(text, found->type);
+  std::string lone = text;
+  std::erase_if(lone, [](char c) { return c == '(' || c == ')' || c == ' '; });
+  return operand(lone);
+}
+
 void ProgramText::add_line(const std::string& text) {
   current().body += std::string(2 * (depth_ + 1), ' ') + text + "\n";
 }
@@ -116,8 +157,12 @@ void ProgramText::close_region() {
 
 std::string ProgramText::text() const {
   if (depth_ > 0) throw ir::Error(fmt::format("a region of {} was not ended", functions_.back().name));
+  return text_before(functions_.size());
+}
+
+std::string ProgramText::text_before(std::size_t end) const {
   std::string text = patterns_ + constants_;
-  for (const Function& function : functions_)
+  for (const Function& function : std::span(functions_).first(end))
     text += fmt::format("define {}({}) {{\n{}}}\n", function.name, fmt::join(function.arguments, ", "),
                         function.body);
   return text;

@@ -27,6 +27,8 @@ class ProgramText {
   std::string add_argument(const std::string& name, const ir::Type& type);
   std::string add_value(const ir::Type& type);
   std::string add_instruction(const std::string& text, const ir::Type& result);
+  // A lone operand adds nothing, and is returned.
+  std::string add_inferred(const std::string& text);
   void add_line(const std::string& text);
 
   void open_region(const std::string& head);
@@ -42,6 +44,8 @@ class ProgramText {
   };
 
   Function& current();
+  // All that stands before the function of this number.
+  [[nodiscard]] std::string text_before(std::size_t end) const;
 
   std::string patterns_;
   std::string constants_;

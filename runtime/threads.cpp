@@ -26,9 +26,11 @@ tbb::task_arena& arena_of(int threads) {
 }
 
 void run_in_arena(void* arena, int tasks, void (*task)(void*, int), void* closure) {
+  // The tasks round and flush as this caller does, and not as the arena's first one did.
+  tbb::task_group_context context(tbb::task_group_context::isolated, tbb::task_group_context::fp_settings);
   static_cast<tbb::task_arena*>(arena)->execute([&] {
     tbb::parallel_for(
-        0, tasks, [&](int i) { task(closure, i); }, tbb::static_partitioner{});
+        0, tasks, [&](int i) { task(closure, i); }, tbb::static_partitioner{}, context);
   });
 }
 

@@ -131,7 +131,7 @@ std::string table_definitions(const Lookup& lookup, std::string_view for_data, s
   }
   return fmt::format(R"(
 namespace Tensir_{0}__table {{
-{1} int64_t numbers[] = {{{3}}};
+{1} int64_t numbers[] __attribute__((unused)) = {{{3}}};
 {1} tensir_{0}_instance entries[] = {{
 {4}}};
 }}  // namespace Tensir_{0}__table

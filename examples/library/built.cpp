@@ -13,9 +13,9 @@ int main(int argc, char** argv) try {
   b.function("square");
   const auto x = b.work_item(b.argument("X", b.distance(matrix)));
   const auto y = b.work_item(b.argument("Y", b.distance(matrix)));
-  b.log("ik, kj to ij", "1.0", x, x, "0.0", y);
+  b.einsum("ik, kj to ij", "1.0", {x, x}, "0.0", y);
   const tensir::Program program = b.finish();
-  const tensir::Kernel square = program.compile();
+  const tensir::Kernel square = program.compile().with_threads(2);
 
   std::vector<double> xs(items * n * n);
   for (std::size_t i = 0; i < xs.size(); ++i) xs[i] = static_cast<double>(i % 11);

@@ -1,7 +1,13 @@
-// parsed [N]: writes a program for a size that is known only now, tunes it for a second, and calls it.
+// parsed [N]: sets a parameter to a size that is known only now, tunes for a second, and calls the kernel.
 #include <stdio.h>
 #include <stdlib.h>
 #include <tensir/tensir.h>
+
+static const char text[] =
+    "param $N = 10\n"
+    "define @dot(%a: f64, %x: memref<f64 x $N>, %s: memref<f64>) {\n"
+    "  einsum {i, i to _}, %a, %x, %x, 0.0, %s\n"
+    "}\n";
 
 static void check(tir_error* error) {
   if (error == NULL) return;
@@ -12,18 +18,14 @@ static void check(tir_error* error) {
 
 int main(int argc, char** argv) {
   const int n = argc > 1 ? atoi(argv[1]) : 10;
-  char text[256];
-  snprintf(text, sizeof text,
-           "!v = memref<f64x%d>\n"
-           "define @dot(%%a: f64, %%x: !v, %%s: memref<f64>) {\n"
-           "  log {i, i to _}, %%a, %%x, %%x, 0.0, %%s : !v, !v to memref<f64>\n"
-           "}\n",
-           n);
+  char size[32];
+  snprintf(size, sizeof size, "N=%d", n);
+  const char* settings[] = {size};
 
   tir_program* program = NULL;
   tir_options* options = NULL;
   tir_kernel* kernel = NULL;
-  check(tir_program_parse(text, NULL, &program));
+  check(tir_program_parse_with(text, NULL, 1, settings, &program));
   check(tir_options_create(&options));
   check(tir_options_set(options, "budget", "1"));
   check(tir_tune(program, "dot", options, &kernel));  // tir_compile takes the default schedule at once

@@ -1,7 +1,7 @@
 /* Building a program in code. docs/library.md is the manual.
  *
  * Types and values are strings, as a program spells them: "f64", "%A", "1.0". Those that the builder returns
- * live as long as it does. The builder states all operands' types. After a mistake it returns "" and ignores
+ * live as long as it does. The builder works out the values' types. After a mistake it returns "" and ignores
  * further calls, and tir_builder_finish reports that mistake. A builder serves one thread at a time. */
 #ifndef TENSIR_BUILDER_H
 #define TENSIR_BUILDER_H
@@ -50,6 +50,8 @@ const char* tir_build_argument(tir_builder* builder, const char* name, const cha
 /* `instruction` is log, product, sum or axpby; the last two take NULL for `b`. */
 void tir_build_update(tir_builder* builder, const char* instruction, const char* map, const char* alpha,
                       const char* a, const char* b, const char* beta, const char* result);
+void tir_build_einsum(tir_builder* builder, const char* map, const char* alpha, int32_t count,
+                      const char* const* inputs, const char* beta, const char* result);
 const char* tir_build_alloca(tir_builder* builder, const char* type);
 /* The current item, if `at` is NULL. */
 const char* tir_build_work_item(tir_builder* builder, const char* group, const char* at);
@@ -60,10 +62,12 @@ const char* tir_build_subview(tir_builder* builder, const char* memref, int32_t 
                               const char* const* slices);
 const char* tir_build_reshape(tir_builder* builder, const char* memref, const char* type);
 const char* tir_build_permute(tir_builder* builder, const char* map, const char* memref);
-/* "mul", "cmp lt", "sqrt", ... `type` is that of the operands, the new one for "cast", and NULL for "and",
- * "or" and "not". */
+/* "mul", "cmp lt", "sqrt", ... `type` is the new one for "cast". For the others it is that of the operands,
+ * and may be NULL unless all are literals. */
 const char* tir_build_scalar(tir_builder* builder, const char* instruction, const char* type, int32_t count,
                              const char* const* operands);
+/* Any expression or instruction that gives a value, as it stands after `%name =`: "(%a + 2.0) * sqrt(%b)". */
+const char* tir_build_value(tir_builder* builder, const char* text);
 /* Any other, in full but for `%name =`. Returns its value if `type` is given. */
 const char* tir_build_instruction(tir_builder* builder, const char* text, const char* type);
 

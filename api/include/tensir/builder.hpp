@@ -79,6 +79,11 @@ class Builder {
   void axpby(const std::string& map, const Value& alpha, const Value& a, const Value& beta, const Value& b) {
     tir_build_update(b_, "axpby", map.c_str(), alpha.c_str(), a.c_str(), nullptr, beta.c_str(), b.c_str());
   }
+  void einsum(const std::string& map, const Value& alpha, const Values& inputs, const Value& beta,
+              const Value& c) {
+    tir_build_einsum(b_, map.c_str(), alpha.c_str(), count(inputs), texts(inputs).data(), beta.c_str(),
+                     c.c_str());
+  }
   // The instruction alloca, whose name is a macro of the C library.
   Value temporary(const Type& type) { return tir_build_alloca(b_, type.c_str()); }
   Value work_item(const Value& group) { return tir_build_work_item(b_, group.c_str(), nullptr); }
@@ -98,6 +103,8 @@ class Builder {
   Value scalar(const std::string& name, const Type& type, const Values& operands) {
     return tir_build_scalar(b_, name.c_str(), or_null(type), count(operands), texts(operands).data());
   }
+  Value scalar(const std::string& name, const Values& operands) { return scalar(name, "", operands); }
+  Value value(const std::string& text) { return tir_build_value(b_, text.c_str()); }
   Value instruction(const std::string& text, const Type& type = "") {
     return tir_build_instruction(b_, text.c_str(), or_null(type));
   }

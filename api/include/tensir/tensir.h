@@ -15,7 +15,7 @@ extern "C" {
 /* "0.1.0" */
 const char* tir_version(void);
 
-/* The library makes the next three structs, and later releases may add members at their end. */
+/* The library makes the next four structs, and later releases may add members at their end. */
 
 typedef struct tir_error {
   const char* message; /* ready to print, with the place and the line that it points at */
@@ -38,6 +38,10 @@ typedef struct tir_argument {
   int32_t written;
   int64_t span;   /* of the memref or of one item, in scalars */
   int64_t layout; /* N of distance<N>, W of interleaved<W> */
+  /* The shape of the memref or of one item. A csc matrix has NULL for its strides. */
+  int32_t order;
+  const int64_t* extents;
+  const int64_t* strides;
 } tir_argument;
 
 typedef struct tir_function {
@@ -47,6 +51,13 @@ typedef struct tir_function {
   const tir_argument* const* arguments;
 } tir_function;
 
+typedef struct tir_parameter {
+  const char* name;  /* without the $ */
+  const char* value; /* "6", "f32" */
+  int32_t is_type;
+  int64_t number; /* the value, or for a type TIR_F32, ... */
+} tir_parameter;
+
 /* Programs. Every one is verified. Wherever a function is named, NULL picks the only one. */
 
 typedef struct tir_program tir_program;
@@ -54,11 +65,17 @@ typedef struct tir_program tir_program;
 /* `path` names the text in errors, and matrix files are relative to it. It may be NULL. */
 tir_error* tir_program_parse(const char* text, const char* path, tir_program** program);
 tir_error* tir_program_load(const char* path, tir_program** program);
+/* The same, with `count` settings such as "P=4" or "T=f32" in place of the parameters' defaults. */
+tir_error* tir_program_parse_with(const char* text, const char* path, int32_t count,
+                                  const char* const* settings, tir_program** program);
+tir_error* tir_program_load_with(const char* path, int32_t count, const char* const* settings,
+                                 tir_program** program);
 void tir_program_free(tir_program* program);
 
 /* What these return lives as long as the program. */
 const char* tir_program_text(const tir_program* program);
-/* NULL past the last one. */
+/* These two give NULL past the last one. */
+const tir_parameter* tir_program_parameter(const tir_program* program, int32_t index);
 const tir_function* tir_program_function(const tir_program* program, int32_t index);
 tir_error* tir_program_find(const tir_program* program, const char* name, const tir_function** function);
 
@@ -82,7 +99,8 @@ typedef struct tir_options tir_options;
 
 tir_error* tir_options_create(tir_options** options);
 void tir_options_free(tir_options* options);
-/* The names are backend, library, schedule, items, target, compiler, budget, strategy, seed and log. */
+/* The names are backend, library, schedule, items, threads, target, compiler, budget, strategy, seed and log.
+ */
 tir_error* tir_options_set(tir_options* options, const char* name, const char* value);
 /* Data to tune on, in the argument's logical shape, column-major, with a group's items last. It is copied. */
 tir_error* tir_options_set_data(tir_options* options, const char* argument, const double* values,
@@ -104,6 +122,18 @@ void tir_kernel_free(tir_kernel* kernel);
 
 /* With `arguments` as for tir_interpret. Non-zero if the temporaries could not be allocated. */
 int tir_kernel_call(const tir_kernel* kernel, int64_t first, int64_t count, void* const* arguments);
+
+/* As struct TensirThreads of an emitted header. If `parallel_for` is NULL, the library's own threads serve.
+ */
+typedef struct tir_threads {
+  int count;
+  void (*parallel_for)(void* context, int tasks, void (*task)(void* closure, int i), void* closure);
+  void* context;
+} tir_threads;
+
+/* Shares the call among up to threads->count threads, of which the caller's is one. */
+int tir_kernel_call_with_threads(const tir_kernel* kernel, const tir_threads* threads, int64_t first,
+                                 int64_t count, void* const* arguments);
 
 /* What these return lives as long as the kernel. */
 const tir_function* tir_kernel_function(const tir_kernel* kernel);

@@ -48,7 +48,27 @@ struct Items {
   std::int64_t count = 1;
 };
 
+// A parameter's value in place of its default: {"P", 4} or {"T", "f32"}.
+class ParameterSetting {
+ public:
+  ParameterSetting(const std::string& name, const std::string& value) : text_(name + "=" + value) {}
+  template <class Integer, std::enable_if_t<std::is_integral_v<Integer>, int> = 0>
+  ParameterSetting(const std::string& name, Integer value) : ParameterSetting(name, std::to_string(value)) {}
+
+  [[nodiscard]] const std::string& text() const { return text_; }
+
+ private:
+  std::string text_;
+};
+
 namespace detail {
+
+inline std::vector<const char*> texts_of(const std::vector<ParameterSetting>& settings) {
+  std::vector<const char*> texts;
+  texts.reserve(settings.size());
+  for (const ParameterSetting& setting : settings) texts.push_back(setting.text().c_str());
+  return texts;
+}
 
 inline void check(tir_error* error) {
   const std::unique_ptr<tir_error, void (*)(tir_error*)> owner(error, tir_error_free);
@@ -133,6 +153,7 @@ class Options {
   Options& backend(const std::string& name) { return set("backend", name); }
   Options& schedule(const std::string& text) { return set("schedule", text); }
   Options& items(std::int64_t count) { return set("items", std::to_string(count)); }
+  Options& threads(int count) { return set("threads", std::to_string(count)); }
   Options& budget(double seconds) {
     std::ostringstream text;
     text.imbue(std::locale::classic());
@@ -193,6 +214,20 @@ class Kernel {
     call(false, {}, values...);
   }
 
+  // This kernel, with each call shared among the library's own threads, or among the caller's.
+  [[nodiscard]] Kernel with_threads(int count) const { return with_threads({count, nullptr, nullptr}); }
+  [[nodiscard]] Kernel with_threads(const tir_threads& threads) const {
+    Kernel shared = *this;
+    shared.threads_ = threads;
+    return shared;
+  }
+
+  [[nodiscard]] const tir_argument& argument(const std::string& name) const {
+    for (std::int32_t i = 0; i < function_->argument_count; ++i) {
+      if (function_->arguments[i]->name == name) return *function_->arguments[i];
+    }
+    throw Error(std::string("@") + function_->name + " has no argument %" + name);
+  }
   [[nodiscard]] std::string schedule() const { return tir_kernel_schedule(handle()); }
   [[nodiscard]] const tir_function& function() const { return *function_; }
   [[nodiscard]] const tir_kernel* handle() const { return handle_.get(); }
@@ -201,13 +236,15 @@ class Kernel {
   template <class... Values>
   void call(bool has_items, Items items, Values... values) const {
     const auto run = [&](void* const* arguments) {
-      if (tir_kernel_call(handle(), items.first, items.count, arguments) != 0) throw std::bad_alloc();
+      if (tir_kernel_call_with_threads(handle(), &threads_, items.first, items.count, arguments) != 0)
+        throw std::bad_alloc();
     };
     detail::with_arguments(*function_, has_items, run, values...);
   }
 
   std::shared_ptr<tir_kernel> handle_;
   const tir_function* function_;
+  tir_threads threads_{1, nullptr, nullptr};
 };
 
 // Wherever a function is named, "" picks the only one.
@@ -217,14 +254,18 @@ class Program {
   explicit Program(tir_program* handle) : handle_(handle, tir_program_free) {}
 
   // `path` names the text in errors, and matrix files are relative to it.
-  static Program parse(const std::string& text, const std::string& path = "") {
+  static Program parse(const std::string& text, const std::string& path = "",
+                       const std::vector<ParameterSetting>& settings = {}) {
     tir_program* made = nullptr;
-    detail::check(tir_program_parse(text.c_str(), path.c_str(), &made));
+    detail::check(tir_program_parse_with(text.c_str(), path.c_str(),
+                                         static_cast<std::int32_t>(settings.size()),
+                                         detail::texts_of(settings).data(), &made));
     return Program(made);
   }
-  static Program load(const std::string& path) {
+  static Program load(const std::string& path, const std::vector<ParameterSetting>& settings = {}) {
     tir_program* made = nullptr;
-    detail::check(tir_program_load(path.c_str(), &made));
+    detail::check(tir_program_load_with(path.c_str(), static_cast<std::int32_t>(settings.size()),
+                                        detail::texts_of(settings).data(), &made));
     return Program(made);
   }
 
@@ -261,6 +302,13 @@ class Program {
     while (const tir_function* next = tir_program_function(handle(), static_cast<std::int32_t>(names.size())))
       names.emplace_back(next->name);
     return names;
+  }
+  // Their texts live as long as the program.
+  [[nodiscard]] std::vector<tir_parameter> parameters() const {
+    std::vector<tir_parameter> all;
+    while (const tir_parameter* next = tir_program_parameter(handle(), static_cast<std::int32_t>(all.size())))
+      all.push_back(*next);
+    return all;
   }
   [[nodiscard]] const tir_function& function(const std::string& name = "") const {
     const tir_function* found = nullptr;
