@@ -71,7 +71,7 @@ Reals entries_in(const std::string& bytes) {
   return values;
 }
 
-std::string refusal_of(const std::string& bytes) {
+std::string refusal_of_file(const std::string& bytes) {
   return testing::error_of([&] { tensor_from_file({"a", bytes}); });
 }
 
@@ -103,8 +103,8 @@ TEST_CASE("a gzip file reads like what it holds") {
   CHECK(entries_in(packed) == Reals{5, 6});
   CHECK(entries_in(gzipped(head) + gzipped("1 1 5\n2 1 6\n")) == Reals{5, 6});
   CHECK(entries_in(gzipped(array_of({7, 8}))) == Reals{7, 8});
-  CHECK(has_words(refusal_of(gzipped(head + "3 1 5\n")), "a:3:1: error: the row must be"));
-  CHECK(refusal_of(packed.substr(0, packed.size() - 3)) ==
+  CHECK(has_words(refusal_of_file(gzipped(head + "3 1 5\n")), "a:3:1: error: the row must be"));
+  CHECK(refusal_of_file(packed.substr(0, packed.size() - 3)) ==
         "cannot read a: it is a damaged gzip file: it ends too early");
 }
 
@@ -154,7 +154,7 @@ TEST_CASE("each format of SciPy's sparse archives") {
 
 TEST_CASE("a sparse archive that contradicts itself is refused") {
   const auto csr = [](const Reals& indices, const Reals& starts) {
-    return refusal_of(sparse_archive(
+    return refusal_of_file(sparse_archive(
         "csr", {2, 2},
         {{"data", array_of({1, 2})}, {"indices", array_of(indices)}, {"indptr", array_of(starts)}}));
   };
@@ -164,9 +164,9 @@ TEST_CASE("a sparse archive that contradicts itself is refused") {
   CHECK(has_words(csr({0, 1}, {0, 1, 3}), "'indptr'"));
   CHECK(has_words(csr({0, 1}, {0, 2, 1}), "'indptr'"));
   CHECK(has_words(csr({0, 1}, {0, 2}), "'indptr'"));
-  CHECK(has_words(refusal_of(sparse_archive("coo", {2, 2}, {{"data", array_of({1})}})),
+  CHECK(has_words(refusal_of_file(sparse_archive("coo", {2, 2}, {{"data", array_of({1})}})),
                   "lacks the array 'col'"));
-  CHECK(has_words(refusal_of(zipped({{"x", array_of({1})}, {"y", array_of({1})}})),
+  CHECK(has_words(refusal_of_file(zipped({{"x", array_of({1})}, {"y", array_of({1})}})),
                   "2 files: 'x.npy', 'y.npy'"));
 }
 
@@ -183,12 +183,12 @@ TEST_CASE("a row or a column serves for a vector") {
 }
 
 TEST_CASE("a file of another format is refused by its name, and no message quotes binary data") {
-  CHECK(has_words(refusal_of("MATLAB 5.0 MAT-file, \0\1IM"s), "MATLAB .mat file"));
-  CHECK(has_words(refusal_of("\xFF\xFE%\0%\0M\0"s), "UTF-16"));
-  CHECK(has_words(refusal_of("%\0%\0M\0"s), "UTF-16"));
-  CHECK(has_words(refusal_of("BZh91AY&SY"), "bzip2"));
-  CHECK(has_words(refusal_of(gzipped("a/a.mtx" + std::string(250, '\0') + "ustar")), "tar archive"));
-  CHECK(has_words(refusal_of("\xC3\xA9\xC3 \x9B\xC2\x9B\xED\xA0\x80\x1B"), "\n\xC3\xA9? ???????\n"));
+  CHECK(has_words(refusal_of_file("MATLAB 5.0 MAT-file, \0\1IM"s), "MATLAB .mat file"));
+  CHECK(has_words(refusal_of_file("\xFF\xFE%\0%\0M\0"s), "UTF-16"));
+  CHECK(has_words(refusal_of_file("%\0%\0M\0"s), "UTF-16"));
+  CHECK(has_words(refusal_of_file("BZh91AY&SY"), "bzip2"));
+  CHECK(has_words(refusal_of_file(gzipped("a/a.mtx" + std::string(250, '\0') + "ustar")), "tar archive"));
+  CHECK(has_words(refusal_of_file("\xC3\xA9\xC3 \x9B\xC2\x9B\xED\xA0\x80\x1B"), "\n\xC3\xA9? ???????\n"));
   const ScratchFile program("\xFE\xFF\0d\0e\0f"s);
   CHECK(has_words(testing::error_of([&] { load_module(program.path); }), "UTF-16"));
 }
