@@ -13,6 +13,7 @@ tensir_library(plan SOURCES
   large_product.cpp
   library_calls.cpp
   long_sums.cpp
+  merge_modes.cpp
   planner.cpp
   prefetching.cpp
   random_rewrites.cpp

@@ -9,6 +9,7 @@
 #include "plan/cost_model.h"
 #include "plan/fusion.h"
 #include "plan/library_calls.h"
+#include "plan/merge_modes.h"
 #include "plan/prefetching.h"
 #include "plan/rank_tilings.h"
 #include "plan/rewrites.h"
@@ -119,8 +120,11 @@ struct Planner::State {
     };
     if (std::ranges::any_of(ways, is_in_place)) return ways;
     vectorize_along_modes(ways.emplace_back(Sketch{builders[0]}).builder, items);
+    ScheduleBuilder merged = builders[0];
     vectorize_along_modes(builders[0], items, SparseVectors::only_small_and_adjacent);
     if (builders[0].steps() != ways.back().builder.steps()) ways.push_back({std::move(builders[0])});
+    if (merge_modes(merged))
+      vectorize_along_modes(ways.emplace_back(Sketch{std::move(merged)}).builder, items);
     return ways;
   }
 

@@ -25,7 +25,7 @@ Fetch usual_fetch(BlockNeeds block, std::int64_t items, const Target& target) {
   constexpr double bytes_per_cycle_of_one_stream = 2.5;
   const bool needs_streams = static_cast<double>(block.bytes) > bytes_per_cycle_of_one_stream * block.cycles;
   if (target.miss_queue == MissQueue::shallow) return needs_streams ? Fetch::side_by_side : Fetch::in_turn;
-  // Calls of one item skip all prefetches, and would only pay for the longer code.
+  // A call of one item would pay most for the longer code of two stages.
   if (items == 1) return Fetch::side_by_side;
   if (target.miss_queue == MissQueue::deep) return needs_streams ? Fetch::in_two_stages : Fetch::side_by_side;
   // A small block is done before the next has come, and leaves room for it in L1.

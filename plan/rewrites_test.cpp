@@ -1,4 +1,4 @@
-// The orders of contractions, and the regrouping of chains.
+// The orders of contractions, the regrouping of chains, merged modes and shared terms.
 #include "plan/rewrites.h"
 
 #include <fmt/format.h>
@@ -244,6 +244,52 @@ TEST_CASE("an order that is misspelt or outgrows the error bound is refused at i
   CHECK_THAT(refusal("order %y 1) (2"), Contains("do not match"));
   CHECK_THAT(refusal("order %z 1 (2 3)"), Contains("there is no operation '%z'"));
   CHECK_THAT(refusal("unroll %y i\norder %y 1 (2 3)"), Contains("before all steps on loops"));
+}
+
+std::string default_steps(const Example& example) {
+  return lower::to_text(default_schedule(example.module, example.function(), lower::find_target("avx512")));
+}
+
+TEST_CASE("modes that would leave lanes idle are merged") {
+  const Example example(R"(
+    define @f(%A: memref<f64x3x19x35>, %B: memref<f64x35x3>, %C: memref<f64x3x19x3>) {
+      log {eql, lr to eqr}, 1.0, %A, %B, 0.0, %C
+    })");
+  CHECK_THAT(default_steps(example), Catch::Contains("collapse %C q e\nvectorize %C qe"));
+}
+
+TEST_CASE("matrices that act on one operand share their terms by default") {
+  std::vector<double> values;
+  std::vector<double> halves;
+  for (int n = 1; n <= 64; ++n) halves.push_back(-0.5 * values.emplace_back(1.0 / (2 * n + 1)));
+  const Example example(fmt::format(R"(
+    constant @A : memref<f64x8x8> = [{}]
+    constant @B : memref<f64x8x8> = [{}]
+    !m = memref<f64x8x6>
+    !g = group<!m,interleaved<8>>
+    define @f(%X: !g, %Y: !g) {{
+      %x = get_work_item %X
+      %y = get_work_item %Y
+      %a = alloca : !m
+      %b = alloca : !m
+      log {{ik, kj to ij}}, 1.0, @A, %x, 0.0, %a
+      log {{ik, kj to ij}}, 1.0, @B, %x, 0.0, %b
+      apply {{ij, ij to ij}}, %a, %b, %y (%p, %q) {{ yield %p * %q }}
+    }})",
+                                    fmt::join(values, ", "), fmt::join(halves, ", ")));
+  CHECK_THAT(default_steps(example), Catch::Contains("stack %a %b") && Catch::Contains("factor %a"));
+  const lower::Target& target = lower::find_target("avx512");
+  const lower::Kernel kernel =
+      lower::lower(example.module, example.function(),
+                   default_schedule(example.module, example.function(), target), target);
+  CHECK(lower::executed_flops(kernel) <
+        0.65 * static_cast<double>(lower::useful_flops(example.module, example.function())));
+  CHECK_THAT(error_of([&] { (void)example.kernel("stack %b %a"); }),
+             Catch::Contains("in the program's order"));
+  CHECK_THAT(error_of([&] { (void)example.kernel("stack %a %y"); }),
+             Catch::Contains("%y does not fill a temporary"));
+  CHECK_THAT(error_of([&] { (void)example.kernel("vectorize %a i\nfactor %a 4"); }),
+             Catch::Contains("must not run along"));
 }
 
 }  // namespace

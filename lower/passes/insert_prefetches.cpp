@@ -238,12 +238,10 @@ void insert_prefetches(Kernel& kernel, const Program& program, const Zeros& zero
     spread(kernel.body, std::move(stream.second), is_long == none ? cache_line / 4 : cache_line / 2);
   kernel.body.insert(kernel.body.begin(), pages.begin(), pages.end());
   if (is_long != none) {
-    const Var length = unused++;
+    // The batch has at least the items up to the call's last, however short the call is.
     const Var least = unused++;
-
-    pointers.push_back({Compute{length, {}, ir::ScalarOp::sub, {given::highest, given::lowest, none}}});
     pointers.push_back({constant_of(least, {}, {program.prefetch_from - 1})});
-    pointers.push_back({Compute{is_long, {}, ir::ScalarOp::cmp_ge, {length, least, none}}});
+    pointers.push_back({Compute{is_long, {}, ir::ScalarOp::cmp_ge, {given::highest, least, none}}});
     guard(kernel.body, is_long);
   }
   append(pointers, std::move(kernel.body));
