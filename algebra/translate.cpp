@@ -24,6 +24,13 @@ Access access_by(const ir::Indices& list, const View& view, Operation& operation
   return access_at(view, positions);
 }
 
+// Blocks of one item are items one after the other.
+ir::Type simplest_layout(const ir::Type& type) {
+  const auto* group = std::get_if<ir::GroupType>(&type);
+  if (group == nullptr || group->layout != ir::GroupLayout::interleaved || group->parameter != 1) return type;
+  return ir::GroupType{group->item, ir::GroupLayout::distance, ir::span(group->item)};
+}
+
 // Collects the scalar instructions of an operation, and its inputs.
 class FormulaBuilder {
  public:
@@ -69,7 +76,7 @@ class Translator {
     for (const ir::ValueId id : function_.body.parameters) {
       const ir::Value& value = ir::value_of(function_, id);
       const int position = static_cast<int>(program_.parameters.size());
-      program_.parameters.push_back({value.name, value.type, written[position]});
+      program_.parameters.push_back({value.name, simplest_layout(value.type), written[position]});
       views_[id] = roots_.argument(id, position);
     }
     program_.body = build(function_.body, 0);

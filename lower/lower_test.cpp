@@ -4,6 +4,7 @@
 #include "ir/testing.h"
 #include "lower/loops/queries.h"
 #include "lower/test_support.h"
+#include "lower/vector/print_vector_form.h"
 #include "lower/vector/vector_walk.h"
 #include "plan/planner.h"
 
@@ -244,6 +245,19 @@ TEST_CASE("with AVX-512, work that waits for memory is prefetched as suits the c
   CHECK(steps_for("avx512-intel", 64, 65536)
             .ends_with("prefetch %Y into l1\nprefetch %X ahead 4\nprefetch %Y ahead 4\n"));
   CHECK(steps_for("avx512-intel", 1024, 65536).ends_with("prefetch %X\nprefetch %Y\n"));
+}
+
+TEST_CASE("blocks of one item give the code of items one after the other") {
+  const auto code_for = [](const std::string& layout) {
+    const Example example("!X = group<memref<f64x8>," + layout + R"(>
+define @f(%X: !X, %Y: !X) {
+  %x = get_work_item %X
+  %y = get_work_item %Y
+  axpby {i to i}, 2.0, %x, 1.0, %y
+})");
+    return print_vector_form(example.kernel("vectorize items 4\nprefetch %X"));
+  };
+  CHECK(code_for("interleaved<1>") == code_for("distance"));
 }
 
 TEST_CASE("a full block of items is transposed through one pointer, and read in halves") {

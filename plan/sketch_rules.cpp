@@ -34,7 +34,7 @@ bool is_adjacent(const Program& program, const FastModes& fast, const Access& ac
     return mode != none && (!fast.contains(access.buffer) || fast.at(access.buffer) == mode);
   }
   const ir::GroupType* group = group_of(program, buffer);
-  if (group != nullptr && group->layout == ir::GroupLayout::interleaved && group->parameter > 1) return false;
+  if (group != nullptr && group->layout == ir::GroupLayout::interleaved) return false;
   std::int64_t stride = 0;
   for (std::size_t mode = 0; mode < access.coordinates.size(); ++mode) {
     for (const auto& term : access.coordinates[mode].axes)

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 
 #include "backends/c_interface.h"
 #include "backends/library_calls.h"
@@ -39,17 +38,16 @@ bool takes_current_item(const ir::Region& region, ir::ValueId group) {
   });
 }
 
-// Names like `Q` and `Star0` stay. Any other could be a keyword or a macro, such as the `I` of <complex.h>.
-std::string member_name(const std::string& name) {
-  const auto is_lower = [](unsigned char c) { return std::islower(c) != 0; };
-  if (std::isdigit(static_cast<unsigned char>(name[0])) != 0) return "_" + name;
-  const bool stays =
-      !is_lower(name[0]) && (name.size() == 1 ? name != "I" : std::ranges::any_of(name, is_lower));
-  return stays ? name : name + "_";
-}
-
 bool is_scalar(const lower::Parameter& parameter) {
   return std::holds_alternative<ir::ScalarType>(parameter.type);
+}
+
+// The lowering takes interleaved<1> for a distance, whose Views have one mode fewer.
+lower::Parameter as_declared(const ir::Function& function, const lower::Kernel& kernel,
+                             std::size_t position) {
+  lower::Parameter parameter = kernel.parameters[position];
+  parameter.type = ir::argument_of(function, position).type;
+  return parameter;
 }
 
 std::string argument_type(const ir::Type& type) {
@@ -115,7 +113,7 @@ std::string kokkos_interface(const ir::Function& function, const lower::Kernel& 
   std::string parameters = has_group ? ", int64_t first, int64_t count" : "";
   std::string arguments;
   for (std::size_t n = 0; n < kernel.parameters.size(); ++n) {
-    const lower::Parameter& parameter = kernel.parameters[n];
+    const lower::Parameter parameter = as_declared(function, kernel, n);
     const std::string name = c_argument(n);
     comments += fmt::format("//   {}, %{}: {}{}\n", name, parameter.name, ir::to_string(parameter.type),
                             parameter.written ? ", written" : "");
@@ -128,7 +126,7 @@ std::string kokkos_interface(const ir::Function& function, const lower::Kernel& 
     // Such as `PRId64` may still be a macro.
     aliases += fmt::format(
         "#pragma push_macro(\"{0}\")\n#undef {0}\n  using {0} = {1};\n#pragma pop_macro(\"{0}\")\n",
-        member_name(parameter.name), name);
+        c_member_name(parameter.name), name);
     template_parameters += fmt::format(", class view{}", n);
     parameters += fmt::format(", const view{}& {}", n, name);
     arguments += fmt::format(
@@ -182,7 +180,7 @@ std::string kokkos_caller(const ir::Function& function, const lower::Kernel& ker
                           const std::string& identity) {
   std::string arguments = ir::has_group(function) ? ", first, count" : "";
   for (std::size_t n = 0; n < kernel.parameters.size(); ++n)
-    arguments += ",\n      " + view_of_argument(kernel.parameters[n], n);
+    arguments += ",\n      " + view_of_argument(as_declared(function, kernel, n), n);
   return fmt::format(R"(
 namespace Tensir_{0}_caller {{
 {1}

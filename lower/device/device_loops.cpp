@@ -15,7 +15,7 @@ bool slots_are_fastest(const DeviceLoops& loops) {
   for (const Parameter& parameter : loops.program.parameters) {
     const auto* group = std::get_if<ir::GroupType>(&parameter.type);
     if (group == nullptr) continue;
-    const bool interleaved = group->layout == ir::GroupLayout::interleaved && group->parameter > 1;
+    const bool interleaved = group->layout == ir::GroupLayout::interleaved;
     lead += interleaved ? ir::span(group->item) : -ir::span(group->item);
   }
   return loops.mapping == Mapping::thread || lead > 0;

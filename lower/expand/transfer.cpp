@@ -123,9 +123,8 @@ class Mover {
     };
     const auto lanes =
         static_cast<int>(std::min({block_items(x_.program), x_.vector_bytes / size(), most_lanes}));
-    const bool side_by_side = group_ != nullptr
-                                  ? group_->layout == ir::GroupLayout::interleaved && group_->parameter > 1
-                                  : home_.varies;
+    const bool side_by_side =
+        group_ != nullptr ? group_->layout == ir::GroupLayout::interleaved : home_.varies;
     if (!side_by_side && 3 * chunks_of(lanes).size() <= 2 * offsets.size()) type_.lanes = lanes;
     return chunks_of(type_.lanes);
   }

@@ -49,7 +49,7 @@ bool stage_strided_groups(DeviceSketch& sketch) {
     for_each_access(nest, [&](const Access& access) {
       const Buffer& buffer = program.buffers[access.buffer];
       const ir::GroupType* group = group_of(program, buffer);
-      if (group == nullptr || (group->layout == ir::GroupLayout::interleaved && group->parameter > 1)) return;
+      if (group == nullptr || group->layout == ir::GroupLayout::interleaved) return;
       for (std::size_t mode = 0; mode < access.coordinates.size(); ++mode) {
         for (const auto& term : access.coordinates[mode].axes) {
           if (term.second * buffer.strides[mode] == 1 && is_irregular(program, nest, term.first) &&

@@ -127,7 +127,7 @@ class TilingPricer {
     const ir::GroupType* group = group_of(program_, buffer);
     if (group == nullptr) return 0;
     if (buffer.item != none || group->layout == ir::GroupLayout::pointers) return INT32_MAX;
-    const bool interleaved = group->layout == ir::GroupLayout::interleaved && group->parameter > 1;
+    const bool interleaved = group->layout == ir::GroupLayout::interleaved;
     return interleaved ? size : ir::span(group->item) * size;
   }
 
