@@ -66,6 +66,7 @@ class Search {
       has_zeros = has_zeros || masks_[i].share() < 1;
       Set& leaf = sets_[InputSet{1} << i];
       leaf.axes = set_of(input);
+      if (leaf.axes != 0) leaf.fastest = AxisSet{1} << axes_of(input).front();
       leaf.unmasked_density = sparsity.density(input);
       leaf.term_density = masks_[i].share() * leaf.unmasked_density;
       if (product.region == 0 && sparsity.is_shared(input)) shared |= InputSet{1} << i;
@@ -91,6 +92,7 @@ class Search {
           continue;
         flops_[set] = flops;
         sets_[set].second = second;
+        sets_[set].fastest = fastest_of_pair(first, second);
       }
     }
     PricedOrder best{{}, flops_[all_]};
@@ -108,6 +110,7 @@ class Search {
     double unmasked_density = 1;
     double weight = 1;
     InputSet second = 0;  // of the best split
+    AxisSet fastest = 0;  // the index of its first mode, after that split
   };
   struct Zeros {
     Conjunction non_zero;
@@ -177,10 +180,20 @@ class Search {
             ? counter_.share(zeros_of(first).non_zero + zeros_of(second).non_zero + zeros_of(both).demand) *
                   std::min(a.unmasked_density, b.unmasked_density)
             : a.density * b.density;
-    // Among orders with as many flops, the one that leans least on zeros.
+    // Among orders with as many flops, the one that leans least on zeros, and then has the longest vectors.
     constexpr double tie_break = 1e-9;
     const double points = points_(a.open | b.open);
-    return flops_of(both, 2 * points * share) + tie_break * points;
+    const double columns = points / points_(fastest_of_pair(first, second));
+    return flops_of(both, 2 * points * share) + tie_break * (points + columns / 100);
+  }
+
+  // The larger operand's first mode stays, or a new index takes its place.
+  [[nodiscard]] AxisSet fastest_of_pair(InputSet first, InputSet second) const {
+    const bool is_second_larger = sets_[first].entries < sets_[second].entries;
+    const Set& larger = sets_[is_second_larger ? second : first];
+    const AxisSet open = sets_[first | second].open;
+    const AxisSet added = open & ~larger.open;
+    return (larger.fastest & open) != 0 ? larger.fastest : added & -added;
   }
 
   // Gives the number of the set's result.

@@ -166,6 +166,20 @@ TEST_CASE("sixteen inputs get their best order") {
   CHECK(planned_flops(Example(program_of(chain))) == 15 * (2 * 100 - 10));
 }
 
+TEST_CASE("of the orders with the fewest flops, the one with the longest first modes is taken") {
+  const auto order_of = [](const Network& network) {
+    const Example example(program_of(network));
+    algebra::Program program = algebra::translate(example.module, example.function());
+    return std::get<algebra::Order>(choose_orders(program, 1, Chains::as_written).at(0)).pairs.front();
+  };
+  // The first mode grows as soon as it can, and shrinks as late.
+  const std::map<char, std::int64_t> extents{{'a', 7}, {'b', 7}, {'i', 5}, {'j', 5}, {'k', 4}};
+  CHECK(order_of({{"ai", "bj", "ijk"}, "abk", extents}) == std::pair{0, 2});
+  CHECK(order_of({{"bj", "ai", "ijk"}, "abk", extents}) == std::pair{1, 2});
+  CHECK(order_of({{"ai", "bj", "abk"}, "ijk", extents}) == std::pair{1, 2});
+  CHECK(order_of({{"bj", "ai", "abk"}, "ijk", extents}) == std::pair{0, 2});
+}
+
 const std::string two_matrices = R"(
   !m = memref<f64x16x16>
   !v = memref<f64x16>
