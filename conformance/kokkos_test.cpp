@@ -141,13 +141,16 @@ TEST_CASE("a benchmark program checks and times each schedule, and a chain of BL
   const std::string file = scratch.path() / "steps.tir";
   ir::write_files({{file, R"(!tile = memref<f64x3x2>
 constant @K : memref<f64x3x3> = [1.0, 0.0, 2.0, 0.0, 3.0, 0.0, 0.0, 4.0, 5.0]
-define @f(%X: group<!tile,pointers>, %B: memref<f64x2x2>, %dt: f64, %Y: group<!tile,interleaved<3>>) {
-  %x = get_work_item %X : group<!tile,pointers>
-  %y = get_work_item %Y : group<!tile,interleaved<3>>
+define @f(%X: group<!tile,pointers>, %B: group<memref<f64x2x2>,interleaved<1>>, %dt: f64,
+          %Y: group<!tile,interleaved<3>>) {
+  %x = get_work_item %X
+  %b = get_work_item %B
+  %y = get_work_item %Y
   %t = alloca : !tile
-  log {ki, kj to ij}, 2.0, @K, %x, 0.0, %t : memref<f64x3x3>, !tile to !tile
-  log {jk, ik to ij}, 1.0, %B, %t, 1.0, %y : memref<f64x2x2>, !tile to !tile
-  axpby {ij to ij}, %dt, %t, 1.0, %y : !tile to !tile
+  log {ki, kj to ij}, 2.0, @K, %x, 0.0, %t
+  einsum {jk, il, lk to ij}, 1.0, %b, @K, %t, 1.0, %y
+  %weight = %dt * %dt / 2
+  axpby {ij to ij}, %weight, %t, 1.0, %y
 })"}});
   output_of({TENSIR_BENCH, file, "--backend", "kokkos", "--items", "200", "--seconds", "0.01",
              "--device-schedules", "1", "--ahead-of-time", scratch.path()});
