@@ -23,30 +23,12 @@ else()
   find_package(tensir REQUIRED)
 endif()
 
-add_executable(poisson benchmark.cpp main.cpp mesh.cpp solver.cpp "${PROJECT_BINARY_DIR}/kernels.cpp")
-target_include_directories(poisson PRIVATE .)
+tensir_add_kernels(laplace laplace.tir SET P=${POISSON_ORDERS} FUNCTIONS laplace
+  BACKEND kokkos ITEMS 4096 SCHEDULES schedules)
 
-# Sizes are static, so each order gets a copy of laplace.tir, a library, and a row in the table of kernels.cpp.
-file(READ laplace.tir for_order_7)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS laplace.tir)
-foreach(order IN LISTS POISSON_ORDERS)
-  math(EXPR n "${order} + 1")
-  math(EXPR cube "${n} * ${n} * ${n}")
-  math(EXPR metric "6 * ${cube}")
-  string(REPLACE "x8" "x${n}" program "${for_order_7}")
-  string(REPLACE "<512>" "<${cube}>" program "${program}")
-  string(REPLACE "<3072>" "<${metric}>" program "${program}")
-  file(CONFIGURE OUTPUT order${order}.tir CONTENT "@program@" @ONLY)
-
-  tensir_add_kernels(order${order} "${PROJECT_BINARY_DIR}/order${order}.tir"
-    BACKEND kokkos PREFIX order${order}_ ITEMS 4096 SCHEDULES schedules/order${order})
-  target_link_libraries(poisson PRIVATE order${order})
-  string(APPEND includes "#include \"order${order}.h\"\n")
-  string(APPEND rows "      {${order}, [](const auto&... arguments) { tensir_order${order}_laplace(arguments...); }},\n")
-endforeach()
-configure_file(kernels.cpp.in kernels.cpp @ONLY)
+add_executable(poisson benchmark.cpp main.cpp mesh.cpp solver.cpp)
+target_link_libraries(poisson PRIVATE laplace)
 
 # The plain Kokkos operator is built for the same CPU as the kernels that it is timed against.
-list(GET POISSON_ORDERS 0 order)
-get_target_property(kernel_options order${order} COMPILE_OPTIONS)
+get_target_property(kernel_options laplace COMPILE_OPTIONS)
 set_source_files_properties(benchmark.cpp PROPERTIES COMPILE_OPTIONS "${kernel_options}")

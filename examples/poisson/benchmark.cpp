@@ -161,8 +161,8 @@ double difference(const Table& a, const Table& b) {
 }  // namespace
 
 bool benchmark(int cells) {
-  if (kernels_by_order().count(order) == 0) throw std::runtime_error("--benchmark needs 7 in POISSON_ORDERS");
-  const Laplace laplace = kernels_by_order().at(order);
+  const Laplace* laplace = tensir_laplace_find(order);
+  if (laplace == nullptr) throw std::runtime_error("--benchmark needs 7 in POISSON_ORDERS");
   const Mesh mesh = deformed_cube(cells, order);
   std::vector<double> values(mesh.copies.size());
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = std::sin(static_cast<double>(i));
@@ -179,7 +179,7 @@ bool benchmark(int cells) {
   const std::vector<double> seconds =
       fastest_times({[&] { stream(w, u, g); }, [&] { plain_by_teams(team_w, u, g, d); },
                      [&] { plain_by_threads(thread_w, u, g, d); },
-                     [&] { laplace(Space(), 0, mesh.elements, w, u, g, d); }});
+                     [&] { laplace->run(Space(), 0, mesh.elements, w, u, g, d); }});
   const char* names[] = {"memory alone", "plain, by teams", "plain, by threads", "tensir"};
   for (std::size_t i = 0; i < seconds.size(); ++i) {
     std::printf("%-17s  %7.3f us an element  %6.1f GB/s  %6.2fx tensir's time\n", names[i],

@@ -91,14 +91,15 @@ double error_of(const Mesh& mesh, const std::vector<double>& values, const std::
 bool converges(int cells) {
   constexpr double least_gain = 5;    // for each order; a power of the order would soon gain less
   constexpr double rounding = 1e-12;  // below which no error can be expected to fall
-  const std::map<int, Laplace> kernels = kernels_by_order();
-  check_memory(cells, kernels.rbegin()->first);
+  check_memory(cells, static_cast<int>(tensir_laplace_at(tensir_laplace_count - 1)->P));
   std::printf("%d curved elements, in Kokkos's %s space\n", cells * cells * cells, Space::name());
   std::printf("order     nodes  iterations   seconds   L2 error  gain for each order\n");
   bool passes = true;
   int last_order = 0;
   double last_error = 0;
-  for (const auto& [order, laplace] : kernels) {
+  for (int i = 0; i < tensir_laplace_count; ++i) {
+    const Laplace& laplace = *tensir_laplace_at(i);
+    const int order = static_cast<int>(laplace.P);
     const Mesh mesh = deformed_cube(cells, order);
     std::printf("%5d  %8zu", order, mesh.positions.size());
     std::vector<double> sources, expected;
@@ -120,7 +121,7 @@ bool converges(int cells) {
     last_order = order;
     last_error = error;
   }
-  if (kernels.size() < 2)
+  if (tensir_laplace_count < 2)
     throw std::runtime_error("one order shows no convergence; add another to POISSON_ORDERS");
   std::puts(passes ? "The error falls exponentially." : "The error does NOT fall exponentially.");
   return passes;

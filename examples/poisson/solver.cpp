@@ -15,7 +15,7 @@ constexpr int most_iterations = 100000;
 // The stiffness matrix of the whole mesh, which is never formed.
 class Stiffness {
  public:
-  Stiffness(const Mesh& mesh, Laplace laplace)
+  Stiffness(const Mesh& mesh, const Laplace& laplace)
       : laplace_(laplace),
         node_of_copy_(to_device<Numbers>(mesh.node_of_copy, mesh.node_of_copy.size())),
         first_copy_(to_device<Numbers>(mesh.first_copy, mesh.first_copy.size())),
@@ -32,7 +32,7 @@ class Stiffness {
     Kokkos::parallel_for(
         "to the elements", copies.size(),
         KOKKOS_LAMBDA(int copy) { u.data()[copy] = x(node_of_copy(copy)); });
-    laplace_(Space(), 0, u.extent_int(1), w, u, metric_, derivative_);
+    laplace_.run(Space(), 0, u.extent_int(1), w, u, metric_, derivative_);
     // Each node sums its own copies, so no atomics are needed.
     Kokkos::parallel_for(
         "to the nodes", result.size(), KOKKOS_LAMBDA(int node) {
@@ -43,7 +43,7 @@ class Stiffness {
   }
 
  private:
-  Laplace laplace_;
+  const Laplace& laplace_;
   Numbers node_of_copy_, first_copy_, copies_;
   Table derivative_, metric_, u_, w_;
 };
@@ -95,7 +95,7 @@ int conjugate_gradients(const Stiffness& stiffness, const Field& scale, const Fi
 
 }  // namespace
 
-Solution solve(const Mesh& mesh, Laplace laplace, const std::vector<double>& source,
+Solution solve(const Mesh& mesh, const Laplace& laplace, const std::vector<double>& source,
                const std::vector<double>& boundary) {
   const std::size_t nodes = mesh.positions.size();
   std::vector<double> scale(nodes), load(nodes), start(nodes);

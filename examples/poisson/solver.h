@@ -1,12 +1,19 @@
 // Solves -laplace(u) = f by conjugate gradients, with u given on the boundary.
 #pragma once
 
+#include <Kokkos_Core.hpp>
 #include <vector>
 
-#include "kernels.h"
+#include "laplace.h"
 #include "mesh.h"
 
 namespace poisson {
+
+using Space = Kokkos::DefaultExecutionSpace;
+// A matrix, or a group as (the scalars of an element, elements).
+using Table = Kokkos::View<double**, Kokkos::LayoutLeft>;
+// @laplace of laplace.tir, for one order.
+using Laplace = tensir_laplace_instance;
 
 struct Solution {
   std::vector<double> values;  // at each node
@@ -14,7 +21,7 @@ struct Solution {
 };
 
 // Both `source` and `boundary` have a value for each node. Throws if the iteration does not converge.
-Solution solve(const Mesh& mesh, Laplace laplace, const std::vector<double>& source,
+Solution solve(const Mesh& mesh, const Laplace& laplace, const std::vector<double>& source,
                const std::vector<double>& boundary);
 
 // Copies values to a new View with these extents.

@@ -39,37 +39,32 @@ add_library(element STATIC element/basis.cpp element/matrices.cpp)
 target_include_directories(element PUBLIC element)
 target_compile_features(element PUBLIC cxx_std_17)
 
+# The program finds its matrices beside itself.
+configure_file(elastic.tir . COPYONLY)
 add_executable(waves-generate generate.cpp)
 target_link_libraries(waves-generate PRIVATE element)
+# The file that it writes last stands for all.
+add_custom_command(OUTPUT hooke.mtx
+  COMMAND waves-generate "${PROJECT_BINARY_DIR}" ${WAVES_ORDERS}
+  DEPENDS waves-generate
+  COMMENT "Computing the matrices"
+  VERBATIM)
+add_custom_target(matrices DEPENDS hooke.mtx)
 
-add_executable(waves elasticity.cpp main.cpp mesh.cpp options.cpp solver.cpp vtk.cpp "${PROJECT_BINARY_DIR}/kernels.cpp")
-target_include_directories(waves PRIVATE .)
+add_executable(waves elasticity.cpp kernels.cpp main.cpp mesh.cpp options.cpp solver.cpp vtk.cpp)
 target_link_libraries(waves PRIVATE element tensir::kokkos)
 
-# Builds one order for one back end, and gives it a row in the table of kernels.cpp.
-function(add_elastic_kernels backend order lanes adapter)
-  set(name ${backend}_o${order})
-  set(folder "${PROJECT_BINARY_DIR}/${name}")
-  add_custom_command(OUTPUT "${folder}/elastic.tir"
-    COMMAND waves-generate ${order} ${lanes} "${folder}"
-    DEPENDS waves-generate
-    VERBATIM)
-  tensir_add_kernels(${name} "${folder}/elastic.tir"
-    BACKEND ${backend} PREFIX ${name}_ ITEMS 65536 SCHEDULES schedules/${name})
-  target_link_libraries(waves PRIVATE ${name})
-
-  set(functions advance project evaluate)
-  list(TRANSFORM functions REPLACE ".+" "${adapter}(tensir_${name}_\\0)")
-  list(JOIN functions ", " functions)
-  set(includes "${includes}#include \"${name}.h\"\n" PARENT_SCOPE)
-  set(rows "${rows}      {\"${backend}\", ${order}, ${lanes}, ${functions}},\n" PARENT_SCOPE)
+function(add_elastic_kernels backend lanes)
+  tensir_add_kernels(elastic_${backend} "${PROJECT_BINARY_DIR}/elastic.tir" SET N=${WAVES_ORDERS} W=${lanes}
+    FUNCTIONS advance project evaluate BACKEND ${backend} PREFIX ${backend}_ ITEMS 65536 SCHEDULES schedules/${backend}
+    DEPENDS "${PROJECT_BINARY_DIR}/hooke.mtx")
+  add_dependencies(elastic_${backend} matrices)
+  target_link_libraries(waves PRIVATE elastic_${backend})
 endfunction()
 
-foreach(order IN LISTS WAVES_ORDERS)
-  add_elastic_kernels(kokkos ${order} ${WAVES_LANES} WAVES_KOKKOS)
-  if(WAVES_LIBXSMM)
-    # A library needs each element's matrices in one piece.
-    add_elastic_kernels(libxsmm ${order} 1 on_all_threads)
-  endif()
-endforeach()
-configure_file(kernels.cpp.in kernels.cpp @ONLY)
+add_elastic_kernels(kokkos ${WAVES_LANES})
+if(WAVES_LIBXSMM)
+  # A library needs each element's matrices in one piece.
+  add_elastic_kernels(libxsmm 1)
+  set_source_files_properties(kernels.cpp PROPERTIES COMPILE_DEFINITIONS WAVES_LIBXSMM)
+endif()

@@ -38,7 +38,7 @@ struct Kernels {
 };
 
 // Throws if they were not built.
-const Kernels& find_kernels(const std::string& backend, int order);
+Kernels find_kernels(const std::string& backend, int order);
 std::vector<int> built_orders();
 
 }  // namespace waves

@@ -43,7 +43,7 @@ std::string frame_path(const Options& options, int frame) {
 }
 
 bool simulate(const Options& options) {
-  const Kernels& kernels =
+  const Kernels kernels =
       find_kernels(options.backend, options.order.value_or(std::min(4, built_orders().back())));
   const int cells = options.cells.value_or(8);
   const double time = options.time.value_or(0.5);
@@ -102,7 +102,7 @@ bool converges(const Options& options) {
   std::printf("order  %8zu elements  %8zu elements   rate\n", coarse.elements.size(), fine.elements.size());
   bool passes = ways == ways_to_meet;
   for (const int order : orders) {
-    const Kernels& kernels = find_kernels(options.backend, order);
+    const Kernels kernels = find_kernels(options.backend, order);
     const double before = error_after(options, kernels, coarse);
     const double after = error_after(options, kernels, fine);
     const double rate = std::log2(before / after);
@@ -132,12 +132,12 @@ bool compare(const Options& options) {
   constexpr double rounding = 1e-12;
   const int order = options.order.value_or(6);
   const int cells = options.cells.value_or(21);
-  const Kernels* kernels[] = {&find_kernels("kokkos", order), &find_kernels("libxsmm", order)};
+  const Kernels kernels[] = {find_kernels("kokkos", order), find_kernels("libxsmm", order)};
   check_memory(cells, order, 2);
   const Mesh mesh = make_mesh(options, cells);
   std::printf("Order %d on %zu elements, %d steps in turn, threads: %d\n", order, mesh.elements.size(), steps,
               Space().concurrency());
-  Solver solvers[] = {{*kernels[0], mesh, material}, {*kernels[1], mesh, material}};
+  Solver solvers[] = {{kernels[0], mesh, material}, {kernels[1], mesh, material}};
   for (Solver& solver : solvers) solver.add(known_solution(options.boundary, material));
 
   std::vector<double> seconds[2];
@@ -151,7 +151,7 @@ bool compare(const Options& options) {
   std::printf("back end  fastest step  median step\n");
   for (int i = 0; i < 2; ++i) {
     std::sort(seconds[i].begin(), seconds[i].end());
-    std::printf("%-8s  %9.1f ms  %8.1f ms\n", kernels[i]->backend.c_str(), 1e3 * seconds[i][0],
+    std::printf("%-8s  %9.1f ms  %8.1f ms\n", kernels[i].backend.c_str(), 1e3 * seconds[i][0],
                 1e3 * seconds[i][steps / 2]);
   }
   std::printf("speed-up  %11.2fx  %10.2fx\n", seconds[1][0] / seconds[0][0],

@@ -1,4 +1,4 @@
-// What the generator of the kernels and the solver must agree on.
+// What elastic.tir, the generator of its patterns, and the solver must agree on.
 #pragma once
 
 namespace waves {

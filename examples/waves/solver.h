@@ -37,7 +37,7 @@ class Solver {
   Group evaluate(const std::vector<Node>& nodes);
   void end_step();
 
-  const Kernels& kernels_;
+  Kernels kernels_;
   int elements_;
   double longest_stable_step_;
   bool is_within_step_ = false;
