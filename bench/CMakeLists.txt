@@ -34,11 +34,15 @@ if(TENSIR_BUILD_TESTS)
     --func mixed --items 5 --items-per-call 2 --seconds 0.01 --baseline $<TARGET_FILE:sample_baseline>)
   set_tests_properties(bench_prints_a_row PROPERTIES
     PASS_REGULAR_EXPRESSION "speedup  schedule\nsmall/mixed[ .0-9]+default\n")
+  # That a file may have settings of its own, which name its rows.
+  add_test(NAME bench_takes_an_instance COMMAND tensir-bench "${PROJECT_BINARY_DIR}/examples/ader_dg.tir:T=f32,N=4"
+    --func volume --seconds 0.01)
+  set_tests_properties(bench_takes_an_instance PROPERTIES PASS_REGULAR_EXPRESSION "ader_dg_N4_Tf32/volume[ .0-9]+default\n")
   # That a large kernel is verified, on threads too, stands beside memcpy, and gets its page.
   add_test(NAME bench_writes_a_page COMMAND tensir-bench "${CMAKE_CURRENT_SOURCE_DIR}/workloads/large.tir"
     --func to_tiles --threads 2 --seconds 0.01 -o "${CMAKE_CURRENT_BINARY_DIR}/page")
   set_tests_properties(bench_writes_a_page PROPERTIES
     PASS_REGULAR_EXPRESSION "of memcpy vs 1 thread .*default, verified by a sample\nWrote ")
-  set_tests_properties(bench_prints_a_row bench_writes_a_page PROPERTIES
+  set_tests_properties(bench_prints_a_row bench_takes_an_instance bench_writes_a_page PROPERTIES
     ENVIRONMENT "TENSIR_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache")
 endif()

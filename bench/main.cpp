@@ -14,11 +14,9 @@ using tensir::bench::Options;
 
 std::vector<std::string> own_workloads() {
   std::vector<std::string> files;
-  for (const char* layout : {"_interleaved", ""}) {
-    for (const char* variant : {"o4_f64", "o6_f64", "o4_f32", "o6_f32"}) {
-      files.push_back(std::string(TENSIR_EXAMPLES_DIR "/ader_dg_") + variant + layout + ".tir");
-    }
-  }
+  for (const char* instance : {"N=4,T=f64,W=8", "N=6,T=f64,W=8", "N=4,T=f32,W=16", "N=6,T=f32,W=16",
+                               "N=4,T=f64,W=1", "N=6,T=f64,W=1", "N=4,T=f32,W=1", "N=6,T=f32,W=1"})
+    files.push_back(std::string(TENSIR_EXAMPLES_DIR "/ader_dg.tir:") + instance);
   files.emplace_back(TENSIR_WORKLOADS_DIR "/small.tir");
   files.emplace_back(TENSIR_WORKLOADS_DIR "/large.tir");
   return files;
@@ -26,7 +24,8 @@ std::vector<std::string> own_workloads() {
 
 void add_flags(CLI::App& app, Options& options) {
   app.add_option("files", options.files,
-                 "Programs; without any, the ADER-DG example, small.tir and large.tir")
+                 "Programs, each with any settings of its own, as F.tir:N=6,T=f32; without any, the ADER-DG "
+                 "example, small.tir and large.tir")
       ->type_name("F.tir");
   app.add_option_function<std::vector<std::string>>(
          "--set",

@@ -1,4 +1,4 @@
-# For scripts/check-install: one function in two precisions, of which one is generated.
+# For scripts/check-install: two functions of one name, of which one is in a file that the build makes.
 cmake_minimum_required(VERSION 3.22)
 project(test_project LANGUAGES C)
 set(CMAKE_CXX_FLAGS -ffast-math)
@@ -9,8 +9,8 @@ find_package(tensir REQUIRED)
 tensir_add_kernels(wide scale.tir FUNCTIONS scale PREFIX wide_ SCHEDULES "my schedules" BUDGET 1 CPU ${WIDE_CPU})
 
 add_custom_command(OUTPUT narrow.tir
-  COMMAND sed -e s/f64/f32/g -e "s/file.*/[3, 3]/" "${CMAKE_CURRENT_SOURCE_DIR}/scale.tir" > narrow.tir
-  DEPENDS scale.tir
+  COMMAND "${CMAKE_COMMAND}" -E copy "${CMAKE_CURRENT_SOURCE_DIR}/triple.tir" narrow.tir
+  DEPENDS triple.tir
   VERBATIM)
 tensir_add_kernels(narrow narrow.tir PREFIX narrow_)
 
