@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "algebra/best_order.h"
+#include "algebra/order.h"
 #include "ir/limits.h"
 
 namespace tensir::algebra {
@@ -99,6 +99,9 @@ std::optional<std::string> why_not_join(const Program& program, const Operation&
                        most_indices);
   if (inner->scales.size() + outer->scales.size() > std::max<std::size_t>(inputs - 1, 1))
     return "there would be more scales than contractions to take them";
+  // With so few inputs there is one order, and no step need name it.
+  if (inputs <= 2)
+    return why_not_order(program, joined(producer, consumer), inputs == 2 ? Pairs{{0, 1}} : Pairs{});
   return std::nullopt;
 }
 

@@ -42,7 +42,8 @@ struct Operation {
   std::vector<Access> inputs;
   Body body;
   Result result;
-  int region = 0;  // in which it stands
+  int region = 0;   // in which it stands
+  ir::Span span{};  // of its instruction
 };
 
 struct Statement;
@@ -73,6 +74,7 @@ struct Program {
   std::vector<Parameter> parameters;
   std::vector<Buffer> buffers;
   Statements body;
+  std::shared_ptr<const ir::Source> source;
 };
 
 // The statements, and each list within them.

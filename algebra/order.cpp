@@ -65,6 +65,24 @@ std::vector<Contraction> contractions_in(const Operation& product, const Pairs& 
   return contractions;
 }
 
+// A large intermediate matrix needs only the entries of a sparse input that it is a multiple of, or of a
+// sparse result with its indices.
+const Access* sparse_like(const Program& program, const Operation& product, const Contraction& contraction,
+                          const std::vector<Access>& operands) {
+  constexpr double most_dense_entries = 1 << 18;
+  if (contraction.kept.size() != 2 || points_of(product, contraction.kept) <= most_dense_entries)
+    return nullptr;
+  std::vector<const Access*> candidates{&product.result.access};
+  for (const int operand : contraction.operands) {
+    if (operand < std::ssize(operands)) candidates.push_back(&operands[operand]);
+  }
+  const auto found = std::ranges::find_if(candidates, [&](const Access* access) {
+    return program.buffers[access->buffer].pattern &&
+           std::ranges::is_permutation(axes_of(*access), contraction.kept);
+  });
+  return found == candidates.end() ? nullptr : *found;
+}
+
 // %name.1, %name.2, and so on.
 std::string unused_name(const Program& program, const std::string& name, int& count) {
   for (;;) {
@@ -80,7 +98,10 @@ bool needs_order(const Operation& operation) {
   return operation.inputs.size() > 2 || contractions_in(operation, {{0, 1}}).size() > 1;
 }
 
-std::optional<std::string> why_not_order(const Operation& product, const Pairs& pairs) {
+std::optional<std::string> why_not_order(const Program& program, const Operation& product,
+                                         const Pairs& pairs) {
+  if (pairs.size() + 1 != product.inputs.size())
+    return "in every order the sums have more terms than the program's";
   constexpr double slack = 1 + 1e-9;
   const auto& body = std::get<Product>(product.body);
   const std::vector<Contraction> contractions = contractions_in(product, pairs);
@@ -91,7 +112,9 @@ std::optional<std::string> why_not_order(const Operation& product, const Pairs& 
     if (terms > body.limits.terms * slack || additions > body.limits.additions * slack)
       return "in this order the sums have more terms than the program's, so its error bound would not hold";
     const double bytes = points_of(product, contraction.kept) * ir::size_of(body.type);
-    if (&contraction != &contractions.back() && bytes > static_cast<double>(ir::limits::temporary_bytes)) {
+    if (&contraction != &contractions.back() &&
+        sparse_like(program, product, contraction, product.inputs) == nullptr &&
+        bytes > static_cast<double>(ir::limits::temporary_bytes)) {
       return fmt::format("an intermediate tensor would take {:.3g} bytes; the limit is {} GiB", bytes,
                          ir::limits::temporary_bytes >> 30U);
     }
@@ -111,18 +134,20 @@ Statements contractions_of(Program& program, const Operation& product, const Pai
     // The last contractions take the scales, which may differ from item to item.
     const std::size_t remaining = contractions.size() - statements.size();
     if (remaining <= body.scales.size()) own.scales.push_back(body.scales[body.scales.size() - remaining]);
-    Operation operation{product.name, product.indices, {}, own, product.result, product.region};
+    Operation operation{product.name, product.indices, {}, own, product.result, product.region, product.span};
     for (const int operand : contraction.operands) operation.inputs.push_back(operands[operand]);
     if (remaining > 1) {
       Buffer buffer{unused_name(program, product.name, names), body.type};
       buffer.varies = true;
       buffer.region = product.region;
       Access entry;
-      for (const AxisId axis : contraction.kept) {
+      const Access* sparse = sparse_like(program, product, contraction, operands);
+      if (sparse != nullptr) buffer.pattern = program.buffers[sparse->buffer].pattern;
+      for (const AxisId axis : sparse != nullptr ? axes_of(*sparse) : contraction.kept) {
         buffer.extents.push_back(product.indices[axis].extent);
         entry.coordinates.push_back(along(axis));
       }
-      operation.name = buffer.name;
+      operation.name = buffer.name.substr(product.name.starts_with('%') ? 0 : 1);
       entry.buffer = add_buffer(program, std::move(buffer));
       operation.result = {operands.emplace_back(entry), number_of(body.type, 0)};
     }
@@ -130,6 +155,13 @@ Statements contractions_of(Program& program, const Operation& product, const Pai
     statements.push_back({std::move(operation)});
   }
   return statements;
+}
+
+void require_order(const Program& program, const Operation& product, const Pairs& pairs) {
+  const std::optional<std::string> reason = why_not_order(program, product, pairs);
+  if (!reason) return;
+  const std::string message = fmt::format("even the best order of {} is refused: {}", product.name, *reason);
+  throw program.source ? ir::Error(*program.source, product.span, message) : ir::Error(message);
 }
 
 void order_remaining(Program& program) {
@@ -147,9 +179,7 @@ void order_remaining(Program& program) {
         continue;
       }
       const Pairs pairs = best_order(*product, *sparsity, default_items, counter).pairs;
-      if (const std::optional<std::string> reason = why_not_order(*product, pairs))
-        throw ir::Error(fmt::format("{} of @{} is too large even in its best order: {}", product->name,
-                                    program.name, *reason));
+      require_order(program, *product, pairs);
       std::ranges::move(contractions_of(program, *product, pairs), std::back_inserter(statements));
     }
   });

@@ -12,7 +12,10 @@ constexpr std::int64_t default_items = 64;
 bool needs_order(const Operation& operation);
 
 // Why the pairs, which use each operand once, are no legal order.
-std::optional<std::string> why_not_order(const Operation& product, const Pairs& pairs);
+std::optional<std::string> why_not_order(const Program& program, const Operation& product,
+                                         const Pairs& pairs);
+// For the best order: throws an ir::Error that points to the instruction.
+void require_order(const Program& program, const Operation& product, const Pairs& pairs);
 // The operations that stand for the product, with new temporaries. The last has its name and result.
 Statements contractions_of(Program& program, const Operation& product, const Pairs& pairs);
 

@@ -190,6 +190,8 @@ SumGraph cheapest_graph(const SumGraph& matrix, Ratios ratios, int most_shared) 
 }  // namespace
 
 SumGraph share_terms(const SumGraph& matrix, ir::ScalarType type, std::int64_t terms, int most_shared) {
+  if (!std::ranges::all_of(matrix.edges, [](const Edge& edge) { return std::isfinite(edge.factor); }))
+    return matrix;
   // A planner asks for one matrix many times.
   constexpr std::size_t most_remembered = 256;
   static std::mutex mutex;

@@ -68,7 +68,7 @@ std::optional<std::string> check_step(const Program& program, const Order& step)
     return fmt::format("{} has {}, but the order names {}", step.product,
                        ir::counted(product.inputs.size(), "input", "inputs"), step.pairs.size() + 1);
   }
-  return why_not_order(product, step.pairs);
+  return why_not_order(program, product, step.pairs);
 }
 
 void apply_step(Program& program, const Order& step) {

@@ -68,7 +68,9 @@ class FormulaBuilder {
 class Translator {
  public:
   Translator(const ir::Module& module, const ir::Function& function)
-      : function_(function), roots_(program_, module, function) {}
+      : function_(function), roots_(program_, module, function) {
+    program_.source = module.source;
+  }
 
   Program build() {
     program_.name = function_.name;
@@ -90,6 +92,7 @@ class Translator {
     const int outer_region = std::exchange(region_, region_id);
     for (const ir::Instruction& instruction : region.instructions) {
       label_ = instruction.label;
+      span_ = instruction.span;
       std::visit([&](const auto& operation) { add(operation); }, instruction.operation);
     }
     out_ = outer;
@@ -100,6 +103,7 @@ class Translator {
   void emit(const std::string& name, Operation operation) {
     operation.name = name;
     operation.region = region_;
+    operation.span = span_;
     out_->push_back({std::move(operation)});
   }
 
@@ -363,6 +367,7 @@ class Translator {
   std::map<std::string, int> writers_;
   Statements* out_ = nullptr;
   std::string label_;
+  ir::Span span_;
   int region_ = 0;
   int regions_ = 0;
 };

@@ -148,6 +148,7 @@ Cell envelope_dot(std::span<const Cell> a, std::span<const Cell> b) {
     sum.grain =
         std::min(sum.grain, static_cast<std::int16_t>(a[term].grain + (b.empty() ? 0 : b[term].grain)));
   }
+  sum.magnitude = std::max(sum.magnitude, 1.0);
   return sum;
 }
 

@@ -64,7 +64,7 @@ class Machine {
     bool copies = false;  // an entry with one term is that very term
   };
   void update(const ir::LinearUpdate& update, InPlace in_place);
-  using Dot = std::function<Cell(std::span<const Cell> a, std::span<const Cell> b)>;
+  using Dot = std::function<Cell(const EntryTerms& terms)>;
   // Runs all contractions but the last, each entry by `dot`, and gives the operands of the last.
   TermPair contract(std::vector<Factor> factors, const ContractionOrder& order, const Dot& dot);
   Cell updated_entry(const Scaling& scaling, const EntryTerms& terms,

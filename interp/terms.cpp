@@ -13,9 +13,8 @@ namespace tensir::interp {
 
 Factor computed_factor(const std::string& letters, const Integers& extents, Reading reading,
                        std::function<Cell(const Integers& indices)> compute) {
-  const std::int64_t most = reading == Reading::at_once
-                                ? ir::limits::allocation_bytes / static_cast<std::int64_t>(sizeof(Cell))
-                                : ir::limits::tensor_bytes;
+  constexpr std::int64_t most = ir::limits::tensor_bytes;
+  constexpr std::int64_t most_at_once = 1 << 22;
   Integers strides;
   std::int64_t entries = 1;
   for (const std::int64_t extent : extents) {
@@ -28,14 +27,22 @@ Factor computed_factor(const std::string& letters, const Integers& extents, Read
     strides.push_back(entries);
     entries *= extent;
   }
-  return {letters, extents, strides,
-          [extents, reading, compute = std::move(compute),
-           known = std::unordered_map<std::int64_t, Cell>()](std::int64_t offset) mutable {
-            if (const auto found = known.find(offset); found != known.end()) return found->second;
-            const Cell cell = compute(indices_of(offset, extents));
-            if (reading == Reading::on_demand) known.emplace(offset, cell);
-            return cell;
-          }};
+  if (entries > most_at_once) reading = Reading::on_demand;
+  return {
+      letters,
+      extents,
+      strides,
+      [extents, reading, compute = std::move(compute),
+       known = std::unordered_map<std::int64_t, Cell>()](std::int64_t offset) mutable {
+        if (const auto found = known.find(offset); found != known.end()) return found->second;
+        const Cell cell = compute(indices_of(offset, extents));
+        if (std::ssize(known) > ir::limits::allocation_bytes / static_cast<std::int64_t>(2 * sizeof(Cell)))
+          throw Fault("", "an intermediate tensor is too large to interpret");
+        if (reading == Reading::on_demand) known.emplace(offset, cell);
+        return cell;
+      },
+      std::nullopt,
+      reading == Reading::on_demand};
 }
 
 Terms::Terms(Factor factor, const std::string& kept, const std::string& summed, Reading reading)
@@ -47,7 +54,7 @@ Terms::Terms(Factor factor, const std::string& kept, const std::string& summed, 
   for (const std::int64_t extent : summed_extents_) count_ *= extent;
   // An operand is the result's memory only entry by entry, so a thin one can be read while that is written.
   if (factor.entries) list_entries(factor, kept, summed);
-  if (reading == Reading::on_demand || is_thin_) return;
+  if (reading == Reading::on_demand || factor.is_read_on_demand || is_thin_) return;
   const std::string own = letters_where(factor.letters, true, kept);
   const Integers extents = extents_along(own, factor.letters, factor.extents);
   ir::for_each_offset(extents, strides_along(own, factor.letters, factor.strides),

@@ -21,9 +21,11 @@ struct Factor {
   std::function<Cell(std::int64_t offset)> at;
   // If it is thinly filled: where it need not be zero by structure, in packed column-major order.
   std::optional<Integers> entries{};
+  bool is_read_on_demand = false;  // even in a whole run
 };
 
-// An intermediate tensor. Throws a Fault if it is too large.
+// An intermediate tensor. Of a large one, a sparse operand or result may need few entries, so they are
+// computed on demand. Throws a Fault if it is too large.
 Factor computed_factor(const std::string& letters, const Integers& extents, Reading reading,
                        std::function<Cell(const Integers& indices)> compute);
 

@@ -20,6 +20,8 @@ Cell integer_update(const Cell& alpha, std::span<const Cell> a, std::span<const 
   return integer_cell(wrapped(bits(alpha) * sum + bits(beta) * bits(old), type), is_exact ? 0 : infinity);
 }
 
+Cell envelope_of_sum(const EntryTerms& terms) { return envelope_dot(terms.a, terms.b); }
+
 bool is_literal(const ir::Operand& operand) { return std::holds_alternative<ir::Literal>(operand.source); }
 bool is_nan(const Cell& x) { return std::isnan(x.value); }
 
@@ -84,9 +86,9 @@ TermPair Machine::contract(std::vector<Factor> factors, const ContractionOrder& 
     const Integers extents = order.extents_of(step.kept);
     factors.push_back(computed_factor(step.kept, extents, reading,
                                       [this, dot, terms = std::move(terms)](const Integers& indices) mutable {
-                                        const std::span<const Cell> a = terms.a.of(indices);
-                                        count_terms(std::ssize(a));
-                                        return dot(a, terms.b.of(indices));
+                                        const EntryTerms own = terms.without_zeros(indices);
+                                        count_terms(std::ssize(own.a));
+                                        return dot(own);
                                       }));
   }
   return {};
@@ -112,15 +114,16 @@ void Machine::update(const ir::LinearUpdate& update, InPlace in_place) {
         {letters, source.type->extents, source.type->strides, [this, source, type](std::int64_t offset) {
            return converted(memory_.read(source, offset), source.type->scalar, type);
          }});
-    if (update.inputs.size() <= 2) factors.back().entries = memory_.entries_if_thin(source);
+    factors.back().entries = memory_.entries_if_thin(source);
   }
   if (ir::is_float(type) ? !is_plain_zero(beta) : beta.integer != 0) will_read(result);
   if (!orders_.contains(&update)) orders_[&update] = contraction_order(update);
   const ContractionOrder& order = orders_[&update];
 
-  TermPair terms = contract(factors, order, [this, type](std::span<const Cell> a, std::span<const Cell> b) {
+  TermPair terms = contract(factors, order, [this, type](const EntryTerms& own) {
+    const auto& [a, b, count] = own;
     if (!ir::is_float(type)) return integer_update(integer_cell(1), a, b, {}, {}, type);
-    const Cell cell = scaled_dot(float_cell(1), a, b, type);
+    const Cell cell = scaled_dot(float_cell(1), a, b, count, type);
     note_first_nan(cell, a, b);
     return cell;
   });
@@ -128,14 +131,14 @@ void Machine::update(const ir::LinearUpdate& update, InPlace in_place) {
   if (ir::is_float(type) && order.steps.size() > 1) {
     for (Factor& factor : factors)
       factor.at = [read = factor.at](std::int64_t offset) { return envelope_of(read(offset)); };
-    envelopes = contract(std::move(factors), order, envelope_dot);
+    envelopes = contract(std::move(factors), order, envelope_of_sum);
   }
   write_entries(result, [this, scaling, result, &order, terms = std::move(terms),
                          envelopes = std::move(envelopes)](const Integers& indices) mutable {
     std::optional<OtherOrders> other_orders;
     if (envelopes) {
-      other_orders = {envelope_dot(envelopes->a.of(indices), envelopes->b.of(indices)), order.inputs(),
-                      order.all_terms(), order.own_terms()};
+      other_orders = {envelope_of_sum(envelopes->without_zeros(indices)), order.inputs(), order.all_terms(),
+                      order.own_terms()};
     }
     return updated_entry(scaling, terms.without_zeros(indices), other_orders, result,
                          offset_at(indices, result.type->strides));

@@ -34,7 +34,7 @@ class Regrouper {
       if (chain.members.empty()) continue;
       const algebra::PricedOrder best = best_order(chain.product);
       if (best.flops >= most_share_of_flops * chain.written_flops ||
-          algebra::why_not_order(chain.product, best.pairs))
+          algebra::why_not_order(program_, chain.product, best.pairs))
         continue;
       for (const std::size_t member : chain.members)
         steps.emplace_back(algebra::Inline{at(list, member).name, chain.product.name});
@@ -44,8 +44,10 @@ class Regrouper {
   }
 
   void order(const algebra::Operation& product) {
-    if (algebra::needs_order(product))
-      steps.emplace_back(algebra::Order{product.name, best_order(product).pairs});
+    if (!algebra::needs_order(product)) return;
+    const algebra::Pairs pairs = best_order(product).pairs;
+    algebra::require_order(program_, product, pairs);
+    steps.emplace_back(algebra::Order{product.name, pairs});
   }
 
  private:
@@ -118,7 +120,7 @@ std::vector<algebra::Step> choose_orders(algebra::Program& program, std::int64_t
     }
   };
   // A chain that is too long for one search is regrouped from its end, piece by piece.
-  constexpr int most_passes = 8;
+  constexpr int most_passes = 40;
   algebra::Counter counter(1 << 25);
   for (int pass = 0; chains == Chains::regrouped && pass < most_passes; ++pass) {
     Regrouper regrouper(program, items, counter);

@@ -260,6 +260,26 @@ TEST_CASE("an order that is misspelt or outgrows the error bound is refused at i
   CHECK_THAT(refusal("unroll %y i\norder %y 1 (2 3)"), Contains("before all steps on loops"));
 }
 
+TEST_CASE("an inlined sum is not multiplied out into a longer one") {
+  const Example example(R"(define @f(%A: memref<f64x4x5>, %s: memref<f64>) {
+    %t = alloca : memref<f64x4>
+    sum {ij to i}, 1.0, %A, 0.0, %t
+    sum {i to _}, 1.0, %t, 0.0, %s })");
+  CHECK_THAT(error_of([&] { (void)example.kernel("inline %t into %s"); }),
+             Catch::Contains("test.schedule:4:1") && Catch::Contains("error bound"));
+}
+
+TEST_CASE("large intermediates keep a pattern, or else are refused at their instruction") {
+  const Example sparse(R"(pattern @p : 100000x100000 = [(0,0), (5,7), (7,9)]
+    !s = memref<f64x100000x100000,csc<@p>>
+    define @f(%A: !s, %x: memref<f64x100000>, %B: !s) { einsum {i, ij, j to ij}, 1.0, %x, %A, %x, 0.0, %B })");
+  CHECK(sparse.kernel("").workspace_bytes < 4096);
+  const Example dense(R"(!m = memref<f64x100000x100000>
+    define @f(%A: !m, %s: memref<f64>) { einsum {ij, jk, ki to _}, 1.0, %A, %A, %A, 0.0, %s })");
+  CHECK_THAT(error_of([&] { planned_flops(dense); }),
+             Catch::Contains("test.tir:2:") && Catch::Contains("the limit is 64 GiB"));
+}
+
 std::string default_steps(const Example& example) {
   return lower::to_text(default_schedule(example.module, example.function(), lower::find_target("avx512")));
 }

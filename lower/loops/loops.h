@@ -153,7 +153,7 @@ struct Program {
   AxisId item_axis = none;
   std::int64_t interleave = 0;  // the W of the groups that a block uses in place; 0 if there are none
   std::vector<Prefetching> prefetches;
-  std::int64_t prefetch_from = 1;  // calls with fewer items skip the prefetches
+  std::int64_t prefetch_from = 1;  // calls whose range ends earlier skip the prefetches
   StatementId next_statement = 0;
 };
 
