@@ -9,6 +9,7 @@
 #include "backends/library_calls.h"
 #include "backends/symbols.h"
 #include "backends/threaded_entry.h"
+#include "ir/parts.h"
 
 namespace tensir::backends {
 namespace {
@@ -24,18 +25,12 @@ constexpr std::string_view views_text =
     ;
 
 bool takes_current_item(const ir::Region& region, ir::ValueId group) {
-  return std::ranges::any_of(region.instructions, [&](const ir::Instruction& instruction) {
-    const ir::Operation& operation = instruction.operation;
-    if (const auto* loop = std::get_if<ir::For>(&operation)) return takes_current_item(loop->body, group);
-    if (const auto* apply = std::get_if<ir::ApplyAlongAxis>(&operation))
-      return takes_current_item(apply->body, group);
-    if (const auto* choice = std::get_if<ir::If>(&operation)) {
-      return takes_current_item(choice->then_region, group) ||
-             (choice->else_region && takes_current_item(*choice->else_region, group));
-    }
-    const auto* get = std::get_if<ir::GetWorkItem>(&operation);
-    return get != nullptr && !get->item && std::get<ir::ValueId>(get->group.source) == group;
+  bool takes = false;
+  ir::for_each_instruction(region, [&](const ir::Instruction& instruction) {
+    const auto* get = std::get_if<ir::GetWorkItem>(&instruction.operation);
+    takes = takes || (get != nullptr && !get->item && std::get<ir::ValueId>(get->group.source) == group);
   });
+  return takes;
 }
 
 bool is_scalar(const lower::Parameter& parameter) {
