@@ -17,4 +17,7 @@ tensir_library(algebra USES tensir_ir SOURCES
   translate.cpp
   view.cpp
 )
+# GCC 12 takes the other alternatives of a std::variant that is moved for uninitialized.
+target_compile_options(tensir_algebra PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+
 tensir_test(algebra USES tensir_algebra SOURCES shared_terms_test.cpp)
