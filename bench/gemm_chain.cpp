@@ -35,7 +35,7 @@ std::vector<Operation> pairwise_operations(algebra::Program& program) {
       continue;
     }
     const algebra::Pairs pairs = algebra::best_order(*operation, sparsity, 1, counter).pairs;
-    require(!algebra::why_not_order(*operation, pairs));
+    require(!algebra::why_not_order(program, *operation, pairs));
     for (const algebra::Statement& contraction : algebra::contractions_of(program, *operation, pairs))
       operations.push_back(std::get<Operation>(contraction.node));
   }
