@@ -56,11 +56,11 @@ TEST_CASE("the example adapter passes, and a wrong one fails with the rule's id"
   require_success({TENSIR_PROGRAM, "conform", cases, "--adapter", example_adapter, "--junit", junit});
   CHECK(mentions(ir::read_file(junit), R"(tests="5" failures="0" errors="0" skipped="1")"));
 
-  // It accepts any text, and takes `lt` for `le`.
+  // It accepts any text, and takes `<` for `<=`.
   const std::filesystem::path wrong = scratch.path() / "wrong adapter";
   ir::write_files({{wrong, R"(#!/bin/sh
 [ "$1" = check ] && exit 0
-sed 's/cmp lt/cmp le/' "$2" > "$2.wrong"
+sed 's/ < / <= /' "$2" > "$2.wrong"
 exec "$EXAMPLE" build "$2.wrong" "$3" "$4"
 )"}});
   std::filesystem::permissions(wrong, std::filesystem::perms::owner_all);
