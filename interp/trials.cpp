@@ -194,6 +194,12 @@ Trials make_trials(const ir::Module& module, const ir::Function& function, const
     if (const std::optional<DataRecipe> recipe = exact.exact_recipe({.seed = seed + 5, .amplitude = 2})) {
       add(exact.try_make("sparse small integers", range, *recipe));
     }
+    // So many zeros can hide a term in a product of many factors. Denser data shows it in the entries that
+    // stay exact.
+    const bool is_quick = result.trials.front().expectation.terms < costly_terms / 100;
+    for (std::uint64_t n = 0; is_quick && n < 4; ++n)
+      add(exact.try_make("small integers", range,
+                         {.seed = seed + 70 + n, .amplitude = 1, .density = n % 2 == 0 ? 1 : 0.7}));
   }
   if (!usage.is_polynomial) exact.add_step_trials(result.trials, usage.branches, range, seed + 7);
   return result;
