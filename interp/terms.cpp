@@ -86,7 +86,9 @@ void Terms::list_entries(const Factor& factor, const std::string& kept, const st
 }
 
 std::span<const Terms::Listed> Terms::listed(const Integers& indices) const {
-  return std::ranges::equal_range(listed_, offset_at(indices, strides_), {}, &Listed::entry_offset);
+  const std::int64_t offset = offset_at(indices, strides_);
+  return {std::ranges::lower_bound(listed_, offset, {}, &Listed::entry_offset),
+          std::ranges::upper_bound(listed_, offset, {}, &Listed::entry_offset)};
 }
 
 Cell Terms::one_of(const Integers& indices, std::int64_t term) {

@@ -42,7 +42,7 @@ class Terms {
   struct Listed {
     std::int64_t entry_offset = 0;  // along the kept indices
     std::int64_t term = 0;
-    auto operator<=>(const Listed&) const = default;
+    auto operator<=>(const Listed&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
   };
 
   void list_entries(const Factor& factor, const std::string& kept, const std::string& summed);

@@ -46,8 +46,8 @@ class SparseArchive {
  private:
   struct Listed {
     std::int64_t position = 0;
-    std::int64_t source = 0;  // in `data_`
-    auto operator<=>(const Listed&) const = default;
+    std::int64_t source = 0;                          // in `data_`
+    auto operator<=>(const Listed&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
   };
 
   [[nodiscard]] const std::string& bytes_of(const std::string& name) const {
