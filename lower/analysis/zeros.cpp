@@ -27,8 +27,8 @@ std::vector<std::int64_t> all_offsets(const ir::MemrefType& type) {
     std::iota(offsets.begin(), offsets.end(), 0);
     return offsets;
   }
-  for_each_point(type.extents, type.strides, 0,
-                 [&](std::size_t, std::int64_t offset) { offsets.push_back(offset); });
+  algebra::for_each_point(type.extents, type.strides, 0,
+                          [&](std::size_t, std::int64_t offset) { offsets.push_back(offset); });
   std::ranges::sort(offsets);
   return offsets;
 }
