@@ -41,7 +41,6 @@ tensir_library(lower SOURCES
   expand/tile_matrices.cpp
   expand/tiles.cpp
   expand/transfer.cpp
-  expand/transpose.cpp
   library/libraries.cpp
   library/mapping.cpp
   library/operand_copies.cpp
@@ -87,6 +86,7 @@ tensir_library(lower SOURCES
   steps/vectorize_items.cpp
   target.cpp
   vector/print_vector_form.cpp
+  vector/transpose.cpp
   USES tensir_algebra)
 
 # GCC 12 takes the other alternatives of a std::variant that is moved for uninitialized.

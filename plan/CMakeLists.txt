@@ -8,6 +8,7 @@ tensir_library(plan SOURCES
   device/sketches.cpp
   device/tilings.cpp
   factoring.cpp
+  fibre_vectors.cpp
   fusion.cpp
   large_nests.cpp
   large_product.cpp

@@ -7,6 +7,7 @@
 #include "lower/loops/queries.h"
 #include "lower/lower.h"
 #include "plan/cost_model.h"
+#include "plan/fibre_vectors.h"
 #include "plan/fusion.h"
 #include "plan/library_calls.h"
 #include "plan/merge_modes.h"
@@ -121,10 +122,13 @@ struct Planner::State {
     if (std::ranges::any_of(ways, is_in_place)) return ways;
     vectorize_along_modes(ways.emplace_back(Sketch{builders[0]}).builder, items);
     ScheduleBuilder merged = builders[0];
+    ScheduleBuilder turned = builders[0];
     vectorize_along_modes(builders[0], items, SparseVectors::only_small_and_adjacent);
     if (builders[0].steps() != ways.back().builder.steps()) ways.push_back({std::move(builders[0])});
     if (merge_modes(merged))
       vectorize_along_modes(ways.emplace_back(Sketch{std::move(merged)}).builder, items);
+    if (vectorize_across_fibres(turned))
+      vectorize_along_modes(ways.emplace_back(Sketch{std::move(turned)}).builder, items);
     return ways;
   }
 

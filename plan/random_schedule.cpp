@@ -78,6 +78,7 @@ class Proposer : RandomDraws {
             step::Reorder{nest.name, one_in(2) ? step::Reorder::before : step::Reorder::after, other});
       case 2:
         propose(step::Store{any_buffer(), step::Store::dense});
+        if (one_in(2)) propose(step::Copy{nest.name, step::Copy::result});
         return for_each_input(nest, [&](const Access& input) {
           if (one_in(2)) propose(step::Copy{nest.name, builder_.program().buffers[input.buffer].name});
         });

@@ -9,6 +9,7 @@
 #include "lower/vector/vector_walk.h"
 #include "plan/cost_model.h"
 #include "plan/factoring.h"
+#include "plan/fibre_vectors.h"
 #include "plan/large_nests.h"
 #include "plan/sparse_factors.h"
 #include "plan/streaming.h"
@@ -173,6 +174,9 @@ class Pricer {
       for (const Tiling& tile : row_tiles(program_, tileable(*member), target_)) {
         if (!contains(candidates, tile)) candidates.push_back(tile);
       }
+    }
+    for (const Tiling& tile : turning_tiles(program_, nest)) {
+      if (!contains(candidates, tile)) candidates.push_back(tile);
     }
     const auto is_fused = [&](const Statement* member) {
       return untiled_.contains(std::get<Nest>(member->node).name);

@@ -257,6 +257,7 @@ void vectorize_along_modes(ScheduleBuilder& builder, std::int64_t items, SparseV
   FastModes fast;
   int aligned_copies = 0;
   for (const Nest& nest : builder.nests()) {
+    if (nest.vector_axis != none) continue;
     const Program& program = builder.program();
     const std::int64_t widest = builder.vector_bytes() / widest_scalar(program, nest);
     AxisId best = ruled_vector_axis(program, nest, builder.vector_bytes());

@@ -129,14 +129,6 @@ std::vector<Tiling> cheapest(std::vector<std::pair<double, Tiling>> ranked, std:
   return tilings;
 }
 
-std::vector<std::string> result_loops(const Nest& nest) {
-  std::vector<std::string> names;
-  for (const Loop& loop : nest.loops) {
-    if (contains(nest.tile_order, loop.axis)) names.push_back(loop.name);
-  }
-  return names;
-}
-
 Tiling tiling_of(const Program& program, const Nest& nest, const Tile& tile) {
   constexpr std::int64_t most_clustered = 256;
   Tiling tiling{{}, result_loops(nest)};
@@ -152,6 +144,14 @@ Tiling tiling_of(const Program& program, const Nest& nest, const Tile& tile) {
 }
 
 }  // namespace
+
+std::vector<std::string> result_loops(const Nest& nest) {
+  std::vector<std::string> names;
+  for (const Loop& loop : nest.loops) {
+    if (contains(nest.tile_order, loop.axis)) names.push_back(loop.name);
+  }
+  return names;
+}
 
 std::string signature_of(const Program& program, const Nest& nest) {
   std::string signature =

@@ -31,6 +31,9 @@ struct SimilarNests {
   double cycles = 0;                 // with each member's best
 };
 
+// The names of its loops over tiles, outermost first.
+std::vector<std::string> result_loops(const Nest& nest);
+
 // Equal for nests that the same tilings fit.
 std::string signature_of(const Program& program, const Nest& nest);
 

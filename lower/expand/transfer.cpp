@@ -1,7 +1,7 @@
 #include "lower/expand/transfer.h"
 
 #include "lower/expand/roll.h"
-#include "lower/expand/transpose.h"
+#include "lower/vector/transpose.h"
 
 namespace tensir::lower {
 namespace {
@@ -286,7 +286,7 @@ class Mover {
       block.push_back({joined});
       rows[lane] = joined.result;
     }
-    transpose(x_, block, type_, rows);
+    transpose([&] { return x_.fresh(); }, block, type_, rows);
     for (int row = 0; row < chunk.count; ++row) {
       if (in_copy_.contains(chunk.offset + row))
         block.push_back({Store{rows[row], type_, in_copy(chunk.offset + row), first(type_.lanes)}});
@@ -305,7 +305,7 @@ class Mover {
     for (int row = 0; row < type_.lanes; ++row) {
       rows[row] = row < chunk.count ? load(block, type_, in_copy(chunk.offset + row), type_.lanes) : rows[0];
     }
-    transpose(x_, block, type_, rows);
+    transpose([&] { return x_.fresh(); }, block, type_, rows);
     for (int lane = 0; lane < type_.lanes && adds(); ++lane) {
       Address old = at_home(lane, chunk);
       if (lanes_[lane].addend != none) old.pointer = lanes_[lane].addend;

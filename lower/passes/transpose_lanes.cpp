@@ -6,6 +6,7 @@
 
 #include "lower/passes/passes.h"
 #include "lower/vector/lane_pieces.h"
+#include "lower/vector/transpose.h"
 #include "lower/vector/vector_walk.h"
 
 namespace tensir::lower {
@@ -23,7 +24,7 @@ class LaneTransposer {
     std::map<std::size_t, Block> replaced;
     for (const auto& alike : alike_accesses(block)) {
       const ValueType type = std::get<ValueType>(alike.first);
-      for (const std::vector<std::size_t>& run : runs_of(alike.second, type)) {
+      for (const std::vector<std::size_t>& run : runs_of(alike.second, type, std::get<bool>(alike.first))) {
         for (const std::size_t position : run) replaced[position] = {};
         if (std::holds_alternative<Load>(block[run[0]].node)) {
           replaced[std::ranges::min(run)] = load(block, run);
@@ -79,11 +80,12 @@ class LaneTransposer {
   }
 
   // Each has a power of two of adjacent columns.
-  static std::vector<std::vector<std::size_t>> runs_of(const Columns& columns, ValueType type) {
+  static std::vector<std::vector<std::size_t>> runs_of(const Columns& columns, ValueType type, bool stores) {
+    const int most = stores ? narrow_lanes(type) : std::max(narrow_lanes(type), type.lanes / 2);
     std::vector<std::vector<std::size_t>> runs;
     for (auto first = columns.begin(); first != columns.end();) {
       std::vector<std::size_t> run;
-      for (auto next = first; next != columns.end() && std::ssize(run) < narrow_lanes(type) &&
+      for (auto next = first; next != columns.end() && std::ssize(run) < most &&
                               next->first == first->first + std::ssize(run) * ir::size_of(type.scalar);
            ++next) {
         run.push_back(next->second);
@@ -142,17 +144,40 @@ class LaneTransposer {
     }
   }
 
+  // The half vector that starts at one lane of the column.
+  Var load_half(Block& block, Load column, int lane) {
+    const std::int64_t offset = column.lanes.offsets[lane];
+    const ValueType half{column.type.scalar, column.type.lanes / 2};
+    column.address.bytes.offset += offset == Lanes::absent ? 0 : offset * ir::size_of(half.scalar);
+    block.push_back(
+        offset == Lanes::absent
+            ? Op{constant_of(next_, half, {number_of(half.scalar, 0)})}
+            : Op{Load{next_, half, column.address, {Lanes::Kind::adjacent, half.lanes}, column.stable}});
+    return next_++;
+  }
+
   Block load(const Block& old, const std::vector<std::size_t>& run) {
     const auto& first = std::get<Load>(old[run[0]].node);
     const int count = static_cast<int>(run.size());
+    const bool in_halves = count > narrow_lanes(first.type);
     Block block;
     std::vector<Var> rows;
     for (int row = 0; row < count; ++row) {
-      Load part = access_of_row(first, row, count);
-      part.result = rows.emplace_back(next_++);
-      block.push_back({std::move(part)});
+      if (in_halves) {
+        const Var lower = load_half(block, first, row);
+        const Var upper = load_half(block, first, count + row);
+        block.push_back({Shuffle{rows.emplace_back(next_++), first.type, lower, upper, {}}});
+      } else {
+        Load part = access_of_row(first, row, count);
+        part.result = rows.emplace_back(next_++);
+        block.push_back({std::move(part)});
+      }
     }
-    turn(block, first.type, rows, count == narrow_lanes(first.type));
+    if (in_halves) {
+      transpose([&] { return next_++; }, block, first.type, rows);
+    } else {
+      turn(block, first.type, rows, count == narrow_lanes(first.type));
+    }
     for (int column = 0; column < count; ++column)
       *defined_by(block[block.size() - count + column]) = *defined_by(old[run[column]]);
     return block;

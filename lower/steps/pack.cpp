@@ -1,4 +1,4 @@
-// The steps that give a nest a copy of one of its factors, in the type that it computes in.
+// The steps that give a nest a copy of one of its operands, in the type that it computes in.
 #include "lower/steps/kinds.h"
 #include "lower/steps/parallel_loops.h"
 #include "lower/steps/vectorize_items.h"
@@ -30,33 +30,61 @@ bool varies_by_item(const Program& program, const Access& access) {
   return varies;
 }
 
-// Points the input to a new temporary, and gives the nest that fills it.
-Nest copy_factor(ScheduledLoops& scheduled, const Site& site, Access& input) {
-  Program& program = scheduled.program;
-  const Buffer source = program.buffers[input.buffer];
-  Buffer buffer{fmt::format("{}/{}", site.nest().name, source.name),
-                std::get<SumBody>(site.nest().body).type};
+// A new temporary with an entry for each of the operand's.
+Access add_copy_of(Program& program, const Site& site, const Access& operand, const std::string& name) {
+  Buffer buffer{fmt::format("{}/{}", site.nest().name, name), std::get<SumBody>(site.nest().body).type};
   while (std::ranges::find(program.buffers, buffer.name, &Buffer::name) != program.buffers.end())
     buffer.name += "'";
-  buffer.varies = varies_by_item(program, input);
+  buffer.varies = varies_by_item(program, operand);
   buffer.region = site.region();
-  Access copy{static_cast<BufferId>(program.buffers.size()), {}};
-  std::vector<AxisId> axes = axes_of(input);
+  std::vector<Coordinate> coordinates;
+  for (const AxisId axis : axes_of(operand)) {
+    buffer.extents.push_back(program.extents[axis]);
+    coordinates.push_back(along(axis));
+  }
+  return {add_buffer(program, buffer), coordinates};
+}
+
+// Named like the copy, and with the site's names for its loops.
+Nest copying_nest(const Program& program, const Site& site, const Access& copy, Access result, SumBody body) {
+  std::vector<AxisId> axes = axes_of(copy);
+  std::ranges::reverse(axes);
   std::vector<std::string> names;
   const std::vector<Loop*> loops = site.loops();
   for (const AxisId axis : axes) {
-    buffer.extents.push_back(program.extents[axis]);
-    copy.coordinates.push_back(along(axis));
     const auto innermost =
         std::find_if(loops.rbegin(), loops.rend(), [&](const Loop* loop) { return loop->axis == axis; });
-    names.insert(names.begin(), (*innermost)->name);
+    names.push_back((*innermost)->name);
   }
-  std::ranges::reverse(axes);
-  add_buffer(program, buffer);
-  Nest nest = make_nest(buffer.name, copy, copy_of(input, buffer.scalar), axes, names);
+  return make_nest(program.buffers[copy.buffer].name, std::move(result), std::move(body), axes, names);
+}
+
+// Points the input to a new temporary, and gives the nest that fills it.
+Nest copy_factor(ScheduledLoops& scheduled, const Site& site, Access& input) {
+  Program& program = scheduled.program;
+  const Access copy = add_copy_of(program, site, input, program.buffers[input.buffer].name);
+  Nest nest = copying_nest(program, site, copy, copy,
+                           copy_of(std::exchange(input, copy), program.buffers[copy.buffer].scalar));
   add_item_loop(program, nest, scheduled.vector_bytes);
-  input = copy;
   return nest;
+}
+
+// Points the result to a new temporary, and gives the nest that folds that into the real one.
+Nest copy_result(Program& program, const Site& site) {
+  auto& sum = std::get<SumBody>(site.nest().body);
+  const Access copy = add_copy_of(program, site, site.nest().result, step::Copy::result);
+  SumBody folded = copy_of(copy, sum.type);
+  folded.beta = std::exchange(sum.beta, number_of(sum.type, 0));
+  return copying_nest(program, site, copy, std::exchange(site.nest().result, copy), std::move(folded));
+}
+
+void require_plain_result(const Program& program, const Nest& nest) {
+  if (!std::holds_alternative<SumBody>(nest.body)) refuse("{} is no sum of products", nest.name);
+  if (program.item_axis != none) refuse("put this step before 'vectorize items'");
+  if (program.buffers[nest.result.buffer].packed) refuse("{} is a packed copy itself", nest.name);
+  if (program.buffers[nest.result.buffer].pattern) refuse("the result of {} is sparse", nest.name);
+  if (has_nest(program, fmt::format("{}/{}", nest.name, step::Copy::result)))
+    refuse("the result of {} is copied already", nest.name);
 }
 
 // Shares the loops that the copy will be in, and gives the depth in the path at which it will stand.
@@ -111,6 +139,7 @@ void apply(ScheduledLoops& loops, const step::Pack& step) {
 void check(const ScheduledLoops& loops, const step::Copy& step) {
   const ConstSite site = find_loop_nest(loops, step.nest);
   site.require_unshared();
+  if (step.operand == step::Copy::result) return require_plain_result(loops.program, site.nest());
   const Access& input = find_operand(loops.program, site.nest(), step.operand);
   if (loops.program.buffers[input.buffer].pattern) refuse("{} is sparse", step.operand);
 }
@@ -119,10 +148,13 @@ void check(const ScheduledLoops& loops, const step::Copy& step) {
 void apply(ScheduledLoops& loops, const step::Copy& step) {
   Program& program = loops.program;
   const Site site = find_nest(loops, step.nest);
-  Nest nest = copy_factor(loops, site, find_operand(program, site.nest(), step.operand));
+  const bool follows = step.operand == step::Copy::result;
+  Nest nest = follows ? copy_result(program, site)
+                      : copy_factor(loops, site, find_operand(program, site.nest(), step.operand));
   for (const AxisId axis : axes_of(nest.result))
     replace_axis(nest, axis, add_axis(program, program.extents[axis]));
-  site.path.back().list->insert(site.path.back().iterator(), make_statement(program, std::move(nest)));
+  site.path.back().list->insert(site.path.back().iterator() + (follows ? 1 : 0),
+                                make_statement(program, std::move(nest)));
 }
 
 }  // namespace tensir::lower

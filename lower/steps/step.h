@@ -38,6 +38,7 @@ struct Collapse {
   bool operator==(const Collapse&) const = default;
 };
 struct Copy {
+  static constexpr const char* result = "result";  // as the operand
   std::string nest, operand;
   bool operator==(const Copy&) const = default;
 };

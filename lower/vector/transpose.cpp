@@ -1,14 +1,14 @@
-#include "lower/expand/transpose.h"
+#include "lower/vector/transpose.h"
 
 namespace tensir::lower {
 
 // First within each 128 bits by interleaving, then across them by swapping, since CPUs have those shuffles.
-void transpose(Expansion& expansion, Block& block, ValueType type, std::vector<Var>& rows) {
+void transpose(const std::function<Var()>& fresh, Block& block, ValueType type, std::vector<Var>& rows) {
   const int lanes = type.lanes;
   const int side = static_cast<int>(rows.size());
   const int narrow = std::min(lanes, 16 / ir::size_of(type.scalar));
   const auto shuffle = [&](Var a, Var b, auto&& pick) {
-    Shuffle op{expansion.fresh(), type, a, b, {}};
+    Shuffle op{fresh(), type, a, b, {}};
     for (int lane = 0; lane < lanes; ++lane) op.picks.push_back(pick(lane));
     block.push_back({op});
     return op.result;
