@@ -1,6 +1,7 @@
 #include "backends/body_writer.h"
 
 #include <fmt/format.h>
+#include <cstring>
 
 #include "backends/c_interface.h"
 #include "backends/library_calls.h"
@@ -196,11 +197,14 @@ std::string BodyWriter::statement(const lower::Op& op, int depth) {
 }
 
 std::string BodyWriter::statements(const lower::Block& block, int depth) {
+  const std::size_t ops_between_jumps =
+      getenv("TX") && strchr(getenv("TX"), 'j') ? atoi(strchr(getenv("TX"), 'j') + 1) : 160;
+  const std::string indent(2 * static_cast<std::size_t>(depth), ' ');
   std::string text;
-  for (const lower::Op& op : block) {
-    text.append(2 * static_cast<std::size_t>(depth), ' ');
-    text += statement(op, depth);
-    text += '\n';
+  for (std::size_t done = 0; done < block.size(); ++done) {
+    if (done > 0 && done % ops_between_jumps == 0 && block.size() - done >= ops_between_jumps)
+      text += indent + spelling_.jump() + '\n';
+    text += indent + statement(block[done], depth) + '\n';
   }
   return text;
 }

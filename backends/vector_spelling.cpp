@@ -262,18 +262,26 @@ std::string VectorSpelling::accumulate(Type type, const std::string& sum, const 
   if (b.empty()) return wrapping(type, sum, sign, a);
   if (!ir::is_float(type.scalar)) return wrapping(type, sum, sign, wrapping(type, a, '*', b));
   // A macro, since inlining thousands of calls would take much of the time to compile.
-  const std::string macro = "TENSIR_MULTIPLY_ADD_" + name(type);
+  const std::string macro = fmt::format("TENSIR_MULTIPLY_{}_{}", subtracts ? "SUBTRACT" : "ADD", name(type));
   if (is_new(macro)) {
-    const Builtin fused =
-        builtin_for(ir::ScalarOp::fma, type, name(type))
-            .value_or(Builtin{type.lanes == 1 ? "TENSIR_GCC_X86 && defined(__FMA__)" : "",
-                              scalar_call(ir::ScalarOp::fma, type.scalar, {"a", "b", "c"})});
-    const std::string plain = fmt::format("#define {}(a, b, c) ((a) * (b) + (c))\n", macro);
-    definitions_ += fused.condition.empty() ? plain
-                                            : fmt::format("#if {}\n#define {}(a, b, c) {}\n#else\n{}#endif\n",
-                                                          fused.condition, macro, fused.expression, plain);
+    const std::optional<Builtin> fused = builtin_multiply_add(type, subtracts);
+    const std::string plain = fmt::format("#define {}(a, b, c) ((c) {} (a) * (b))\n", macro, sign);
+    definitions_ += !fused ? plain
+                           : fmt::format("#if {}\n#define {}(a, b, c) {}\n#else\n{}#endif\n",
+                                         fused->condition, macro, fused->expression, plain);
   }
-  return fmt::format("{}({}{}, {}, {})", macro, subtracts ? "-" : "", a, b, sum);
+  return fmt::format("{}({}, {}, {})", macro, a, b, sum);
+}
+
+// x86 cores go back from their decoders to their cache of decoded instructions only at a branch that is
+// taken.
+std::string VectorSpelling::jump() {
+  if (is_new("jump")) {
+    definitions_ +=
+        "#undef TENSIR_JUMP\n#if TENSIR_GCC_X86\n#define TENSIR_JUMP __asm__ volatile(\"jmp 1f\\n1:\")\n"
+        "#else\n#define TENSIR_JUMP\n#endif\n";
+  }
+  return "TENSIR_JUMP;";
 }
 
 std::string VectorSpelling::call(ir::ScalarOp op, Type type, const Operands& x) {

@@ -25,6 +25,8 @@ class VectorSpelling {
                     const std::string& value);
   // A statement after which the compiler no longer knows where the value came from.
   std::string keep(Type type, const std::string& value);
+  // A statement without effect, for long straight-line code.
+  std::string jump();
   std::string shuffle(Type type, const std::string& a, const std::string& b, const std::vector<int>& picks);
   std::string accumulate(Type type, const std::string& sum, const std::string& a, const std::string& b,
                          bool subtracts);

@@ -55,6 +55,20 @@ std::optional<std::string> register_condition(lower::ValueType type) {
   return gcc_with(r.bytes == 64 ? "AVX512F" : (r.bytes == 32 ? "AVX" : "SSE2"));
 }
 
+std::optional<Builtin> builtin_multiply_add(lower::ValueType type, bool subtracts) {
+  const Register r(type);
+  if (type.lanes == 1) {
+    return Builtin{gcc_with("FMA"),
+                   fmt::format("__builtin_fma{}({}a, b, c)", type.scalar == ir::ScalarType::f32 ? "f" : "",
+                               subtracts ? "-" : "")};
+  }
+  if (r.bytes == 0) return std::nullopt;
+  const std::string name = fmt::format("__builtin_ia32_vf{}madd{}", subtracts ? "n" : "", r.suffix);
+  if (r.bytes == 64)
+    return Builtin{gcc_with("AVX512F"), fmt::format("{}512_mask(a, b, c, {}, 4)", name, r.all_lanes())};
+  return Builtin{gcc_with("FMA"), fmt::format("{}{}(a, b, c)", name, r.width())};
+}
+
 std::optional<Builtin> builtin_for(ir::ScalarOp op, lower::ValueType type, const std::string& vector) {
   using enum ir::ScalarOp;
   const Register r(type);
@@ -62,10 +76,7 @@ std::optional<Builtin> builtin_for(ir::ScalarOp op, lower::ValueType type, const
   constexpr int silent = 8;  // raises no inexact exception
   switch (op) {
     case fma:
-      if (r.bytes == 64)
-        return Builtin{gcc_with("AVX512F"), fmt::format("__builtin_ia32_vfmadd{}512_mask(a, b, c, {}, 4)",
-                                                        r.suffix, r.all_lanes())};
-      return Builtin{gcc_with("FMA"), fmt::format("__builtin_ia32_vfmadd{}{}(a, b, c)", r.suffix, r.width())};
+      return builtin_multiply_add(type, false);
     case sqrt:
       if (r.bytes == 64)
         return Builtin{gcc_with("AVX512F"),

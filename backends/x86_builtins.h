@@ -14,6 +14,8 @@ std::string_view builtin_tests();
 
 // When the type fits one vector register.
 std::optional<std::string> register_condition(lower::ValueType type);
+// c + a * b or c - a * b, of floats.
+std::optional<Builtin> builtin_multiply_add(lower::ValueType type, bool subtracts);
 // `vector` is the name of the type.
 std::optional<Builtin> builtin_for(ir::ScalarOp op, lower::ValueType type, const std::string& vector);
 std::optional<Builtin> builtin_convert(lower::ValueType from, lower::ValueType to, const std::string& vector);

@@ -27,6 +27,7 @@ tensir_library(lower SOURCES
   device/stage.cpp
   device/task_runner.cpp
   device/team_zeros.cpp
+  expand/allocate_registers.cpp
   expand/cluster_order.cpp
   expand/expand.cpp
   expand/expand_call.cpp
@@ -60,6 +61,7 @@ tensir_library(lower SOURCES
   passes/prefetch_other_items.cpp
   passes/renumber.cpp
   passes/share_addresses.cpp
+  passes/shorten_displacements.cpp
   passes/start_with_products.cpp
   passes/transpose_lanes.cpp
   order_text.cpp

@@ -1,5 +1,6 @@
 #include "lower/lower.h"
 
+#include <cstring>
 #include "algebra/print.h"
 #include "lower/analysis/analyze_zeros.h"
 #include "lower/analysis/invariants.h"
@@ -47,7 +48,8 @@ Kernel lower(const ir::Module& module, const ir::Function& function, const Sched
   // loops.
   const Zeros zeros = analyze_zeros(program);
   const Memory memory = plan_memory(program, touched_extents(program, zeros));
-  Kernel kernel = expand(program, zeros, memory, std::min(schedule.vector_bytes, target.vector_bytes));
+  Kernel kernel = expand(program, zeros, memory, std::min(schedule.vector_bytes, target.vector_bytes),
+                         target.vector_registers);
   // Once the loops are final, since prefetches would make alike iterations differ.
   insert_prefetches(kernel, program, zeros);
   optimize_ops(kernel.body, given::argument(static_cast<int>(kernel.parameters.size())));
@@ -55,6 +57,7 @@ Kernel lower(const ir::Module& module, const ir::Function& function, const Sched
   pool_constants(kernel);
   // Once all addresses are known.
   share_addresses(kernel);
+  if (!getenv("TX") || !strchr(getenv("TX"), 'r')) shorten_displacements(kernel);
   keep_reused_loads(kernel.body);
   outline_sections(kernel.body);
   return kernel;

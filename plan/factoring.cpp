@@ -22,43 +22,11 @@ struct Traffic {
   double stores = 0;
 };
 
-// Of a register allocator that spills the value which was used least recently.
-Traffic spills_of(const Block& block, std::size_t registers) {
-  std::unordered_map<Var, const Op*> last_use;
-  for (const Op& op : block) for_each_use(op, [&](Var value) { last_use[value] = &op; });
-  Traffic spills;
-  std::vector<Var> held;  // the latest last
-  std::set<Var> spilled;
-  const auto hold = [&](Var value) {
-    std::erase(held, value);
-    held.push_back(value);
-    if (held.size() <= registers) return;
-    spills.stores += spilled.insert(held.front()).second ? 1 : 0;
-    held.erase(held.begin());
-  };
-  for (const Op& op : block) {
-    if (!is_arithmetic(op) && !std::holds_alternative<Compute>(op.node) &&
-        !std::holds_alternative<Store>(op.node)) {
-      if (const Var* result = defined_by(op); result != nullptr && !std::holds_alternative<Pointer>(op.node))
-        hold(*result);
-      continue;
-    }
-    for_each_use(op, [&](Var value) {
-      if (!contains(held, value) && !spilled.contains(value)) return;
-      spills.loads += contains(held, value) ? 0 : 1;
-      hold(value);
-      if (last_use[value] == &op) std::erase(held, value);
-    });
-    if (const Var* result = defined_by(op)) hold(*result);
-  }
-  return spills;
-}
-
 double run_cycles_with_spills(const Block& block, const Target& target) {
   constexpr double fused_per_cycle = 6;
   // Of code that is too long to stay decoded from one run to the next.
   constexpr double decoded_per_cycle = 2.8;
-  Traffic traffic = spills_of(block, target.vector_registers);
+  Traffic traffic;
   double issued = traffic.loads + traffic.stores;
   double arithmetic = 0;
   double inner = 0;

@@ -32,7 +32,7 @@ class Pricer {
         untiled_(untiled),
         zeros_(analyze_zeros(program_)),
         memory_(plan_memory(program_)),
-        expansion_(program_, zeros_, memory_, target.vector_bytes),
+        expansion_(program_, zeros_, memory_, target.vector_bytes, target.vector_registers),
         scratch_({program_, target.vector_bytes}) {
     Block pointers;
     expansion_.point_to_items(pointers, none);

@@ -46,7 +46,7 @@ Var make_argument(Program& program, BufferId id) {
 class PhaseExpander {
  public:
   PhaseExpander(const DeviceLoops& loops, const TeamPlan& plan, const Memory& memory)
-      : loops_(loops), program_(loops.program), phases_(plan.phases), x_(program_, plan.zeros, memory, 0) {
+      : loops_(loops), program_(loops.program), phases_(plan.phases), x_(program_, plan.zeros, memory, 0, 0) {
     std::size_t most_dimensions = 0;
     for_each_nest(program_.body,
                   [&](const Nest& nest) { most_dimensions = std::max(most_dimensions, nest.loops.size()); });

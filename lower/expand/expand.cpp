@@ -175,7 +175,8 @@ Block expand_statement(Expansion& expansion, const Statement& statement) {
   return Expander(expansion).expand(statement);
 }
 
-Kernel expand(const Program& program, const Zeros& zeros, const Memory& memory, int vector_bytes) {
+Kernel expand(const Program& program, const Zeros& zeros, const Memory& memory, int vector_bytes,
+              int vector_registers) {
   Kernel kernel{
       program.name, program.parameters, items_of_body(program), {}, memory.workspace_bytes, memory.pools, {}};
   kernel.own_bytes = memory.own_bytes;
@@ -197,7 +198,7 @@ Kernel expand(const Program& program, const Zeros& zeros, const Memory& memory, 
         round_up(ir::span(group->item) * group->parameter * ir::size_of(group->item.scalar), cache_line);
   }
 
-  Expansion expansion(program, zeros, memory, vector_bytes);
+  Expansion expansion(program, zeros, memory, vector_bytes, vector_registers);
   For passes{expansion.fresh(), 0, kernel.block_items / block_items(program)};
   expansion.point_to_items(passes.body, passes.end > 1 ? passes.counter : none);
   append(passes.body, Expander(expansion).expand(program.body));

@@ -6,7 +6,8 @@
 namespace tensir::lower {
 
 // A variable may be defined more than once in the result; renumber() mends that.
-Kernel expand(const Program& program, const Zeros& zeros, const Memory& memory, int vector_bytes);
+Kernel expand(const Program& program, const Zeros& zeros, const Memory& memory, int vector_bytes,
+              int vector_registers);
 
 // One statement alone, for the cost model.
 Block expand_statement(Expansion& expansion, const Statement& statement);

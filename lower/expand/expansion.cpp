@@ -50,11 +50,13 @@ std::int64_t end_of_zero_padding(const Program& program, const Memory& memory, B
 
 }  // namespace
 
-Expansion::Expansion(const Program& expanded, const Zeros& known_zeros, const Memory& planned, int width)
+Expansion::Expansion(const Program& expanded, const Zeros& known_zeros, const Memory& planned, int width,
+                     int registers)
     : program(expanded),
       zeros(known_zeros),
       memory(planned),
       vector_bytes(width),
+      vector_registers(registers),
       point(expanded.extents.size()),
       next_variable(given::argument(static_cast<int>(expanded.parameters.size()))) {
   for (const std::int64_t extent : program.extents) ranges.push_back({0, extent});

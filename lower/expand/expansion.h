@@ -39,7 +39,8 @@ class Expansion {
     std::set<BufferId> harmless{};  // in the other items' lanes
   };
 
-  Expansion(const Program& expanded, const Zeros& known_zeros, const Memory& planned, int width);
+  Expansion(const Program& expanded, const Zeros& known_zeros, const Memory& planned, int width,
+            int registers);
 
   Var fresh();
   void enter(AxisId axis, Range range);
@@ -79,6 +80,7 @@ class Expansion {
   const Zeros& zeros;
   const Memory& memory;
   int vector_bytes;
+  int vector_registers;
   std::vector<Range> ranges;
   std::vector<std::int64_t> point;
   std::vector<Counted> counted;

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "lower/expand/allocate_registers.h"
+
 namespace tensir::lower {
 namespace {
 
@@ -25,7 +27,7 @@ class FibreWriter {
     }
     std::vector<bool> at_hand(graph_.nodes);
     while (!waiting.empty()) write_together(next_group(waiting, at_hand, at_once));
-    return std::move(block_);
+    return allocate_registers(x_, block_);
   }
 
  private:
@@ -35,7 +37,6 @@ class FibreWriter {
     std::vector<Edge> terms;  // that are still to be added
     Values values;
     bool is_planned = false;
-    std::size_t last_use = 0;  // of an input's values, as a position in the block
   };
 
   // A sum of two terms is made when it is first needed, and so holds no register before.
@@ -91,11 +92,8 @@ class FibreWriter {
   }
 
   Values values_of(int number) {
-    // An input that was used just now is still in its register.
-    const std::size_t recent = 8 * fibres_.count;
     Node& node = nodes_[number];
-    if (number < graph_.inputs && (node.values.empty() || block_.size() > node.last_use + recent)) {
-      node.values.clear();
+    if (number < graph_.inputs && node.values.empty()) {
       for (std::size_t fibre = 0; fibre < fibres_.count; ++fibre)
         node.values.push_back(fibres_.load(block_, fibre, number));
     } else if (is_pair(number)) {
@@ -106,7 +104,6 @@ class FibreWriter {
       node.terms.clear();
       node.is_planned = true;
     }
-    node.last_use = block_.size();
     return node.values;
   }
 
@@ -120,16 +117,15 @@ class FibreWriter {
     using enum ir::ScalarOp;
     Values& sums = nodes_[number].values;
     if (sums.empty()) start(number);
-    const Var constant = std::abs(factor) == 1 ? none : x_.literal(block_, fibres_.type, factor);
     for (std::size_t fibre = 0; fibre < fibres_.count; ++fibre) {
+      // Factors that differ only in sign share a register.
+      const double taken = sums[fibre] != none ? std::abs(factor) : factor;
+      const Var constant = std::abs(factor) == 1 ? none : x_.literal(block_, fibres_.type, taken);
       if (sums[fibre] != none) {
-        block_.push_back({Accumulate{sums[fibre], fibres_.type, values[fibre], constant, factor == -1}});
+        block_.push_back({Accumulate{sums[fibre], fibres_.type, values[fibre], constant, factor < 0}});
       } else {
-        sums[fibre] = x_.compute(block_,
-                                 constant != none ? mul
-                                 : factor == 1    ? cast
-                                                  : neg,
-                                 fibres_.type, values[fibre], constant);
+        const ir::ScalarOp op = constant != none ? mul : (factor == 1 ? cast : neg);
+        sums[fibre] = x_.compute(block_, op, fibres_.type, values[fibre], constant);
       }
     }
   }

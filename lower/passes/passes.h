@@ -20,6 +20,8 @@ void transpose_lanes(Block& block);
 void pool_constants(Kernel& kernel);
 // Computes the varying part of addresses once, in the outermost loop where it is known.
 void share_addresses(Kernel& kernel);
+// Gives long straight-line code pointers from which its addresses are a short way off.
+void shorten_displacements(Kernel& kernel);
 // Marks the loads that a compiler would otherwise repeat for each use.
 void keep_reused_loads(Block& block);
 // Marks the sections that are worth a function of their own.
