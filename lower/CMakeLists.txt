@@ -58,8 +58,7 @@ tensir_library(lower SOURCES
   passes/keep_reused_loads.cpp
   passes/outline_sections.cpp
   passes/pool_constants.cpp
-  passes/prefetch_other_items.cpp
-  passes/renumber.cpp
+  passes/other_items.cpp
   passes/share_addresses.cpp
   passes/shorten_displacements.cpp
   passes/start_with_products.cpp
@@ -78,6 +77,7 @@ tensir_library(lower SOURCES
   steps/mask_branches.cpp
   steps/pack.cpp
   steps/parallel_loops.cpp
+  steps/recompute.cpp
   steps/reorder.cpp
   steps/reshape_loops.cpp
   steps/share.cpp
@@ -88,6 +88,7 @@ tensir_library(lower SOURCES
   steps/vectorize_items.cpp
   target.cpp
   vector/print_vector_form.cpp
+  vector/renumber.cpp
   vector/transpose.cpp
   USES tensir_algebra)
 

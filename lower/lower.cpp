@@ -12,9 +12,9 @@
 #include "lower/print_loops.h"
 #include "lower/steps/parallel_loops.h"
 #include "lower/steps/steps.h"
+#include "lower/vector/renumber.h"
 
 namespace tensir::lower {
-namespace {
 
 Program scheduled_loops(const ir::Module& module, const ir::Function& function, const Schedule& schedule,
                         std::size_t steps) {
@@ -23,8 +23,6 @@ Program scheduled_loops(const ir::Module& module, const ir::Function& function, 
   apply_steps(loops, schedule, left);
   return std::move(loops.program);
 }
-
-}  // namespace
 
 void optimize_ops(Block& block, Var first_free) {
   // The passes below move definitions, so each needs its own variable.
@@ -37,7 +35,7 @@ void optimize_ops(Block& block, Var first_free) {
 
 Kernel lower(const ir::Module& module, const ir::Function& function, const Schedule& schedule,
              const Target& target) {
-  Program program = scheduled_loops(module, function, schedule, SIZE_MAX);
+  Program program = scheduled_loops(module, function, schedule);
   // Only now, since a step may name a loop that has one iteration.
   rewrite_function(program, canonical_rewrites());
   // Before memory is planned, which gives each thread what lives within a parallel loop.

@@ -14,6 +14,10 @@ namespace tensir::lower {
 Kernel lower(const ir::Module& module, const ir::Function& function, const Schedule& schedule,
              const Target& target);
 
+// The loop form after the first `steps` steps of the schedule, or after all.
+Program scheduled_loops(const ir::Module& module, const ir::Function& function, const Schedule& schedule,
+                        std::size_t steps = SIZE_MAX);
+
 // The passes of lower() that need no more than a block. The planner prices single nests after them.
 void optimize_ops(Block& block, Var first_free);
 

@@ -137,6 +137,13 @@ void syntax(Words& words, step::PrefetchOwnItems& step) {
   words.list(step.groups, 1);
 }
 
+void syntax(Words& words, step::Recompute& step) {
+  words.verb("recompute NEST for NEST");
+  words.field(step.producer);
+  words.keyword("for");
+  words.field(step.consumer);
+}
+
 void syntax(Words& words, step::Registers& step) {
   words.verb("registers NEST LOOP=SIZE...");
   words.field(step.nest);

@@ -1,6 +1,8 @@
 tensir_library(plan SOURCES
   blocked_loops.cpp
   blocking.cpp
+  cache_trace.cpp
+  chains.cpp
   cost_model.cpp
   device/cost_model.cpp
   device/planner.cpp
@@ -15,7 +17,9 @@ tensir_library(plan SOURCES
   library_calls.cpp
   long_sums.cpp
   merge_modes.cpp
+  pipeline.cpp
   planner.cpp
+  prediction.cpp
   prefetching.cpp
   random_rewrites.cpp
   random_schedule.cpp

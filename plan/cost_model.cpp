@@ -3,106 +3,13 @@
 #include <cmath>
 
 #include "lower/analysis/memory.h"
-#include "lower/library/gemm_shape.h"
 #include "lower/loops/queries.h"
-#include "lower/vector/lane_pieces.h"
 #include "lower/vector/vector_walk.h"
+#include "plan/pipeline.h"
 #include "plan/sparse_factors.h"
 
 namespace tensir::plan {
 namespace {
-
-constexpr double issued_per_cycle = 5;
-constexpr double cycles_to_start_loop = 4;
-constexpr double cycles_to_fetch_op = 0.3;  // from L2, once for each run of the kernel's body
-constexpr double slowdown_per_spill = 0.12;
-constexpr double cycles_per_line = 1;
-
-// What a stretch of code asks of each part of the core.
-struct Pressure {
-  double arithmetic = 0;
-  double loads = 0;
-  double stores = 0;
-  double issued = 0;
-  std::map<Var, double> chains;
-
-  // Parts that are nearly as busy as the busiest get in its way, so this is a soft maximum.
-  [[nodiscard]] double cycles(const Target& target, double share_of_latency) const {
-    double chain = 0;
-    for (const auto& sum : chains) chain = std::max(chain, sum.second);
-    double total = 0;
-    for (const double part :
-         {arithmetic / target.arithmetic_per_cycle, loads / target.loads_per_cycle, stores,
-          issued / issued_per_cycle, chain * target.arithmetic_latency * share_of_latency}) {
-      total += std::pow(part, 6);
-    }
-    return std::pow(total, 1.0 / 6);
-  }
-};
-
-double memory_operations(const Lanes& lanes, ValueType type, const Target& target) {
-  if (lanes.kind == Lanes::Kind::scattered)
-    return static_cast<double>(type.lanes) / lanes_in_piece(lanes, type);
-  return lanes.kind == Lanes::Kind::same || lanes.count == type.lanes || target.has_masks ? 1 : 2;
-}
-
-double arithmetic_of(const Compute& compute) {
-  if (compute.op == ir::ScalarOp::div || compute.op == ir::ScalarOp::sqrt) return 10;
-  return compute.op > ir::ScalarOp::sqrt || compute.op == ir::ScalarOp::rem ? 30 : 1;
-}
-
-double run_cycles(const Block& block, const Target& target, bool repeats) {
-  Pressure pressure;
-  double inner = 0;
-  for (const Op& op : block) {
-    pressure.issued += 1;
-    std::visit(Overloaded{[&](const Load& load) {
-                            const double count = memory_operations(load.lanes, load.type, target);
-                            pressure.loads += count;
-                            pressure.arithmetic += count - 1;
-                          },
-                          [&](const Store& store) {
-                            const double count = memory_operations(store.lanes, store.type, target);
-                            pressure.stores += count;
-                            pressure.arithmetic += count - 1;
-                          },
-                          [&](const Constant& constant) {
-                            const bool is_zero =
-                                constant.values->size() == 1 && is_literal(constant.values->front(), 0);
-                            pressure.loads += ir::is_float(constant.type.scalar) && !is_zero ? 1 : 0;
-                          },
-                          [&](const Compute& compute) { pressure.arithmetic += arithmetic_of(compute); },
-                          [&](const Accumulate& add) {
-                            pressure.arithmetic += target.has_fma || add.b == none ? 1 : 2;
-                            pressure.chains[add.sum] += 1;
-                          },
-                          [&](const Shuffle&) { pressure.arithmetic += 1.25; },
-                          [&](const For& loop) {
-                            inner += cycles_to_start_loop +
-                                     static_cast<double>(trips(loop)) * run_cycles(loop.body, target, true);
-                          },
-                          [&](const If& choice) {
-                            inner += (run_cycles(choice.then_body, target, false) +
-                                      run_cycles(choice.else_body, target, false)) /
-                                     2;
-                          },
-                          [&](const Section& section) { inner += run_cycles(section.body, target, false); },
-                          [&](const Gemm& gemm) {
-                            inner += flops_of(*gemm.shape) * ir::size_of(gemm.shape->scalar) /
-                                     (target.vector_bytes * target.arithmetic_per_cycle);
-                          },
-                          [](const Pointer&) {}, [](const ItemPointer&) {}, [](const Prefetch&) {}},
-               op.node);
-    // The next tile's sums are new ones, though they have the same numbers.
-    if (std::holds_alternative<Store>(op.node) && !pressure.chains.empty()) {
-      inner += pressure.cycles(target, 0.5);
-      pressure = {};
-    }
-  }
-  pressure.issued += repeats ? 2 : 0;
-  // The core looks ahead into the code that follows, which hides some of a chain's latency.
-  return inner + pressure.cycles(target, repeats ? 0.8 : 0.5);
-}
 
 // The most values that are alive at once, found backward. `alive` is what the code after the block needs.
 std::size_t most_alive(const Block& block, std::set<Var>& alive) {
@@ -132,17 +39,61 @@ std::size_t most_alive(const Block& block, std::set<Var>& alive) {
   return most;
 }
 
-}  // namespace
-
-double core_cycles(const Block& block, const Target& target) {
-  std::set<Var> alive;
-  const double spills =
-      std::max(0.0, static_cast<double>(most_alive(block, alive)) - target.vector_registers);
-  return run_cycles(block, target, false) * (1 + slowdown_per_spill * spills) + cycles_to_fetch(block);
+void count(const Block& block, double runs, const Target& target, Events& events) {
+  for (const Op& op : block) {
+    const auto* loop = std::get_if<For>(&op.node);
+    const auto* load = std::get_if<Load>(&op.node);
+    const auto* store = std::get_if<Store>(&op.node);
+    if (loop != nullptr) events[Event::loop] += runs;
+    if (load != nullptr) events[Event::load] += runs * memory_operations(load->lanes, load->type, target);
+    if (store != nullptr) events[Event::store] += runs * memory_operations(store->lanes, store->type, target);
+    if (std::holds_alternative<Constant>(op.node)) events[Event::load] += runs;
+    if (std::holds_alternative<Shuffle>(op.node)) events[Event::shuffle] += runs;
+    const double each =
+        loop != nullptr ? static_cast<double>(trips(*loop)) : (std::holds_alternative<If>(op.node) ? 0.5 : 1);
+    for_each_block(op, [&](const Block& inner) { count(inner, runs * each, target, events); });
+  }
 }
 
-double cycles_to_fetch(const Block& block) {
-  return cycles_to_fetch_op * static_cast<double>(op_count(block));
+// Those of a loop that fits stay decoded from one trip to the next.
+double ops_to_decode(const Block& block, const Target& target) {
+  double ops = 0;
+  for (const Op& op : block) {
+    const auto* loop = std::get_if<For>(&op.node);
+    const bool is_long = loop != nullptr && op_count(loop->body) > target.decoded_instructions;
+    ops += 1;
+    for_each_block(op, [&](const Block& inner) {
+      ops += (is_long ? static_cast<double>(trips(*loop)) : 1) * ops_to_decode(inner, target);
+    });
+  }
+  return ops;
+}
+
+}  // namespace
+
+Events& Events::add(const Events& other, double times) {
+  for (std::size_t event = 0; event < counts.size(); ++event)
+    counts.at(event) += times * other.counts.at(event);
+  return *this;
+}
+
+double Events::cycles() const {
+  double sum = 0;
+  for (std::size_t event = 0; event < counts.size(); ++event)
+    sum += counts.at(event) * event_costs.at(event).cycles;
+  return sum;
+}
+
+Events core_events(const Block& block, const Target& target) {
+  Events events;
+  count(block, 1, target, events);
+  events[Event::pipeline_cycle] = pipeline_cycles(block, target);
+  events[Event::decoded_op] = ops_to_decode(block, target);
+  std::set<Var> alive;
+  events[Event::spill] =
+      events[Event::pipeline_cycle] *
+      std::max(0.0, static_cast<double>(most_alive(block, alive)) - target.vector_registers);
+  return events;
 }
 
 double penalty_for_length(const Block& block, const Target& target, bool has_large_matrix) {
@@ -162,17 +113,7 @@ double penalty_for_length(const Block& block, const Target& target, bool has_lar
   return instructions <= most_instructions ? 1 : prohibitive * std::pow(instructions / most_instructions, 4);
 }
 
-double cycles_saved_by_decoding(std::int64_t ops, const Target& target) {
-  return 2 * ops <= target.decoded_instructions ? cycles_to_fetch_op * static_cast<double>(ops) : 0;
-}
-
-double workspace_cycles(std::int64_t bytes, const Target& target) {
-  if (bytes <= target.l1_bytes) return 0;
-  return cycles_per_line * static_cast<double>(bytes) / cache_line *
-         std::log2(static_cast<double>(bytes) / target.l1_bytes);
-}
-
-double cache_cycles(const Program& program, const Nest& nest, const NestZeros& zeros, const Target& target) {
+double fetched_lines(const Program& program, const Nest& nest, const NestZeros& zeros, const Target& target) {
   struct Use {
     const Access* access = nullptr;
     double share = 1;
@@ -229,7 +170,7 @@ double cache_cycles(const Program& program, const Nest& nest, const NestZeros& z
     runs *= static_cast<double>(range) / static_cast<double>(ranges[loop.axis]);
     bytes = inner;
   }
-  return runs * bytes / cache_line * cycles_per_line;
+  return runs * bytes / cache_line;
 }
 
 }  // namespace tensir::plan

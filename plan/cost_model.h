@@ -1,6 +1,8 @@
 // Estimates of run time, in cycles. They only have to rank schedules; the tuner measures.
 #pragma once
 
+#include <array>
+
 #include "lower/analysis/zeros.h"
 #include "lower/target.h"
 #include "lower/vector/vector_form.h"
@@ -8,19 +10,38 @@
 
 namespace tensir::plan {
 
-// With all data in L1: arithmetic against loads, latency, spills and the size of the code.
-double core_cycles(const Block& block, const Target& target);
+enum class Event : std::uint8_t { pipeline_cycle, load, store, shuffle, loop, decoded_op, spill, moved_line };
+
+struct EventCost {
+  std::string_view name;
+  double cycles = 0;
+};
+
+// In the order of Event. tensir-bench-model fits them to tuning logs.
+constexpr std::array<EventCost, 8> event_costs{{{"cycle of an ideal pipeline", 1},
+                                                {"load", 0.05},
+                                                {"store", 0.05},
+                                                {"shuffle", 0},
+                                                {"start of a loop", 4},
+                                                {"op to decode", 0.15},
+                                                {"cycle times missing registers", 0.08},
+                                                {"line into or out of L1", 0.6}}};
+
+// How often each happens.
+struct Events {
+  std::array<double, event_costs.size()> counts{};
+
+  double& operator[](Event event) { return counts.at(static_cast<std::size_t>(event)); }
+  Events& add(const Events& other, double times);
+  [[nodiscard]] double cycles() const;
+};
+
+// For one run, with all data in L1 and none of the code decoded.
+Events core_events(const Block& block, const Target& target);
 // The time to compile one nest grows faster than its length. This factor on its cycles is 1 up to a limit,
 // and past it so large that such code is taken only if there is no shorter.
 double penalty_for_length(const Block& block, const Target& target, bool has_large_matrix);
-// The part of core_cycles() that is for fetching the code, once.
-double cycles_to_fetch(const Block& block);
-// What core_cycles() counts too much for a whole kernel of so many operations, if the core keeps it decoded.
-double cycles_saved_by_decoding(std::int64_t ops, const Target& target);
-
-// For temporaries that leave L1 between nests. Each doubling past its size costs as much again.
-double workspace_cycles(std::int64_t bytes, const Target& target);
-// For bringing the nest's operands into L1, as often as its loop order makes necessary.
-double cache_cycles(const Program& program, const Nest& nest, const NestZeros& zeros, const Target& target);
+// To bring the nest's operands into L1, as often as its loop order makes necessary. It needs no expansion.
+double fetched_lines(const Program& program, const Nest& nest, const NestZeros& zeros, const Target& target);
 
 }  // namespace tensir::plan

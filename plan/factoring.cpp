@@ -1,12 +1,7 @@
 #include "plan/factoring.h"
 
-#include <cmath>
-
-#include <unordered_map>
-
 #include "lower/analysis/constant_matrices.h"
 #include "lower/vector/vector_walk.h"
-#include "plan/cost_model.h"
 
 namespace tensir::plan {
 namespace {
@@ -15,39 +10,6 @@ bool is_arithmetic(const Op& op) {
   const auto* compute = std::get_if<Compute>(&op.node);
   return std::holds_alternative<Accumulate>(op.node) ||
          (compute != nullptr && compute->op != ir::ScalarOp::cast);
-}
-
-struct Traffic {
-  double loads = 0;
-  double stores = 0;
-};
-
-double run_cycles_with_spills(const Block& block, const Target& target) {
-  constexpr double fused_per_cycle = 6;
-  // Of code that is too long to stay decoded from one run to the next.
-  constexpr double decoded_per_cycle = 2.8;
-  Traffic traffic;
-  double issued = traffic.loads + traffic.stores;
-  double arithmetic = 0;
-  double inner = 0;
-  for (const Op& op : block) {
-    const auto* loop = std::get_if<For>(&op.node);
-    for_each_block(op, [&](const Block& body) {
-      inner += static_cast<double>(loop != nullptr ? trips(*loop) : 1) * run_cycles_with_spills(body, target);
-    });
-    const auto* sum = std::get_if<Accumulate>(&op.node);
-    arithmetic += !is_arithmetic(op) ? 0 : sum != nullptr && sum->b != none && !target.has_fma ? 2 : 1;
-    traffic.loads +=
-        std::holds_alternative<Load>(op.node) || std::holds_alternative<Constant>(op.node) ? 1 : 0;
-    traffic.stores += std::holds_alternative<Store>(op.node) ? 1 : 0;
-    issued += 1;
-  }
-  double total = 0;
-  for (const double part :
-       {arithmetic / target.arithmetic_per_cycle, traffic.loads / target.loads_per_cycle, traffic.stores,
-        issued / (issued > target.decoded_instructions ? decoded_per_cycle : fused_per_cycle)})
-    total += std::pow(part, 6);
-  return inner + std::pow(total, 1.0 / 6);
 }
 
 }  // namespace
@@ -79,8 +41,7 @@ std::vector<Tiling> factored_tiles(const Program& program, const Nest& nest, con
                               ceil_div(extent, ceil_div(extent, most_vectors / fibres)));
     if (fibres > 1)
       tiling.sizes.emplace_back(loop_name(nest, axis), fibres * (axis == nest.vector_axis ? nest.lanes : 1));
-    // The rest hold the operands, and the shared sums that are still needed.
-    tiling.factored_sums = target.vector_registers * 2 / 3 / fibres;
+    tiling.factored_sums = sums_in_registers(target, fibres);
   };
   add(none, 1);
   for (const std::int64_t fibres : {2, 3}) {
@@ -94,8 +55,9 @@ std::vector<Tiling> factored_tiles(const Program& program, const Nest& nest, con
   return tilings;
 }
 
-double factored_cycles(const Block& block, const Target& target) {
-  return run_cycles_with_spills(block, target) + cycles_to_fetch(block);
+// The rest hold the operands, and the shared sums that are still needed.
+std::int64_t sums_in_registers(const Target& target, std::int64_t fibres) {
+  return std::max<std::int64_t>(target.vector_registers * 2 / 3 / fibres, 1);
 }
 
 double arithmetic_in(const Block& block) {

@@ -12,8 +12,8 @@ constexpr std::int64_t most_factored_entries = 4096;
 // Tiles of all rows, for one fibre or a few. None if the nest cannot be factored.
 std::vector<Tiling> factored_tiles(const Program& program, const Nest& nest, const Target& target);
 
-// In the place of core_cycles(), for long stretches of code that keep more values than there are registers.
-double factored_cycles(const Block& block, const Target& target);
+// For the `factor` step of a tile with so many fibres.
+std::int64_t sums_in_registers(const Target& target, std::int64_t fibres);
 
 // Multiplications and additions of vectors, with the two counted once where they are fused.
 double arithmetic_in(const Block& block);

@@ -1,7 +1,7 @@
 #include "plan/fusion.h"
 
 #include "lower/analysis/analyze_zeros.h"
-#include "lower/analysis/memory.h"
+#include "lower/analysis/constant_matrices.h"
 #include "lower/loops/queries.h"
 #include "plan/large_product.h"
 
@@ -48,9 +48,9 @@ bool keeps_reuse(const Program& program, const Nest& nest, AxisId axis) {
   return keeps || is_entrywise(program, nest);
 }
 
-// The vectorized nests in which no zeros are skipped but those of constants; others are tiled around their
-// zeros.
-std::set<std::string> dense_nests(const Program& program) {
+// The vectorized nests. Without `any_zeros`, only those in which no zeros are skipped but those of constants;
+// others are tiled around their zeros.
+std::set<std::string> fusable_nests(const Program& program, bool any_zeros) {
   const Zeros zeros = analyze_zeros(program);
   std::set<std::string> names;
   for_each_statement(program.body, [&](const Statement& statement) {
@@ -65,7 +65,7 @@ std::set<std::string> dense_nests(const Program& program) {
       for (std::size_t i = 0; i < term.inputs.size(); ++i)
         dense = dense && (own.inputs[t][i].axes().empty() || program.buffers[term.inputs[i].buffer].data);
     }
-    if (dense) names.insert(nest->name);
+    if (dense || any_zeros) names.insert(nest->name);
   });
   return names;
 }
@@ -75,33 +75,35 @@ struct Group {
   ScheduleBuilder trial;
   std::vector<Nest> members;  // the consumer first
   Fusion fusion{};
-  std::optional<step::Interchange> interchange{};
-  [[nodiscard]] double gain() const { return fusion.saved_cycles + fusion.missed_cycles; }
+  std::vector<Step> before_tiling{};
+  double saved_bytes = 0;  // that are not loaded again, or stay in L1
 };
 
 class Fuser {
  public:
-  Fuser(const ScheduleBuilder& builder, const Target& target)
-      : builder_(builder), program_(builder.program()), target_(target), nests_(builder.nests()) {}
+  Fuser(const ScheduleBuilder& builder, Slices slices)
+      : builder_(builder), program_(builder.program()), slices_(slices), nests_(builder.nests()) {}
 
   // Without a loop to slice along, only entry-wise nests are taken.
   [[nodiscard]] std::optional<Group> gather(std::size_t last, const Loop* sliced) const {
     const Nest& consumer = nests_[last];
-    if (sliced != nullptr ? !keeps_reuse(program_, consumer, sliced->axis)
+    if (sliced != nullptr ? !suits_slices(program_, consumer, sliced->axis)
                           : !is_entrywise(program_, consumer))
       return std::nullopt;
     Group group{builder_, {consumer}};
     if (sliced != nullptr) {
-      group.fusion.untiled[consumer.name] = {sliced->name};
-      if (sliced != &consumer.loops[0]) {
-        group.interchange = step::Interchange{consumer.name, {sliced->name, consumer.loops[0].name}};
-        group.trial.add(*group.interchange);
+      size_slice(group, consumer, sliced->name, *sliced);
+      if (sliced != &consumer.loops[0])
+        group.before_tiling.emplace_back(
+            step::Interchange{consumer.name, {sliced->name, consumer.loops[0].name}});
+      for (const Step& step : group.before_tiling) {
+        if (!group.trial.add_if_legal(step)) return std::nullopt;
       }
     }
     std::vector<Nest> run{consumer};  // of entry-wise nests, the last one first
     for (std::size_t i = last; i-- > 0 && last - i < most_members && available.contains(nests_[i].name);) {
       const Nest& producer = nests_[i];
-      if (join(group, run[0], producer)) {
+      if (slices_ != Slices::thick && join(group, run[0], producer)) {
         run.push_back(producer);
       } else if (sliced != nullptr && slice(group, producer, *sliced)) {
         finish_run(group, std::exchange(run, {producer}));
@@ -111,34 +113,37 @@ class Fuser {
       group.members.push_back(producer);
     }
     finish_run(group, run);
-    if (sliced != nullptr) {
-      // A line that has left L1 was written back, and is fetched again.
-      constexpr double cycles_per_missed_line = 2;
-      group.fusion.missed_cycles =
-          cycles_per_missed_line * repeated_bytes(program_, group.members) / cache_line;
-    }
+    if (sliced != nullptr) group.saved_bytes += repeated_bytes(program_, group.members);
     const auto entrywise = [&](const Nest& nest) { return is_entrywise(program_, nest); };
-    if (group.members.size() < 2 || std::ranges::none_of(group.members, entrywise) ||
+    if (group.members.size() < 2 ||
+        (!takes_any_products() && std::ranges::none_of(group.members, entrywise)) ||
         (sliced != nullptr && std::ranges::all_of(group.members, entrywise)))
       return std::nullopt;
     return group;
   }
 
-  [[nodiscard]] std::optional<Group> best_group(bool in_slices) const {
+  // Of any products, the last group, since trying all of them again after each would take long.
+  [[nodiscard]] std::optional<Group> best_group() {
     std::optional<Group> best;
     const auto consider = [&](std::size_t last, const Loop* sliced) {
       std::optional<Group> group = gather(last, sliced);
-      if (group && (!best || group->gain() > best->gain())) best = std::move(group);
+      if (group && (!best || group->saved_bytes >= best->saved_bytes)) best = std::move(group);
     };
-    for (std::size_t last = 1; last < nests_.size(); ++last) {
+    for (std::size_t last = nests_.size(); last-- > 1 && !(best && takes_any_products());) {
       if (!available.contains(nests_[last].name) || !available.contains(nests_[last - 1].name)) continue;
-      consider(last, nullptr);
-      for (const Loop& loop : nests_[last].loops) {
-        if (in_slices && contains(nests_[last].tile_order, loop.axis) && program_.extents[loop.axis] > 1)
-          consider(last, &loop);
+      for (auto loop = nests_[last].loops.rbegin(); loop != nests_[last].loops.rend(); ++loop) {
+        if (slices_ != Slices::none_at_all && contains(nests_[last].tile_order, loop->axis) &&
+            program_.extents[loop->axis] > 1)
+          consider(last, &*loop);
       }
+      consider(last, nullptr);
+      if (takes_any_products()) available.erase(nests_[last].name);
     }
     return best;
+  }
+
+  [[nodiscard]] bool takes_any_products() const {
+    return slices_ == Slices::thin || slices_ == Slices::thick;
   }
 
   std::set<std::string> available;
@@ -148,6 +153,19 @@ class Fuser {
     if (!group.trial.add_if_legal(step)) return false;
     group.fusion.steps.push_back(step);
     return true;
+  }
+
+  // Each row of a constant matrix has code of its own, and shares terms with the others.
+  [[nodiscard]] bool suits_slices(const Program& program, const Nest& nest, AxisId axis) const {
+    if (!takes_any_products()) return keeps_reuse(program, nest, axis);
+    return axis != nest.vector_axis && axis != matrix_rows(program, nest);
+  }
+
+  void size_slice(Group& group, const Nest& nest, const std::string& loop, const Loop& sliced) const {
+    group.fusion.untiled[nest.name] = {loop};
+    const std::int64_t extent = program_.extents[sliced.axis];
+    if (slices_ == Slices::thick && extent > 3)
+      group.before_tiling.emplace_back(step::Registers{nest.name, {{loop, extent % 3 == 0 ? 3 : 2}}});
   }
 
   // The innermost loop that stays one.
@@ -165,14 +183,16 @@ class Fuser {
 
   bool slice(Group& group, const Nest& producer, const Loop& sliced) const {
     const step::Fuse fuse{producer.name, group.members[0].name, sliced.name};
-    if (!group.trial.allows(fuse)) return false;
+    const auto is_fed = [&](const Nest& member) { return reads(member, producer.result.buffer); };
+    if ((takes_any_products() && std::ranges::none_of(group.members, is_fed)) || !group.trial.allows(fuse))
+      return false;
     ScheduleBuilder with_it = group.trial;
     with_it.add(fuse);
     const Nest fused = with_it.nest(producer.name);
-    if (!keeps_reuse(with_it.program(), fused, sliced.axis)) return false;
+    if (!suits_slices(with_it.program(), fused, sliced.axis)) return false;
     group.trial = std::move(with_it);
     group.fusion.steps.emplace_back(fuse);
-    group.fusion.untiled[producer.name] = {loop_name(fused, sliced.axis)};
+    size_slice(group, producer, loop_name(fused, sliced.axis), sliced);
     return true;
   }
 
@@ -185,19 +205,18 @@ class Fuser {
     const Loop& loop = *innermost(run[0]);
     if (program_.extents[loop.axis] <= most_written_out * loop.step)
       group.trial.add(group.fusion.steps.emplace_back(step::Unroll{run[0].name, loop.name}));
-    group.fusion.saved_cycles += repeated_bytes(program_, run) *
-                                 (1.0 / (target_.vector_bytes * target_.loads_per_cycle) + 1.0 / cache_line);
+    group.saved_bytes += repeated_bytes(program_, run);
   }
 
   const ScheduleBuilder& builder_;
   const Program& program_;
-  const Target& target_;
+  Slices slices_;
   std::vector<Nest> nests_;
 };
 
 }  // namespace
 
-Fusion plan_fusion(ScheduleBuilder& builder, const Target& target, bool in_slices) {
+Fusion plan_fusion(ScheduleBuilder& builder, const Target& target, Slices slices) {
   // Every group of nests is tried again after each that is chosen.
   constexpr std::size_t most_nests = 48;
   const Program& program = builder.program();
@@ -205,27 +224,41 @@ Fusion plan_fusion(ScheduleBuilder& builder, const Target& target, bool in_slice
   double bytes = -repeated_bytes(program, nests);
   for (const Nest& nest : nests)
     for_each_access(nest, [&](const Access& access) { bytes += bytes_of(program, access); });
-  if (nests.size() > most_nests || (in_slices && bytes <= target.l1_bytes)) return {};
+  if (nests.size() > most_nests || (slices != Slices::none_at_all && bytes <= target.l1_bytes)) return {};
 
-  Fuser fuser(builder, target);
-  fuser.available = dense_nests(program);
+  Fuser fuser(builder, slices);
+  fuser.available = fusable_nests(program, fuser.takes_any_products());
   const auto is_wanted = [&](const Nest& nest) {
-    return fuser.available.contains(nest.name) && is_entrywise(program, nest);
+    return fuser.available.contains(nest.name) && (fuser.takes_any_products() || is_entrywise(program, nest));
   };
   Fusion fusion;
-  std::vector<step::Interchange> interchanges;
+  std::vector<Step> before_tiling;
   while (std::ranges::any_of(nests, is_wanted)) {
-    std::optional<Group> group = fuser.best_group(in_slices);
+    std::optional<Group> group = fuser.best_group();
     if (!group) break;
     for (const Nest& member : group->members) fuser.available.erase(member.name);
     fusion.untiled.merge(group->fusion.untiled);
     std::ranges::move(group->fusion.steps, std::back_inserter(fusion.steps));
-    fusion.saved_cycles += group->fusion.saved_cycles;
-    fusion.missed_cycles += group->fusion.missed_cycles;
-    if (group->interchange) interchanges.push_back(*group->interchange);
+    std::ranges::move(group->before_tiling, std::back_inserter(before_tiling));
   }
-  builder.add_all(interchanges);
+  for (const Step& step : before_tiling) builder.add_if_legal(step);
   return fusion;
+}
+
+bool recompute_entrywise(ScheduleBuilder& builder) {
+  constexpr std::size_t most_twins = 12;
+  const std::size_t before = builder.steps().size();
+  const std::vector<Nest> nests = builder.nests();
+  for (auto producer = nests.begin(); producer != nests.end(); ++producer) {
+    if (!is_entrywise(builder.program(), *producer)) continue;
+    bool has_reader = false;
+    for (auto reader = producer + 1; reader != nests.end() && builder.steps().size() < before + most_twins;
+         ++reader) {
+      if (reads(*reader, producer->result.buffer) && std::exchange(has_reader, true))
+        builder.add_if_legal(step::Recompute{producer->name, reader->name});
+    }
+  }
+  return builder.steps().size() > before;
 }
 
 void fuse_epilogues(ScheduleBuilder& builder) {

@@ -1,4 +1,4 @@
-// Fuses the entry-wise nests of a dense function with each other, and with the products around them.
+// Which nests share loops, in what slices, and what is computed twice for that.
 #pragma once
 
 #include "plan/rank_tilings.h"
@@ -9,14 +9,22 @@ namespace tensir::plan {
 struct Fusion {
   Untiled untiled;
   std::vector<Step> steps;
-  double saved_cycles = 0;   // of those that the cost model counts for the separate nests
-  double missed_cycles = 0;  // that those lose to L1 besides, and slices do not
 };
 
-// Entry-wise nests that follow each other share all their loops, and so their loads. With `in_slices`, and
-// more data than L1 holds, they also share one loop with their neighbours, so that temporaries
-// shrink to a slice; that loop is moved outermost in the builder.
-Fusion plan_fusion(ScheduleBuilder& builder, const Target& target, bool in_slices);
+// In all of these, entry-wise nests that follow each other share all their loops, and so their loads. A slice
+// is what one trip of a shared outer loop does; the temporaries within it shrink to its size.
+enum class Slices : std::uint8_t {
+  none_at_all,
+  around_entrywise,  // of one index, with dense products that keep their reuse
+  thin,              // of one index, for any chain of producers
+  thick,             // of a few
+};
+
+// Slices are made only for more data than L1 holds. Their loops are sized and moved outermost in the builder.
+Fusion plan_fusion(ScheduleBuilder& builder, const Target& target, Slices slices);
+
+// Gives each reader of an entry-wise result a producer of its own. False if none has several.
+bool recompute_entrywise(ScheduleBuilder& builder);
 
 // After tiling: an entry-wise nest that follows a product takes each tile of it from the registers.
 void fuse_epilogues(ScheduleBuilder& builder);

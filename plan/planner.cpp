@@ -6,11 +6,12 @@
 #include "lower/loops/build_loops.h"
 #include "lower/loops/queries.h"
 #include "lower/lower.h"
-#include "plan/cost_model.h"
+#include "plan/chains.h"
 #include "plan/fibre_vectors.h"
 #include "plan/fusion.h"
 #include "plan/library_calls.h"
 #include "plan/merge_modes.h"
+#include "plan/prediction.h"
 #include "plan/prefetching.h"
 #include "plan/rank_tilings.h"
 #include "plan/rewrites.h"
@@ -46,8 +47,8 @@ struct Planner::State {
     ScheduleBuilder builder;
     std::optional<RankedTilings> priced{};
     Fusion fusion{};
-    double missed_cycles = 0;  // in L1, that slices would save
     std::vector<algebra::Step> rewrites{};
+    std::optional<double> cycles{};  // of a call
   };
   // One way to compute the function.
   struct Formulation {
@@ -93,12 +94,30 @@ struct Planner::State {
     return *sketch.priced;
   }
 
-  // A block that the call does not fill costs as much as a full one.
+  // With each knob's choice, which is 0 where none is given; but without prefetches.
+  ScheduleBuilder tiled(Sketch& sketch, const std::vector<int>& choices) const {
+    const auto choice = [&](std::size_t knob) { return knob < choices.size() ? choices[knob] : 0; };
+    ScheduleBuilder builder = sketch.builder;
+    std::size_t knob = shared_knobs;
+    for (const SimilarNests& similar : priced(sketch).sets) {
+      const int chosen = choice(knob++);
+      for (const SimilarNests::Member& member : similar.members) {
+        const Tiling& tiling = chosen == 0 ? member.best : similar.alternatives.at(chosen - 1);
+        builder.add_all(steps_for(tiling, member.nest));
+      }
+    }
+    for (const Step& step : sketch.fusion.steps) builder.add_if_legal(step);
+    if (choice(fuse_knob) == 1) fuse_producers(builder);
+    if (choice(fuse_knob) == 2) fuse_epilogues(builder);
+    return builder;
+  }
+
   double cycles_of_call(Sketch& sketch) const {
-    const RankedTilings& block = priced(sketch);
-    return (block.cycles + workspace_cycles(block.workspace_bytes, target) - sketch.fusion.saved_cycles +
-            sketch.missed_cycles) *
-           static_cast<double>(ceil_div(items, block_items(sketch.builder.program())));
+    if (!sketch.cycles) {
+      const Prediction prediction = predict(tiled(sketch, {}).program(), target, items);
+      sketch.cycles = prediction.events.cycles() * prediction.penalty;
+    }
+    return *sketch.cycles;
   }
 
   // A block runs each version that any of its items picks, so gathering the constants may cost it less.
@@ -132,16 +151,39 @@ struct Planner::State {
     return ways;
   }
 
-  void add_fused_ways(std::vector<Sketch>& ways) const {
-    for (std::size_t i = 0, count = ways.size(); i < count; ++i) {
-      Sketch joined{ways[i].builder};
-      Sketch sliced{ways[i].builder};
-      joined.fusion = plan_fusion(joined.builder, target, false);
-      sliced.fusion = plan_fusion(sliced.builder, target, true);
-      ways[i].missed_cycles = joined.missed_cycles = sliced.fusion.missed_cycles;
-      if (!joined.fusion.steps.empty()) ways.push_back(std::move(joined));
-      if (sliced.fusion.missed_cycles > 0) ways.push_back(std::move(sliced));
+  // Only the cheapest way is worth the time that it takes to try slices of any products.
+  std::vector<Sketch> fused_ways(Sketch& unfused, bool is_cheapest) const {
+    std::vector<Sketch> ways;
+    const auto add = [&](const ScheduleBuilder& start, const auto& plan) {
+      Sketch way{start};
+      way.fusion = plan(way.builder);
+      const auto is_same = [&](const Sketch& other) {
+        return other.fusion.steps == way.fusion.steps && other.builder.steps() == way.builder.steps();
+      };
+      if (way.fusion.steps.empty() || std::ranges::any_of(ways, is_same)) return;
+      way.priced = rank_tilings(way.builder, target, way.fusion.untiled, &priced(unfused));
+      ways.push_back(std::move(way));
+    };
+    const auto add_slices = [&](const ScheduleBuilder& start, Slices slices) {
+      add(start, [&](ScheduleBuilder& builder) { return plan_fusion(builder, target, slices); });
+    };
+    add_slices(unfused.builder, Slices::none_at_all);
+    add_slices(unfused.builder, Slices::around_entrywise);
+    for (const std::int64_t fibres : {1, 3})
+      add(unfused.builder, [&](ScheduleBuilder& builder) { return plan_chains(builder, target, fibres); });
+    if (!is_cheapest) return ways;
+    add_slices(unfused.builder, Slices::thin);
+    add_slices(unfused.builder, Slices::thick);
+    if (ScheduleBuilder recomputing = unfused.builder; recompute_entrywise(recomputing)) {
+      add_slices(recomputing, Slices::none_at_all);
+      add_slices(recomputing, Slices::thin);
     }
+    return ways;
+  }
+
+  void rank(std::vector<Sketch>& ways) const {
+    for (Sketch& way : ways) cycles_of_call(way);
+    std::ranges::stable_sort(ways, {}, [](const Sketch& way) { return way.cycles.value(); });
   }
 
   static std::vector<Sketch> after(const std::vector<algebra::Step>& rewrites, std::vector<Sketch> found) {
@@ -163,22 +205,21 @@ struct Planner::State {
     store_large_constants_dense(dense);
     if (dense.steps().size() > builder.steps().size())
       std::ranges::move(ways_to_vectorize(dense, LongRuns::whole), std::back_inserter(ways));
-    add_fused_ways(ways);
-    std::vector<std::pair<double, std::size_t>> ranks;
-    for (std::size_t i = 0; i < ways.size(); ++i) ranks.emplace_back(cycles_of_call(ways[i]), i);
-    std::ranges::sort(ranks);
-    for (const auto& rank : ranks) found.push_back(std::move(ways[rank.second]));
+    rank(ways);
+    constexpr double hopeless = 1.6;
+    for (Sketch& way : ways) {
+      if (cycles_of_call(way) < hopeless * cycles_of_call(ways[0]))
+        std::ranges::move(fused_ways(way, &way == ways.data()), std::back_inserter(found));
+    }
+    found.insert(found.begin(), std::make_move_iterator(ways.begin()), std::make_move_iterator(ways.end()));
+    rank(found);
     // Without accumulating, fewer temporaries are alive at once. That seldom pays, so these are priced on
     // demand.
     const auto accumulates = [](const Step& step) {
       return std::holds_alternative<step::Accumulate>(step.kind);
     };
-    if (std::ranges::none_of(found[0].builder.steps(), accumulates))
-      return after(formulation.rewrites, std::move(found));
-    ways = ways_to_vectorize(builder, std::nullopt);
-    for (const auto& rank : ranks) {
-      if (rank.second < ways.size()) found.push_back(std::move(ways[rank.second]));
-    }
+    if (std::ranges::any_of(found[0].builder.steps(), accumulates))
+      std::ranges::move(ways_to_vectorize(builder, std::nullopt), std::back_inserter(found));
     return after(formulation.rewrites, std::move(found));
   }
 
@@ -227,8 +268,9 @@ struct Planner::State {
 
   bool factors(Sketch& sketch) const {
     return std::ranges::any_of(priced(sketch).sets, [](const SimilarNests& similar) {
-      return std::ranges::any_of(similar.members,
-                                 [](const auto& member) { return member.best.factored_sums > 0; });
+      return std::ranges::any_of(similar.members, [](const auto& member) {
+        return member.best.factored_sums > 0 || member.nest.factored_sums > 0;
+      });
     });
   }
 
@@ -297,20 +339,9 @@ std::vector<Knob> Planner::knobs(int sketch) {
 
 Schedule Planner::schedule(const Plan& plan) {
   State::Sketch& sketch = state_->sketch_at(plan.sketch);
-  const auto choice = [&](std::size_t knob) { return knob < plan.choices.size() ? plan.choices[knob] : 0; };
-  ScheduleBuilder builder = sketch.builder;
-  std::size_t knob = shared_knobs;
-  for (const SimilarNests& similar : state_->priced(sketch).sets) {
-    const int chosen = choice(knob++);
-    for (const SimilarNests::Member& member : similar.members) {
-      const Tiling& tiling = chosen == 0 ? member.best : similar.alternatives.at(chosen - 1);
-      builder.add_all(steps_for(tiling, member.nest));
-    }
-  }
-  for (const Step& step : sketch.fusion.steps) builder.add_if_legal(step);
-  if (choice(fuse_knob) == 1) fuse_producers(builder);
-  if (choice(fuse_knob) == 2) fuse_epilogues(builder);
-  state_->prefetch(builder, static_cast<Fetch>(choice(prefetch_knob)), state_->priced(sketch).cycles);
+  ScheduleBuilder builder = state_->tiled(sketch, plan.choices);
+  state_->prefetch(builder, static_cast<Fetch>(plan.choices.empty() ? 0 : plan.choices[prefetch_knob]),
+                   state_->priced(sketch).cycles);
   Schedule schedule = state_->empty;
   schedule.steps = steps_after(sketch.rewrites, builder.steps());
   return schedule;

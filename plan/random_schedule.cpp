@@ -22,6 +22,7 @@ class Proposer : RandomDraws {
     // Steps that fit only early go first.
     for (std::size_t i = 0; i < rounds; ++i) change_structure();
     for (const Nest& nest : builder_.nests()) {
+      if (one_in(2)) propose(step::Recompute{any(builder_.nests()).name, nest.name});
       if (one_in(2)) propose(step::Specialize{nest.name});
       if (one_in(6))
         propose(step::Share{nest.name, nest.loops.empty() ? "k" : nest.loops.back().name, 2 + below(7)});

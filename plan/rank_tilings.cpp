@@ -11,6 +11,7 @@
 #include "plan/factoring.h"
 #include "plan/fibre_vectors.h"
 #include "plan/large_nests.h"
+#include "plan/prediction.h"
 #include "plan/sparse_factors.h"
 #include "plan/streaming.h"
 
@@ -33,22 +34,25 @@ class Pricer {
         zeros_(analyze_zeros(program_)),
         memory_(plan_memory(program_)),
         expansion_(program_, zeros_, memory_, target.vector_bytes, target.vector_registers),
+        runs_(runs_of_statements(program_)),
         scratch_({program_, target.vector_bytes}) {
     Block pointers;
     expansion_.point_to_items(pointers, none);
   }
 
-  RankedTilings run() {
+  RankedTilings run(const RankedTilings* unfused) {
     RankedTilings priced;
-    priced.workspace_bytes = memory_.workspace_bytes;
+    const std::set<std::string> known =
+        unfused != nullptr ? take_over(*unfused, priced) : std::set<std::string>{};
     std::map<std::string, std::vector<const Statement*>> signatures;
     std::vector<std::string> order;
     std::size_t nests = 0;
-    count_runs(program_.body, 1);
     for_each_statement(program_.body, [&](const Statement& statement) {
       if (std::holds_alternative<Transfer>(statement.node)) priced.cycles += core(statement);
       const auto* nest = std::get_if<Nest>(&statement.node);
       if (nest == nullptr) return;
+      ++nests;
+      if (known.contains(nest->name)) return;
       if (nest->call) {
         priced.cycles += core(statement);
         return;
@@ -59,16 +63,15 @@ class Pricer {
         priced.cycles += priced.sets.emplace_back(std::move(*large)).cycles;
         return;
       }
-      const std::string signature = signature_of(program_, tileable(statement));
+      const std::string signature =
+          signature_of(program_, tileable(statement)) + std::to_string(room_in(statement).vector_registers);
       if (!signatures.contains(signature)) order.push_back(signature);
       signatures[signature].push_back(&statement);
-      ++nests;
     });
     // Each tile that is priced costs an expansion, so a long function gets fewer.
     const std::size_t tiles = std::clamp<std::size_t>(800 / std::max<std::size_t>(nests, 1), 2, 12);
     for (const std::string& signature : order)
       priced.cycles += priced.sets.emplace_back(ranked(signatures[signature], tiles)).cycles;
-    priced.cycles -= cycles_saved_by_decoding(ops_, target_);
     return priced;
   }
 
@@ -80,22 +83,31 @@ class Pricer {
     [[nodiscard]] double sum() const { return std::accumulate(total.begin(), total.end(), 0.0); }
   };
 
-  void count_runs(const Statements& statements, double runs) {
-    for (const Statement& statement : statements) {
-      constexpr double share_of_invariant = 0.1;
-      const auto* nest = std::get_if<Nest>(&statement.node);
-      const bool once = nest != nullptr && program_.buffers[nest->result.buffer].is_invariant;
-      runs_[statement.id] = once ? share_of_invariant : runs;
-      if (const auto* band = std::get_if<Band>(&statement.node)) count_runs(band->body, runs);
-      if (const auto* repeat = std::get_if<Repeat>(&statement.node))
-        count_runs(
-            repeat->body,
-            runs * std::max(static_cast<double>(repeat->end) - static_cast<double>(repeat->begin), 0.0));
-      if (const auto* branch = std::get_if<Branch>(&statement.node)) {
-        count_runs(branch->then_body, runs * branch->likelihood);
-        count_runs(branch->else_body, runs * (1 - branch->likelihood));
-      }
+  // Of the nests that fusion leaves alone. Gives their names.
+  std::set<std::string> take_over(const RankedTilings& unfused, RankedTilings& priced) const {
+    std::set<std::string> names;
+    for (SimilarNests similar : unfused.sets) {
+      const auto count = static_cast<double>(similar.members.size());
+      std::erase_if(similar.members, [&](const auto& member) { return untiled_.contains(member.nest.name); });
+      if (similar.members.empty()) continue;
+      for (const SimilarNests::Member& member : similar.members) names.insert(member.nest.name);
+      priced.cycles += similar.cycles *= static_cast<double>(similar.members.size()) / count;
+      priced.sets.push_back(std::move(similar));
     }
+    return names;
+  }
+
+  // With the registers that are left for each index of the loops that fusion has sized.
+  [[nodiscard]] Target room_in(const Statement& statement) const {
+    const Nest& nest = std::get<Nest>(statement.node);
+    const Nest free = tileable(statement);
+    Target room = target_;
+    for (const Loop& loop : nest.loops) {
+      if (!contains(nest.tile_order, loop.axis) || contains(free.tile_order, loop.axis)) continue;
+      const auto size = static_cast<int>(loop.step / (loop.axis == nest.vector_axis ? nest.lanes : 1));
+      if (size > 1) room.vector_registers = std::max(4, room.vector_registers / size + 1);
+    }
+    return room;
   }
 
   Block expanded(const Statement& statement) {
@@ -108,8 +120,7 @@ class Pricer {
   double core(const Statement& statement) {
     const Block block = expanded(statement);
     const auto* nest = std::get_if<Nest>(&statement.node);
-    const bool is_factored = nest != nullptr && nest->factored_sums > 0;
-    return runs_.at(statement.id) * (is_factored ? factored_cycles : core_cycles)(block, target_) *
+    return runs_.at(statement.id) * core_events(block, target_).cycles() *
            penalty_for_length(block, target_, nest != nullptr && has_large_sparse_factor(program_, *nest));
   }
 
@@ -136,9 +147,10 @@ class Pricer {
     for (std::size_t m = 0; m < members.size(); ++m) {
       const Statement& statement = tiled(*members[m], tiling);
       priced.core.push_back(like != nullptr ? like->core[m] : core(statement));
-      priced.total.push_back(priced.core[m] +
-                             runs_.at(statement.id) * cache_cycles(program_, std::get<Nest>(statement.node),
-                                                                   zeros_.nests.at(statement.id), target_));
+      Events misses;
+      misses[Event::moved_line] =
+          fetched_lines(program_, std::get<Nest>(statement.node), zeros_.nests.at(statement.id), target_);
+      priced.total.push_back(priced.core[m] + runs_.at(statement.id) * misses.cycles());
     }
     return priced;
   }
@@ -152,7 +164,7 @@ class Pricer {
       return count;
     };
     const auto tiles_of = [&](const Statement* member) {
-      return factored_tiles(program_, tileable(*member), target_);
+      return factored_tiles(program_, tileable(*member), room_in(*member));
     };
     const std::vector<Tiling> tilings = tiles_of(members[0]);
     if (tilings.empty() ||
@@ -169,7 +181,7 @@ class Pricer {
     const Nest nest = tileable(*members[0]);
     std::vector<Priced> firsts;  // each tile in its best order
     std::vector<Priced> others;
-    std::vector<Tiling> candidates = register_tiles(program_, nest, target_, tiles);
+    std::vector<Tiling> candidates = register_tiles(program_, nest, room_in(*members[0]), tiles);
     for (const Statement* member : members) {
       for (const Tiling& tile : row_tiles(program_, tileable(*member), target_)) {
         if (!contains(candidates, tile)) candidates.push_back(tile);
@@ -207,11 +219,10 @@ class Pricer {
           others.push_back(rolled);
       }
     }
-    for (const Tiling& tiling : hoisting_tiles(program_, nest, target_, tiles / 2)) {
+    for (const Tiling& tiling : hoisting_tiles(program_, nest, room_in(*members[0]), tiles / 2)) {
       others.push_back(price(members, tiling, nullptr));
     }
-    if (std::ranges::none_of(members, is_fused))
-      std::ranges::move(factored_tilings(members, firsts[0].tiling), std::back_inserter(others));
+    std::ranges::move(factored_tilings(members, firsts[0].tiling), std::back_inserter(others));
     std::ranges::move(others, std::back_inserter(firsts));
     std::ranges::stable_sort(firsts, {}, &Priced::sum);
 
@@ -221,7 +232,6 @@ class Pricer {
           *std::ranges::min_element(firsts, {}, [&](const Priced& priced) { return priced.total[m]; });
       similar.members.push_back({tileable(*members[m]), best.tiling});
       similar.cycles += best.total[m];
-      if (runs_.at(members[m]->id) >= 1) ops_ += op_count(expanded(tiled(*members[m], best.tiling)));
     }
     for (const Priced& priced : firsts) {
       const auto has_it = [&](const SimilarNests::Member& member) { return member.best == priced.tiling; };
@@ -239,14 +249,14 @@ class Pricer {
   Memory memory_;
   Expansion expansion_;                 // one for all nests, since making it takes a pass over the function
   std::map<StatementId, double> runs_;  // how often each runs for one block
-  std::int64_t ops_ = 0;                // of the nests with their best tilings
   ScheduledLoops scratch_;              // holds one nest at a time
 };
 
 }  // namespace
 
-RankedTilings rank_tilings(const ScheduleBuilder& builder, const Target& target, const Untiled& untiled) {
-  return Pricer(builder, target, untiled).run();
+RankedTilings rank_tilings(const ScheduleBuilder& builder, const Target& target, const Untiled& untiled,
+                           const RankedTilings* unfused) {
+  return Pricer(builder, target, untiled).run(unfused);
 }
 
 }  // namespace tensir::plan

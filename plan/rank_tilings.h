@@ -10,12 +10,13 @@ namespace tensir::plan {
 struct RankedTilings {
   std::vector<SimilarNests> sets;
   double cycles = 0;  // for one block of items
-  std::int64_t workspace_bytes = 0;
 };
 
 // For some nests, the loops that fusion needs as they are.
 using Untiled = std::map<std::string, std::vector<std::string>>;
 
-RankedTilings rank_tilings(const ScheduleBuilder& builder, const Target& target, const Untiled& untiled = {});
+// The other nests keep the tilings of `unfused`, if that is given.
+RankedTilings rank_tilings(const ScheduleBuilder& builder, const Target& target, const Untiled& untiled = {},
+                           const RankedTilings* unfused = nullptr);
 
 }  // namespace tensir::plan

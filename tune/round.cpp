@@ -97,7 +97,9 @@ class RoundBuilder {
   void build_new(bool has_built) {
     // Kernels that take far longer to compile than their peers are not worth the budget, or the user's
     // builds.
-    const double time_limit = limits_.typical_seconds > 0 ? std::max(10.0, 4 * limits_.typical_seconds) : 30;
+    const double typical = limits_.typical_seconds > 0 ? limits_.typical_seconds : 5;
+    const double time_limit =
+        std::clamp(builder_.settings.budget / 6, std::max(3.0, 2 * typical), std::max(10.0, 4 * typical));
     for (std::size_t count = 0; count < builds_per_thread; ++count) {
       if ((count > 0 || has_built) && watch_.seconds() > round_length * limits_.typical_seconds) return;
       std::optional<BuiltCandidate> built = generate_next();

@@ -208,10 +208,6 @@ Memory plan_memory(const Program& program, const TouchedExtents& touched) {
       add_to_pool(buffer, memory.buffers[id], memory.pools);
   }
   share_workspace(program, lifetimes, true, memory);
-  memory.spills = memory.workspace_bytes;
-  for_each_nest(program.body, [&](const Nest& nest) {
-    if (nest.factored_sums > 0) memory.workspace_bytes = memory.spills + spill_bytes;
-  });
   memory.own_bytes = memory.workspace_bytes;
   share_workspace(program, lifetimes, false, memory);
   memory.spare = memory.workspace_bytes;

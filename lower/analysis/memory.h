@@ -8,7 +8,6 @@
 namespace tensir::lower {
 
 constexpr std::int64_t cache_line = 64;
-constexpr std::int64_t spill_bytes = 16 << 10;
 
 // Index x of a mode adds (x / divisor % count) * stride scalars, for each of the mode's levels. A count below
 // the extent makes a temporary as small as the tile that is alive.
@@ -34,7 +33,6 @@ struct Memory {
   std::int64_t spare = 0;  // where the lanes of a block that have no item write to
   Pools pools;
   std::int64_t own_bytes = 0;  // at the start of the workspace
-  std::int64_t spills = 0;     // where those have spill_bytes for factored nests
 };
 
 // A temporary whose layout is free has no room beyond its touched extents.

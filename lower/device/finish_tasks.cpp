@@ -1,5 +1,6 @@
 #include "lower/device/expand_phases.h"
 #include "lower/passes/passes.h"
+#include "lower/vector/renumber.h"
 #include "lower/vector/vector_walk.h"
 
 namespace tensir::lower {

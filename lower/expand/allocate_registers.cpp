@@ -4,6 +4,8 @@
 #include <deque>
 #include <unordered_map>
 
+#include "lower/vector/renumber.h"
+
 namespace tensir::lower {
 namespace {
 
@@ -108,7 +110,7 @@ class RegisterAllocator {
     const auto needs_slot = [](const Value* value) {
       return value->source == nullptr && value->slot == none;
     };
-    const bool has_slots = !free_slots_.empty() || (slots_ + 1) * x_.vector_bytes <= spill_bytes;
+    const bool has_slots = x_.parallel_loops == 0;  // threads would share them
     const auto gain = [&](const Value* value) {
       const std::size_t wait = value->uses.front() - position_;
       return needs_slot(value) ? (has_slots ? wait / 2 : 0) : wait;
@@ -117,6 +119,7 @@ class RegisterAllocator {
     if (gain(&victim) == 0) return;
     if (needs_slot(&victim)) {
       victim.slot = free_slots_.empty() ? slots_++ : free_slots_.extract(free_slots_.begin()).value();
+      x_.spilled_bytes = std::max(x_.spilled_bytes, round_up(slots_ * x_.vector_bytes, cache_line));
       const Address address = slot_address(writing_, victim.slot);
       code_.push_back({Store{victim.held_in, victim.type, address, whole(victim)}});
     }
@@ -133,7 +136,7 @@ class RegisterAllocator {
   // Were loads and stores to use one pointer, the compiler would keep the values after all.
   Address slot_address(Var& pointer, std::int64_t slot) {
     if (pointer == none)
-      code_.push_back({Pointer{pointer = x_.fresh(), {given::own, {x_.memory.spills}}, true}});
+      code_.push_back({Pointer{pointer = x_.fresh(), {given::workspace, {x_.memory.workspace_bytes}}, true}});
     return {pointer, {slot * x_.vector_bytes}};
   }
 
@@ -153,7 +156,10 @@ class RegisterAllocator {
 
 }  // namespace
 
-Block allocate_registers(Expansion& expansion, const Block& block) {
+Block allocate_registers(Expansion& expansion, Block block) {
+  if (op_count(block) != std::ssize(block)) return block;
+  renumber(block, expansion.next_variable);
+  expansion.next_variable += static_cast<Var>(block.size());
   return RegisterAllocator(expansion, block).run();
 }
 

@@ -7,7 +7,7 @@
 namespace tensir::lower {
 
 // Gives code in which the live floats fit the registers. Whatever is needed latest makes room: a constant or
-// a stable load is loaded again, and other values go to Memory::spills.
-Block allocate_registers(Expansion& expansion, const Block& block);
+// a stable load is loaded again, and other values go to the workspace. Code with loops stays as it is.
+Block allocate_registers(Expansion& expansion, Block block);
 
 }  // namespace tensir::lower

@@ -1,5 +1,6 @@
 #include "lower/expand/expand.h"
 
+#include "lower/expand/allocate_registers.h"
 #include "lower/expand/expand_call.h"
 #include "lower/expand/join_tiles.h"
 #include "lower/expand/register_tile.h"
@@ -73,11 +74,16 @@ class Expander {
     }
     Block tile = std::visit([&](const auto& body) { return expand_tile(x_, plan, body); }, nest.body);
     for (const AxisId axis : nest.tile_order) x_.enter(axis, x_.ranges[axis]);
-    return tile;
+    return nest.factored_sums > 0 && !joining_ ? allocate_registers(x_, std::move(tile)) : tile;
   }
 
   Block expand(const Band& band, StatementId /*id*/, std::size_t depth = 0) {
-    if (band.loops.empty()) return single({For{x_.fresh(), 0, 1, expand(band.body), 1, true}});
+    if (band.loops.empty()) {
+      ++x_.parallel_loops;
+      For one_task{x_.fresh(), 0, 1, expand(band.body), 1, true};
+      --x_.parallel_loops;
+      return single({std::move(one_task)});
+    }
     if (const std::string name = joining_ || depth > 0 ? "" : joined_name(x_, band); !name.empty()) {
       joining_ = true;
       Block loops = expand(band, none);
@@ -102,12 +108,14 @@ class Expander {
   }
 
   Block join(const Statements& nests) {
-    TileJoiner joiner(x_);
+    TileJoiner joiner(x_, nests);
+    bool is_factored = false;
     for (const Statement& statement : nests) {
       const Nest& nest = std::get<Nest>(statement.node);
       joiner.add(nest, expand(nest, statement.id));
+      is_factored = is_factored || nest.factored_sums > 0;
     }
-    return std::move(joiner.block);
+    return is_factored ? allocate_registers(x_, joiner.finish()) : joiner.finish();
   }
 
   Block expand(const Repeat& repeat, StatementId /*id*/) {
@@ -191,12 +199,6 @@ Kernel expand(const Program& program, const Zeros& zeros, const Memory& memory, 
     follows_data =
         follows_data || buffer.item != none || buffer.scalar == ir::ScalarType::truth || !is_static(access);
   });
-  for (const int position : in_place) {
-    const auto* group = std::get_if<ir::GroupType>(&program.parameters[position].type);
-    kernel.in_place.push_back({position, kernel.workspace_bytes});
-    kernel.workspace_bytes +=
-        round_up(ir::span(group->item) * group->parameter * ir::size_of(group->item.scalar), cache_line);
-  }
 
   Expansion expansion(program, zeros, memory, vector_bytes, vector_registers);
   For passes{expansion.fresh(), 0, kernel.block_items / block_items(program)};
@@ -208,6 +210,13 @@ Kernel expand(const Program& program, const Zeros& zeros, const Memory& memory, 
     kernel.body.push_back({std::move(passes)});
   } else {
     kernel.body = std::move(passes.body);
+  }
+  kernel.workspace_bytes += expansion.spilled_bytes;
+  for (const int position : in_place) {
+    const auto* group = std::get_if<ir::GroupType>(&program.parameters[position].type);
+    kernel.in_place.push_back({position, kernel.workspace_bytes});
+    kernel.workspace_bytes +=
+        round_up(ir::span(group->item) * group->parameter * ir::size_of(group->item.scalar), cache_line);
   }
   return kernel;
 }

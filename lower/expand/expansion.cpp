@@ -57,9 +57,11 @@ Expansion::Expansion(const Program& expanded, const Zeros& known_zeros, const Me
       memory(planned),
       vector_bytes(width),
       vector_registers(registers),
+      accesses(expanded.buffers.size()),
       point(expanded.extents.size()),
       next_variable(given::argument(static_cast<int>(expanded.parameters.size()))) {
   for (const std::int64_t extent : program.extents) ranges.push_back({0, extent});
+  for_each_access_in(program.body, [&](const Access& access) { ++accesses[access.buffer]; });
   for_each_nest(program.body, [&](const Nest& nest) { writers_[nest.result.buffer].push_back(&nest); });
 }
 

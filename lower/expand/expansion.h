@@ -81,11 +81,14 @@ class Expansion {
   const Memory& memory;
   int vector_bytes;
   int vector_registers;
+  std::vector<int> accesses;  // to each buffer, in all of the program
   std::vector<Range> ranges;
   std::vector<std::int64_t> point;
   std::vector<Counted> counted;
   std::set<BufferId> written_in_hoisting_loop;  // by any of the nests that share it
   MaskedBranch branch;
+  int parallel_loops = 0;          // around the current tile
+  std::int64_t spilled_bytes = 0;  // that follow Memory::workspace_bytes
   // Sibling blocks start from the same number, so alike iterations come out with the same variables.
   Var next_variable;
 

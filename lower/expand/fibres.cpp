@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "lower/expand/allocate_registers.h"
-
 namespace tensir::lower {
 namespace {
 
@@ -27,7 +25,7 @@ class FibreWriter {
     }
     std::vector<bool> at_hand(graph_.nodes);
     while (!waiting.empty()) write_together(next_group(waiting, at_hand, at_once));
-    return allocate_registers(x_, block_);
+    return std::move(block_);
   }
 
  private:

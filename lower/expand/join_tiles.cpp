@@ -31,6 +31,53 @@ std::string joined_name(const Expansion& expansion, const Band& band) {
   return names;
 }
 
+TileJoiner::TileJoiner(Expansion& expansion, const Statements& nests) : x_(expansion) {
+  const Program& program = x_.program;
+  std::map<BufferId, int> accesses;
+  for_each_access_in(nests, [&](const Access& access) { ++accesses[access.buffer]; });
+  for_each_nest(nests, [&](const Nest& nest) {
+    const BufferId id = nest.result.buffer;
+    const Buffer& buffer = program.buffers[id];
+    // A scalar may be an index or a condition too.
+    if (buffer.home == Home::temporary && !buffer.extents.empty() && accesses[id] == x_.accesses[id])
+      passed_.insert(id);
+  });
+  // A sum that goes on in a later tile loads what this one stores.
+  for_each_nest(nests, [&](const Nest& nest) {
+    for_each_input(nest, [&](const Access& input) {
+      for (const AxisId axis : axes_of(input)) {
+        const Expansion::Range range = x_.ranges[axis];
+        if (is_reduction(program, nest, axis) && range.end - range.begin < program.extents[axis])
+          passed_.clear();
+      }
+    });
+  });
+}
+
+bool TileJoiner::lies_in(BufferId temporary, const Address& address) const {
+  const Address start = x_.start_of(temporary);
+  const std::int64_t offset = address.bytes.offset - start.bytes.offset;
+  return address.pointer == start.pointer && offset >= 0 &&
+         offset < x_.memory.buffers[temporary].scalars * ir::size_of(x_.program.buffers[temporary].scalar);
+}
+
+Block TileJoiner::finish() {
+  std::set<std::size_t> dead;
+  for (const BufferId id : passed_) {
+    bool is_loaded = false;
+    for_each_op(block_, [&](const Op& op) {
+      const auto* load = std::get_if<Load>(&op.node);
+      is_loaded = is_loaded || (load != nullptr && lies_in(id, load->address));
+    });
+    if (!is_loaded) dead.insert(stores_[id].begin(), stores_[id].end());
+  }
+  Block live;
+  for (std::size_t position = 0; position < block_.size(); ++position) {
+    if (!dead.contains(position)) live.push_back(std::move(block_[position]));
+  }
+  return live;
+}
+
 void TileJoiner::forget(BufferId written, Var pointer) {
   const Buffer& buffer = x_.program.buffers[written];
   const Placement& placement = x_.memory.buffers[written];
@@ -48,7 +95,7 @@ void TileJoiner::order_after_scattered_stores(const Nest& nest) {
   for_each_access(nest,
                   [&](const Access& access) { depends = depends || scattered_.contains(access.buffer); });
   if (!depends) return;
-  block.push_back({Section{nest.name, {}}});
+  block_.push_back({Section{nest.name, {}}});
   scattered_.clear();
 }
 
@@ -69,6 +116,7 @@ void TileJoiner::add(const Nest& nest, Block sections) {
   bool has_stored = false;
   for (Op& op : tile) {
     if (const auto* store = std::get_if<Store>(&op.node)) {
+      stores_[nest.result.buffer].push_back(block_.size() + (&op - tile.data()));
       if (!std::exchange(has_stored, true)) forget(nest.result.buffer, store->address.pointer);
       if (store->lanes.kind == Lanes::Kind::adjacent) found[place_of(*store)] = store->value;
       if (store->lanes.kind == Lanes::Kind::scattered) scattered_.insert(nest.result.buffer);
@@ -82,7 +130,7 @@ void TileJoiner::add(const Nest& nest, Block sections) {
     }
   }
   values_.merge(found);
-  append(block, std::move(tile));
+  append(block_, std::move(tile));
 }
 
 }  // namespace tensir::lower

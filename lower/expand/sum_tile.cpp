@@ -92,9 +92,8 @@ class SumTile {
   }
 
   Block factored(const TileMatrix& matrix) {
-    // Those that find no room among the spills go to a stack that must stay small.
-    const auto most_shared =
-        static_cast<int>((spill_bytes + (24 << 10)) / (x_.vector_bytes * std::ssize(matrix.fibres)));
+    // They may all be spilled, and should then stay in L1.
+    const int most_shared = (32 << 10) / (x_.vector_bytes * static_cast<int>(matrix.fibres.size()));
     const Fibres fibres{type_, matrix.fibres.size(),
                         [&](Block& block, std::size_t fibre, int input) {
                           move_to(x_, nest_, matrix.fibres[fibre][0]);

@@ -130,7 +130,9 @@ std::vector<Block> expand_tiles(Expansion& expansion, const Loop& loop, const Ch
 
 Block expand_loop(Expansion& expansion, const Loop& loop, const Changes& changes,
                   const std::function<Block()>& body) {
+  expansion.parallel_loops += loop.parallel ? 1 : 0;
   std::vector<Block> tiles = expand_tiles(expansion, loop, changes, 2, body);
+  expansion.parallel_loops -= loop.parallel ? 1 : 0;
   constexpr std::size_t most_runs = 3;
   if (loop.parallel && loop.unroll != 0 && tiles.size() > 1 && tiles.size() <= most_runs)
     return {{one_parallel_loop(std::move(tiles), empty_loop(expansion, loop), loop.name)}};

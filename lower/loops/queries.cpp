@@ -85,6 +85,12 @@ bool uses(const Program& program, const Term& term, AxisId axis) {
   return std::ranges::any_of(term.inputs, [&](const Access& input) { return uses(program, input, axis); });
 }
 
+bool reads(const Nest& nest, BufferId id) {
+  bool found = false;
+  for_each_input(nest, [&](const Access& input) { found = found || input.buffer == id; });
+  return found;
+}
+
 std::int64_t stride_along(const Program& program, const Access& access, AxisId axis) {
   return stride_along(program, program.buffers[access.buffer], access, axis);
 }

@@ -91,6 +91,8 @@ SumBody copy_of(Access source, ir::ScalarType type);
 
 bool uses(const Program& program, const Access& access, AxisId axis);
 bool uses(const Program& program, const Term& term, AxisId axis);
+// As an input, and not only as the result's old value.
+bool reads(const Nest& nest, BufferId id);
 // In scalars, for a dense buffer. One without strides counts as column-major.
 std::int64_t stride_along(const Program& program, const Access& access, AxisId axis);
 // The same, were this the access's buffer.

@@ -2,8 +2,8 @@
 
 #include "lower/analysis/memory.h"
 #include "lower/loops/queries.h"
+#include "lower/passes/other_items.h"
 #include "lower/passes/passes.h"
-#include "lower/passes/prefetch_other_items.h"
 #include "lower/vector/vector_walk.h"
 
 namespace tensir::lower {
@@ -168,40 +168,10 @@ void guard(Block& block, Var condition) {
   block = std::move(rewritten);
 }
 
-// Other items lie anywhere, so each lane's are looked up on their own, between the statements of a block.
-void add_other_items(Kernel& kernel, const Program& program, const Prefetching& prefetching, Var is_long,
-                     Var& unused) {
-  Block* body = &kernel.body;
-  Index item{prefetching.blocks_ahead * kernel.block_items, {{given::item, 1}}};
-  if (kernel.block_items > block_items(program)) {
-    For& passes = std::get<For>(body->back().node);
-    item.terms.emplace_back(passes.counter, block_items(program));
-    auto* in_range = passes.body.empty() ? nullptr : std::get_if<If>(&passes.body.back().node);
-    body = in_range != nullptr ? &in_range->then_body : &passes.body;
-  }
-  std::vector<Block> lookups;
-  for (std::int64_t lane = 0; lane < block_items(program); ++lane, ++item.offset) {
-    std::ranges::move(
-        prefetch_other_items(program, program.buffers[prefetching.group].argument, item, unused),
-        std::back_inserter(lookups));
-  }
-  const double total = work_of(*body);
-  Block rewritten;
-  double done = 0;
-  std::size_t next = 0;
-  for (Op& op : *body) {
-    done += work_of(op);
-    Block due;
-    for (; next < lookups.size() &&
-           static_cast<double>(next) * total < done * static_cast<double>(lookups.size());
-         ++next)
-      append(due, std::move(lookups[next]));
-    if (!due.empty())
-      rewritten.push_back(is_long == none ? Op{Section{"prefetch", std::move(due)}}
-                                          : Op{If{is_long, std::move(due), {}}});
-    rewritten.push_back(std::move(op));
-  }
-  *body = std::move(rewritten);
+bool uses_own_items(const Program& program, BufferId group) {
+  bool found = false;
+  for_each_access_in(program.body, [&](const Access& access) { found = found || access.buffer == group; });
+  return found;
 }
 
 }  // namespace
@@ -210,8 +180,6 @@ void insert_prefetches(Kernel& kernel, const Program& program, const Zeros& zero
   Var unused = first_free_variable(kernel);
 
   const Var is_long = program.prefetch_from > 1 && !program.prefetches.empty() ? unused++ : none;
-  for (const Prefetching& prefetching : program.prefetches)
-    add_other_items(kernel, program, prefetching, is_long, unused);
   Block pointers;
   Block pages;
   std::set<BufferId> touched;
@@ -219,6 +187,13 @@ void insert_prefetches(Kernel& kernel, const Program& program, const Zeros& zero
   for (const Prefetching& prefetching : program.prefetches) {
     const Buffer& buffer = program.buffers[prefetching.group];
     const ir::GroupType& group = *group_of(program, buffer);
+    for (std::int64_t item = 0; item < kernel.block_items; ++item) {
+      const Index ahead{prefetching.blocks_ahead * kernel.block_items + item, {{given::item, 1}}};
+      for (const OtherItem& other : point_to_other_items(program, buffer.argument, ahead, pointers, unused))
+        streams[prefetching.stream].push_back(
+            {{other.start, {}}, other.bytes, prefetching.into_l1 && kernel.block_items == 1});
+    }
+    if (!uses_own_items(program, prefetching.group)) continue;
     const bool scattered = group.layout == ir::GroupLayout::pointers;
     for (std::int64_t item = 0; item < (scattered ? kernel.block_items : 1); ++item) {
       const Stretches stretches =

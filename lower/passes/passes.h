@@ -8,8 +8,6 @@ namespace tensir::lower {
 
 // Spreads the prefetches for later blocks evenly over the work on this one.
 void insert_prefetches(Kernel& kernel, const Program& program, const Zeros& zeros);
-// Gives every definition a variable of its own.
-void renumber(Block& block, Var first_free);
 // Turns `sum = 0; sum += a * b` into `sum = a * b`, and so keeps copies exact.
 void start_with_products(Block& block);
 // Moves loads that do not change out of the loops that are marked so.

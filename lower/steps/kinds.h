@@ -23,6 +23,8 @@ void check(const ScheduledLoops& loops, const step::Pack& step);
 void apply(ScheduledLoops& loops, const step::Pack& step);
 void check(const ScheduledLoops& loops, const step::Prefetch& step);
 void apply(ScheduledLoops& loops, const step::Prefetch& step);
+void check(const ScheduledLoops& loops, const step::Recompute& step);
+void apply(ScheduledLoops& loops, const step::Recompute& step);
 void check(const ScheduledLoops& loops, const step::Reorder& step);
 void apply(ScheduledLoops& loops, const step::Reorder& step);
 void check(const ScheduledLoops& loops, const step::Share& step);

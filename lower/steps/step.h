@@ -81,6 +81,10 @@ struct Prefetch {
   std::optional<std::int64_t> from_items{};
   bool operator==(const Prefetch&) const = default;
 };
+struct Recompute {
+  std::string producer, consumer;
+  bool operator==(const Recompute&) const = default;
+};
 struct Registers {
   std::string nest;
   std::vector<std::pair<std::string, std::int64_t>> sizes;  // for one or more loops
@@ -186,9 +190,9 @@ struct StepOf {
 using Step =
     StepOf<algebra::Inline, algebra::Order, algebra::Stack, step::Accumulate, step::CallLibrary,
            step::Cluster, step::Collapse, step::Copy, step::Factor, step::Fuse, step::Hoist,
-           step::Interchange, step::Lookahead, step::Pack, step::Parallel, step::Prefetch, step::Registers,
-           step::Reorder, step::Roll, step::Share, step::Specialize, step::Split, step::Store,
-           step::Structural, step::Tile, step::Unroll, step::VectorizeItems, step::Vectorize>;
+           step::Interchange, step::Lookahead, step::Pack, step::Parallel, step::Prefetch, step::Recompute,
+           step::Registers, step::Reorder, step::Roll, step::Share, step::Specialize, step::Split,
+           step::Store, step::Structural, step::Tile, step::Unroll, step::VectorizeItems, step::Vectorize>;
 
 // Those that it shares with the host mean the same.
 using DeviceStep = StepOf<algebra::Inline, algebra::Order, algebra::Stack, step::Accumulate, step::Cluster,

@@ -1,4 +1,4 @@
-#include "lower/passes/prefetch_other_items.h"
+#include "lower/passes/other_items.h"
 
 #include "lower/analysis/memory.h"
 #include "lower/analysis/window.h"
@@ -170,35 +170,31 @@ void find_reaches(const Program& program, const Statements& statements, int argu
 
 }  // namespace
 
-std::vector<Block> prefetch_other_items(const Program& program, int argument, const Index& item,
-                                        Var& unused) {
-  constexpr std::int64_t most_lines = 256;
+std::vector<OtherItem> point_to_other_items(const Program& program, int argument, const Index& item,
+                                            Block& block, Var& unused) {
+  constexpr std::int64_t most_lines = 1024;
   const auto& group = std::get<ir::GroupType>(program.parameters[argument].type);
   // A prefetch never faults, but reading a pointer for an item that does not exist might.
   if (group.layout == ir::GroupLayout::pointers) return {};
   std::vector<Reach> reaches;
   find_reaches(program, program.body, argument, {}, reaches);
   const std::int64_t spacing = spacing_of(group);
-  const std::int64_t step = std::max(spacing, cache_line);
-  std::vector<Block> blocks;
+  std::vector<OtherItem> others;
   for (const Reach& reach : reaches) {
     Forecast forecast(program, item, reach.counters, unused);
     const Var number = forecast.index(program.buffers[reach.buffer].item);
     Address first{none, {reach.first * spacing, {}}};
     for (const auto& index : reach.indices)
       first.bytes.terms.emplace_back(forecast.index(index.first), index.second * spacing);
-    const std::int64_t lines = ceil_div((reach.last - reach.first) * spacing, step) + 1;
+    const std::int64_t lines = ceil_div((reach.last - reach.first) * spacing, cache_line) + 1;
     const bool is_known = number != none && std::ranges::count(first.bytes.terms, none,
                                                                &std::pair<Var, std::int64_t>::first) == 0;
     if (!is_known || lines > most_lines) continue;
     first.pointer = forecast.add(ItemPointer{none, argument, {0, {{number, 1}}}});
-    const Var start = forecast.add(Pointer{none, std::move(first)});
-    For loop{unused++, 0, lines, {}, 4};
-    loop.body.push_back({Prefetch{{start, {0, {{loop.counter, step}}}}}});
-    forecast.block.push_back({std::move(loop)});
-    blocks.push_back(std::move(forecast.block));
+    others.push_back({forecast.add(Pointer{none, std::move(first)}), lines * cache_line});
+    append(block, std::move(forecast.block));
   }
-  return blocks;
+  return others;
 }
 
 }  // namespace tensir::lower

@@ -1,6 +1,7 @@
+#include "lower/vector/renumber.h"
+
 #include <numeric>
 
-#include "lower/passes/passes.h"
 #include "lower/vector/vector_walk.h"
 
 namespace tensir::lower {
