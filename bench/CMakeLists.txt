@@ -5,6 +5,7 @@ add_executable(tensir-bench
   gemm_chain.cpp
   main.cpp
   measure.cpp
+  model_check.cpp
   page.cpp
   prepare.cpp
   run.cpp

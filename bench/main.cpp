@@ -4,6 +4,7 @@
 
 #include "backends/backend.h"
 #include "bench/ahead_of_time.h"
+#include "bench/model_check.h"
 #include "bench/run.h"
 #include "ir/termination.h"
 #include "runtime/threads.h"
@@ -79,6 +80,9 @@ void add_flags(CLI::App& app, Options& options) {
       ->check(CLI::Range(0, 100))
       ->needs(ahead)
       ->capture_default_str();
+  app.add_flag("--model",
+               "Time nothing, but compare the cost model with the tuning logs beside the schedules")
+      ->needs("--schedules");
   app.allow_extras();
   app.footer("Google Benchmark's flags work too, such as --benchmark_filter=REGEX and --benchmark_out=FILE.");
 }
@@ -95,8 +99,14 @@ int main(int argc, char** argv) try {
     const std::vector<std::string> own = own_workloads();
     options.files.insert(options.files.begin(), own.begin(), own.end());
   }
+  const bool checks_model = app.count("--model") > 0;
+  if ((checks_model || !options.ahead_of_time.empty()) && !app.remaining().empty())
+    return app.exit(CLI::ExtrasError(app.remaining()));
+  if (checks_model) {
+    std::fputs(tensir::bench::check_model(options).c_str(), stdout);
+    return 0;
+  }
   if (!options.ahead_of_time.empty()) {
-    if (!app.remaining().empty()) return app.exit(CLI::ExtrasError(app.remaining()));
     if (app.count("--items") == 0) options.items = 100000;
     options.backends = {"kokkos"};
     tensir::bench::write_benchmark_programs(options);

@@ -12,9 +12,20 @@ bool can_be_link(const Program& program, const Nest& nest, const Target& target)
          program.extents[matrix_rows(program, nest)] <= most_rows;
 }
 
-bool reads_result_of(const Program& program, const Nest& consumer, const Nest& producer) {
-  return reads(consumer, producer.result.buffer) &&
-         program.buffers[producer.result.buffer].home == Home::temporary;
+// Whether the consumer's matrix acts on the fibres that the producer's gives.
+bool continues(const Program& program, const Nest& consumer, const Nest& producer) {
+  const Access& passed = producer.result;
+  const auto rows =
+      std::ranges::find(passed.coordinates, along(matrix_rows(program, producer)).axes, &Coordinate::axes);
+  if (rows == passed.coordinates.end() || program.buffers[passed.buffer].home != Home::temporary)
+    return false;
+  bool found = false;
+  for_each_input(consumer, [&](const Access& input) {
+    if (input.buffer != passed.buffer) return;
+    for (const auto& term : input.coordinates[rows - passed.coordinates.begin()].axes)
+      found = found || is_reduction(program, consumer, term.first);
+  });
+  return found;
 }
 
 // The rows in registers, within the loops over fibres.
@@ -45,7 +56,7 @@ std::size_t link(ScheduleBuilder& builder, const std::vector<Nest>& nests, std::
   std::size_t first = last;
   for (; first > 0; --first) {
     const Nest& producer = nests[first - 1];
-    if (!can_be_link(program, producer, target) || !reads_result_of(program, nests[first], producer) ||
+    if (!can_be_link(program, producer, target) || !continues(program, nests[first], producer) ||
         producer.lanes != consumer.lanes ||
         !trial.add_if_legal(step::Fuse{producer.name, consumer.name, shared->name}))
       break;
@@ -69,7 +80,7 @@ Fusion plan_chains(ScheduleBuilder& builder, const Target& target, std::int64_t 
   Fusion fusion;
   for (std::size_t last = nests.size(); last-- > 1;) {
     if (can_be_link(builder.program(), nests[last], target) &&
-        reads_result_of(builder.program(), nests[last], nests[last - 1]))
+        continues(builder.program(), nests[last], nests[last - 1]))
       last = link(builder, nests, last, target, most_fibres, fusion);
   }
   return fusion;

@@ -44,11 +44,11 @@ void count(const Block& block, double runs, const Target& target, Events& events
     const auto* loop = std::get_if<For>(&op.node);
     const auto* load = std::get_if<Load>(&op.node);
     const auto* store = std::get_if<Store>(&op.node);
-    if (loop != nullptr) events[Event::loop] += runs;
     if (load != nullptr) events[Event::load] += runs * memory_operations(load->lanes, load->type, target);
     if (store != nullptr) events[Event::store] += runs * memory_operations(store->lanes, store->type, target);
-    if (std::holds_alternative<Constant>(op.node)) events[Event::load] += runs;
-    if (std::holds_alternative<Shuffle>(op.node)) events[Event::shuffle] += runs;
+    if (const auto* constant = std::get_if<Constant>(&op.node))
+      events[ir::is_float(constant->type.scalar) || constant->position.terms.empty() ? Event::load
+                                                                                     : Event::lookup] += runs;
     const double each =
         loop != nullptr ? static_cast<double>(trips(*loop)) : (std::holds_alternative<If>(op.node) ? 0.5 : 1);
     for_each_block(op, [&](const Block& inner) { count(inner, runs * each, target, events); });

@@ -10,22 +10,21 @@
 
 namespace tensir::plan {
 
-enum class Event : std::uint8_t { pipeline_cycle, load, store, shuffle, loop, decoded_op, spill, moved_line };
+enum class Event : std::uint8_t { pipeline_cycle, load, store, lookup, decoded_op, spill, moved_line };
 
 struct EventCost {
   std::string_view name;
   double cycles = 0;
 };
 
-// In the order of Event. tensir-bench-model fits them to tuning logs.
-constexpr std::array<EventCost, 8> event_costs{{{"cycle of an ideal pipeline", 1},
-                                                {"load", 0.05},
-                                                {"store", 0.05},
-                                                {"shuffle", 0},
-                                                {"start of a loop", 4},
-                                                {"op to decode", 0.15},
-                                                {"cycle times missing registers", 0.08},
-                                                {"line into or out of L1", 0.6}}};
+// In the order of Event. `tensir-bench --model` fits them to tuning logs.
+constexpr std::array<EventCost, 7> event_costs{{{"cycle of an ideal pipeline", 1},
+                                                {"load", 0.08},
+                                                {"store", 0.5},
+                                                {"address from a table", 1.3},
+                                                {"op to decode", 0.06},
+                                                {"cycle times missing registers", 0.1},
+                                                {"line into or out of L1", 0.15}}};
 
 // How often each happens.
 struct Events {

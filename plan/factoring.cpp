@@ -15,7 +15,11 @@ bool is_arithmetic(const Op& op) {
 }  // namespace
 
 std::vector<Tiling> factored_tiles(const Program& program, const Nest& nest, const Target& target) {
-  constexpr std::int64_t most_vectors = 256;
+  std::int64_t most_vectors = 256;
+  // Fusion may have sized some loops of the tile already.
+  for (const Loop& loop : nest.loops) {
+    if (!contains(nest.tile_order, loop.axis) && loop.axis != nest.vector_axis) most_vectors /= loop.step;
+  }
   const AxisId rows = matrix_rows(program, nest);
   if (rows == none || !contains(nest.tile_order, rows) || nest.vector_axis == none) return {};
   std::int64_t entries = 0;

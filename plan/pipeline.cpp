@@ -26,7 +26,7 @@ class Pipeline {
  private:
   static constexpr double width = 6;
   static constexpr double load_latency = 7;
-  static constexpr std::size_t window = 128;
+  static constexpr std::size_t window = 192;
 
   struct Port {
     double free = 0;

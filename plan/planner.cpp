@@ -213,6 +213,12 @@ struct Planner::State {
     }
     found.insert(found.begin(), std::make_move_iterator(ways.begin()), std::make_move_iterator(ways.end()));
     rank(found);
+    // A search opens with the first few, and should learn from them whether fusion pays.
+    const auto differs = [&](const Sketch& way) {
+      return way.fusion.steps.empty() != found[0].fusion.steps.empty();
+    };
+    if (const auto other = std::ranges::find_if(found, differs); other != found.end())
+      std::rotate(found.begin() + 1, other, other + 1);
     // Without accumulating, fewer temporaries are alive at once. That seldom pays, so these are priced on
     // demand.
     const auto accumulates = [](const Step& step) {

@@ -5,6 +5,7 @@ tensir_library(tune
     charts.cpp
     effects.cpp
     evaluator.cpp
+    fusion_variant.cpp
     guided.cpp
     interpreter_work.cpp
     log.cpp

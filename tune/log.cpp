@@ -11,6 +11,7 @@
 
 #include "ir/files.h"
 #include "runtime/cache.h"
+#include "tune/fusion_variant.h"
 
 namespace tensir::tune {
 namespace {
@@ -96,6 +97,19 @@ void require_log(const std::filesystem::path& path) {
   ir::require_replaceable(path, [&](std::string_view) { return is_log(ir::read_file(path)); });
 }
 
+LoggedRun read_latest_run(const std::filesystem::path& path) {
+  const std::string text = ir::read_file(path);
+  std::istringstream lines(text);
+  Json header;
+  for (std::string line; std::getline(lines, line);) {
+    Json record = Json::parse(line, nullptr, false);
+    if (record.is_object() && record["type"] == "run") header = std::move(record);
+  }
+  if (!header["target"].is_string() || !header["items"].is_number() || !header["context"].is_string())
+    throw ir::Error(fmt::format("{} is not a tuning log", path.string()));
+  return {header["target"], header["items"], read_records(text, header["context"])};
+}
+
 Log::Log(std::filesystem::path path, const Context& context, const RunFacts& facts) : path_(std::move(path)) {
   std::error_code error;
   if (path_.has_parent_path()) std::filesystem::create_directories(path_.parent_path(), error);
@@ -159,6 +173,7 @@ void Log::add(const Candidate& candidate) {
   }
   record["build_seconds"] = candidate.build_seconds;
   record["executed_flops"] = candidate.executed_flops;
+  record["fusion"] = fusion_variant(candidate.schedule);
   record["schedule"] = candidate.schedule;
   append(line_of(record));
   enter(records_, candidate);

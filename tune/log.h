@@ -35,6 +35,14 @@ struct RunFacts {
 // Throws an ir::Error if a Log could not be kept in that file, or it holds something else.
 void require_log(const std::filesystem::path& path);
 
+struct LoggedRun {
+  std::string target;
+  std::int64_t items = 0;
+  Records records;  // with those that it resumed
+};
+// Throws an ir::Error if the file holds no run.
+LoggedRun read_latest_run(const std::filesystem::path& path);
+
 // Every failure is an ir::Error. The file stays as it was until the first record is added.
 class Log {
  public:

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "tune/charts.h"
+#include "tune/fusion_variant.h"
 #include "tune/plot.h"
 #include "tune/report_style.h"
 #include "tune/units.h"
@@ -72,6 +74,34 @@ std::string rejections(const Result& result) {
   for (const auto& [reason, count] : counts) parts.push_back(fmt::format("{}: {}", escaped(reason), count));
   return table("<tr><th>#</th><th>reason</th><th>what happened</th></tr>" + rows) +
          fmt::format("<p>{}</p>", fmt::join(parts, " · "));
+}
+
+std::string fusion_variants(const Result& result) {
+  struct Variant {
+    std::string name;
+    int tried = 0;
+    double seconds = INFINITY;  // of its best candidate
+  };
+  std::vector<Variant> variants;
+  for (const Candidate& candidate : result.records.candidates) {
+    const std::string name = fusion_variant(candidate.schedule);
+    const auto known = std::ranges::find(variants, name, &Variant::name);
+    Variant& variant = known != variants.end() ? *known : variants.emplace_back(Variant{name});
+    ++variant.tried;
+    if (!is_rejected(candidate)) variant.seconds = std::min(variant.seconds, seconds_of(result, candidate));
+  }
+  std::ranges::stable_sort(variants, {}, &Variant::seconds);
+  variants.resize(std::min(variants.size(), listed_candidates));
+  std::string rows =
+      "<tr><th>what is fused</th><th>tried</th><th>best time</th><th>against the fastest</th></tr>";
+  for (const Variant& variant : variants) {
+    const bool is_timed = std::isfinite(variant.seconds);
+    rows += fmt::format(
+        R"(<tr><td>{}</td><td>{}</td><td class="word">{}</td><td class="word">{}</td></tr>)",
+        escaped(variant.name), variant.tried, is_timed ? duration_text(variant.seconds) : "rejected",
+        is_timed ? fmt::format("+{:.1f}%", 100 * (variant.seconds / variants[0].seconds - 1)) : "");
+  }
+  return table(rows);
 }
 
 std::string ranking(const Result& result) {
@@ -200,6 +230,7 @@ std::string report_html(const Result& result, const std::string& program) {
                                         unit_of_work(result)));
   page += R"(<div class="pair code">)" + section("The winning schedule", code(result.winner.schedule)) +
           section("Its loops", code(result.loops)) + "</div>\n";
+  page += section("Fusion variants", fusion_variants(result));
   page += section("Rejected candidates", rejections(result));
   page += ranking(result);
   page += section("This run", facts(result, program));
