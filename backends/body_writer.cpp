@@ -1,7 +1,6 @@
 #include "backends/body_writer.h"
 
 #include <fmt/format.h>
-#include <cstring>
 
 #include "backends/c_interface.h"
 #include "backends/library_calls.h"
@@ -197,8 +196,7 @@ std::string BodyWriter::statement(const lower::Op& op, int depth) {
 }
 
 std::string BodyWriter::statements(const lower::Block& block, int depth) {
-  const std::size_t ops_between_jumps =
-      getenv("TX") && strchr(getenv("TX"), 'j') ? atoi(strchr(getenv("TX"), 'j') + 1) : 160;
+  constexpr std::size_t ops_between_jumps = 160;
   const std::string indent(2 * static_cast<std::size_t>(depth), ' ');
   std::string text;
   for (std::size_t done = 0; done < block.size(); ++done) {

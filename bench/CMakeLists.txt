@@ -44,6 +44,10 @@ if(TENSIR_BUILD_TESTS)
     --func to_tiles --threads 2 --seconds 0.01 -o "${CMAKE_CURRENT_BINARY_DIR}/page")
   set_tests_properties(bench_writes_a_page PROPERTIES
     PASS_REGULAR_EXPRESSION "of memcpy vs 1 thread .*default, verified by a sample\nWrote ")
+  # That the cost model ranks scalar code, vectors and a register tile as the made-up times of this log do.
+  add_test(NAME bench_checks_the_model COMMAND tensir-bench "${CMAKE_CURRENT_SOURCE_DIR}/workloads/small.tir"
+    --func mixed --model --schedules "${CMAKE_CURRENT_SOURCE_DIR}/sample_log")
+  set_tests_properties(bench_checks_the_model PROPERTIES PASS_REGULAR_EXPRESSION "\nsmall/mixed +3 +1.00\n.*\nerror +[.0-9]+%")
   set_tests_properties(bench_prints_a_row bench_takes_an_instance bench_writes_a_page PROPERTIES
     ENVIRONMENT "TENSIR_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache")
 endif()

@@ -1,6 +1,5 @@
 #include "lower/lower.h"
 
-#include <cstring>
 #include "algebra/print.h"
 #include "lower/analysis/analyze_zeros.h"
 #include "lower/analysis/invariants.h"
@@ -55,7 +54,7 @@ Kernel lower(const ir::Module& module, const ir::Function& function, const Sched
   pool_constants(kernel);
   // Once all addresses are known.
   share_addresses(kernel);
-  if (!getenv("TX") || !strchr(getenv("TX"), 'r')) shorten_displacements(kernel);
+  shorten_displacements(kernel);
   keep_reused_loads(kernel.body);
   outline_sections(kernel.body);
   return kernel;

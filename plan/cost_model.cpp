@@ -44,6 +44,7 @@ void count(const Block& block, double runs, const Target& target, Events& events
     const auto* loop = std::get_if<For>(&op.node);
     const auto* load = std::get_if<Load>(&op.node);
     const auto* store = std::get_if<Store>(&op.node);
+    if (std::holds_alternative<Section>(op.node)) events[Event::nest] += runs;
     if (load != nullptr) events[Event::load] += runs * memory_operations(load->lanes, load->type, target);
     if (store != nullptr) events[Event::store] += runs * memory_operations(store->lanes, store->type, target);
     if (const auto* constant = std::get_if<Constant>(&op.node))
@@ -94,6 +95,12 @@ Events core_events(const Block& block, const Target& target) {
       events[Event::pipeline_cycle] *
       std::max(0.0, static_cast<double>(most_alive(block, alive)) - target.vector_registers);
   return events;
+}
+
+void add_moved_lines(Events& events, double lines) {
+  constexpr double cycles_per_line = 1.5;
+  events[Event::moved_line] += lines;
+  events[Event::wait_for_l2] += std::max(0.0, cycles_per_line * lines - events[Event::pipeline_cycle]);
 }
 
 double penalty_for_length(const Block& block, const Target& target, bool has_large_matrix) {

@@ -10,7 +10,17 @@
 
 namespace tensir::plan {
 
-enum class Event : std::uint8_t { pipeline_cycle, load, store, lookup, decoded_op, spill, moved_line };
+enum class Event : std::uint8_t {
+  pipeline_cycle,
+  load,
+  store,
+  lookup,
+  nest,
+  decoded_op,
+  spill,
+  moved_line,
+  wait_for_l2
+};
 
 struct EventCost {
   std::string_view name;
@@ -18,13 +28,15 @@ struct EventCost {
 };
 
 // In the order of Event. `tensir-bench --model` fits them to tuning logs.
-constexpr std::array<EventCost, 7> event_costs{{{"cycle of an ideal pipeline", 1},
-                                                {"load", 0.08},
-                                                {"store", 0.5},
-                                                {"address from a table", 1.3},
+constexpr std::array<EventCost, 9> event_costs{{{"cycle of an ideal pipeline", 1},
+                                                {"load", 0.12},
+                                                {"store", 0.7},
+                                                {"address from a table", 1.7},
+                                                {"start of a nest", 25},
                                                 {"op to decode", 0.06},
                                                 {"cycle times missing registers", 0.1},
-                                                {"line into or out of L1", 0.15}}};
+                                                {"line into or out of L1", 0.04},
+                                                {"cycle in which only L2 is busy", 0.3}}};
 
 // How often each happens.
 struct Events {
@@ -33,7 +45,11 @@ struct Events {
   double& operator[](Event event) { return counts.at(static_cast<std::size_t>(event)); }
   Events& add(const Events& other, double times);
   [[nodiscard]] double cycles() const;
+  bool operator==(const Events&) const = default;
 };
+
+// Adds lines that move while the core does what it has counted so far.
+void add_moved_lines(Events& events, double lines);
 
 // For one run, with all data in L1 and none of the code decoded.
 Events core_events(const Block& block, const Target& target);

@@ -74,8 +74,8 @@ class Pipeline {
     move(op, loads_, 1, target_.loads_per_cycle, load_latency);
   }
   void run(const Compute& node, const Op& op) {
-    // Nearly all casts are copies.
-    if (node.op == ir::ScalarOp::cast) return finish(op, dispatch(), 0);
+    // Nearly all casts are copies, and a negation mostly becomes a part of the next addition.
+    if (node.op == ir::ScalarOp::cast || node.op == ir::ScalarOp::neg) return finish(op, dispatch(), 0);
     compute(op, arithmetic_of(node));
   }
   void run(const Accumulate& add, const Op& op) { compute(op, target_.has_fma || add.b == none ? 1 : 2); }

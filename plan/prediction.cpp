@@ -78,27 +78,29 @@ Prediction predict(Program program, const Target& target, std::int64_t items) {
   collect_parts(program.body, parts);
 
   Prediction prediction;
-  Events block;
+  std::vector<Events> events;
   std::vector<Block> code;
   std::int64_t ops = 0;
   for (const Statement* part : parts) {
     expansion.start_anew(*part);
     optimize_ops(code.emplace_back(expand_statement(expansion, *part)), expansion.next_variable);
-    block.add(core_events(code.back(), target), runs.at(part->id));
+    events.push_back(core_events(code.back(), target));
     ops += op_count(code.back());
     prediction.penalty =
         std::max(prediction.penalty, longest_section_penalty(program, *part, code.back(), target));
   }
-  if (ops <= target.decoded_instructions) block[Event::decoded_op] = 0;
-  // The first block only leaves in the cache what every later one finds there.
   CacheTrace trace(target);
-  for (const double counts : {0.0, 1.0}) {
-    trace.go_to_next_block(program.parameters);
-    trace.moved_lines(pointers);
-    for (std::size_t i = 0; i < parts.size(); ++i)
-      block[Event::moved_line] += counts * runs.at(parts[i]->id) * trace.moved_lines(code[i]);
+  trace.moved_lines(pointers);
+  // The first block only leaves in the cache what every later one finds there.
+  for (const Block& part : code) trace.moved_lines(part);
+  trace.go_to_next_block(program.parameters);
+  trace.moved_lines(pointers);
+  const auto blocks = static_cast<double>(ceil_div(items, block_items(program)));
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    add_moved_lines(events[i], trace.moved_lines(code[i]));
+    prediction.events.add(events[i], blocks * runs.at(parts[i]->id));
   }
-  prediction.events.add(block, static_cast<double>(ceil_div(items, block_items(program))));
+  if (ops <= target.decoded_instructions) prediction.events[Event::decoded_op] = 0;
   return prediction;
 }
 

@@ -4,6 +4,7 @@
 #include "lower/analysis/constant_matrices.h"
 #include "lower/loops/build_loops.h"
 #include "lower/loops/queries.h"
+#include "plan/planner.h"
 #include "plan/random_draws.h"
 #include "plan/rewrites.h"
 #include "plan/schedule_builder.h"
@@ -151,10 +152,23 @@ class Proposer : RandomDraws {
   ScheduleBuilder& builder_;
 };
 
+// Blind steps seldom come together as those of a sketch do.
+Schedule random_plan(Planner& planner, std::uint64_t seed) {
+  RandomDraws random(seed);
+  Plan plan{static_cast<int>(random.below(planner.sketches())), {}};
+  for (const Knob& knob : planner.knobs(plan.sketch))
+    plan.choices.push_back(random.one_in(2) ? 0 : static_cast<int>(random.below(knob.choices)));
+  return planner.schedule(plan);
+}
+
 }  // namespace
 
 Schedule random_schedule(const ir::Module& module, const ir::Function& function, const Target& target,
                          std::uint64_t seed, const Libraries& libraries) {
+  if (seed % 4 == 0) {
+    Planner planner(module, function, target, default_items, libraries);
+    return random_plan(planner, seed);
+  }
   algebra::Program operations = algebra::translate(module, function);
   const std::vector<algebra::Step> rewrites = random_rewrites(operations, seed);
   ScheduleBuilder builder({build_loops(operations), target.vector_bytes});

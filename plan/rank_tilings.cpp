@@ -48,13 +48,13 @@ class Pricer {
     std::vector<std::string> order;
     std::size_t nests = 0;
     for_each_statement(program_.body, [&](const Statement& statement) {
-      if (std::holds_alternative<Transfer>(statement.node)) priced.cycles += core(statement);
+      if (std::holds_alternative<Transfer>(statement.node)) priced.cycles += core(statement).cycles();
       const auto* nest = std::get_if<Nest>(&statement.node);
       if (nest == nullptr) return;
       ++nests;
       if (known.contains(nest->name)) return;
       if (nest->call) {
-        priced.cycles += core(statement);
+        priced.cycles += core(statement).cycles();
         return;
       }
       if (std::optional<SimilarNests> large = untiled_.contains(nest->name)
@@ -78,7 +78,7 @@ class Pricer {
  private:
   struct Priced {
     Tiling tiling;
-    std::vector<double> core;   // for each member
+    std::vector<Events> core;   // for each member
     std::vector<double> total;  // with the cache
     [[nodiscard]] double sum() const { return std::accumulate(total.begin(), total.end(), 0.0); }
   };
@@ -117,11 +117,12 @@ class Pricer {
     return block;
   }
 
-  double core(const Statement& statement) {
+  Events core(const Statement& statement) {
     const Block block = expanded(statement);
     const auto* nest = std::get_if<Nest>(&statement.node);
-    return runs_.at(statement.id) * core_events(block, target_).cycles() *
-           penalty_for_length(block, target_, nest != nullptr && has_large_sparse_factor(program_, *nest));
+    const bool has_large_matrix = nest != nullptr && has_large_sparse_factor(program_, *nest);
+    return Events().add(core_events(block, target_),
+                        runs_.at(statement.id) * penalty_for_length(block, target_, has_large_matrix));
   }
 
   // The nest as tilings see it: with only those axes in its tile that they may change.
@@ -147,10 +148,10 @@ class Pricer {
     for (std::size_t m = 0; m < members.size(); ++m) {
       const Statement& statement = tiled(*members[m], tiling);
       priced.core.push_back(like != nullptr ? like->core[m] : core(statement));
-      Events misses;
-      misses[Event::moved_line] =
-          fetched_lines(program_, std::get<Nest>(statement.node), zeros_.nests.at(statement.id), target_);
-      priced.total.push_back(priced.core[m] + runs_.at(statement.id) * misses.cycles());
+      Events all = priced.core[m];
+      add_moved_lines(all, runs_.at(statement.id) * fetched_lines(program_, std::get<Nest>(statement.node),
+                                                                  zeros_.nests.at(statement.id), target_));
+      priced.total.push_back(all.cycles());
     }
     return priced;
   }

@@ -7,6 +7,7 @@
 
 #include "runtime/process.h"
 #include "runtime/test_support.h"
+#include "tune/fusion_variant.h"
 #include "tune/units.h"
 
 namespace tensir::tune {
@@ -50,6 +51,22 @@ TEST_CASE("figures keep three digits") {
   CHECK(quantity_text(35.04e9, "FLOP/s") == "35.0 GFLOP/s");
   CHECK(counted(1, "item") == "1 item");
   CHECK(counted(1234567, "item") == "1,234,567 items");
+}
+
+TEST_CASE("the report gives each fusion variant's best time") {
+  const std::string unfused = "tensir-schedule 1\nfunction @f 0123456789abcdef\nvector-bits 256\n";
+  const std::string fused =
+      unfused + "recompute %a for %c\nregisters %c p=3\nfuse %b into %c at p\nfuse %c/%a into %c at p\n";
+  CHECK(fusion_variant(unfused) == "none");
+  CHECK(fusion_variant(fused) == "recompute %a for %c; %c/%a, %b into %c at p=3");
+  Result result = sample_result();
+  result.records.candidates = {{.id = "0", .schedule = unfused, .cost = 1.2},
+                               {.id = "1", .schedule = fused, .cost = 1.5},
+                               {.id = "2", .schedule = fused, .cost = 1}};
+  result.winner = result.records.candidates[2];
+  const std::string page = report_html(result, "f.tir");
+  CHECK(contains(page, R"(at p=3</td><td>2</td><td class="word">1.00 µs</td><td class="word">+0.0%)"));
+  CHECK(contains(page, R"(none</td><td>1</td><td class="word">1.20 µs</td><td class="word">+20.0%)"));
 }
 
 TEST_CASE("the report states the result, and users' text stays text") {

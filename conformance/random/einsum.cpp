@@ -1,4 +1,4 @@
-// Products of several inputs.
+// Products of several inputs, in one instruction or in a chain.
 #include "conformance/random/generator.h"
 
 namespace tensir::conformance {
@@ -34,6 +34,32 @@ void Generator::einsum() {
   const std::string kept = jumbled(some_of(used, 0.5).substr(0, 4), false);
   result.extents = extents_of(kept, letters);
   write_update(Update::einsum, inputs, {operand(result), kept});
+}
+
+// Constants that act on one mode after each other, as the factors of an operator do.
+void Generator::chain_of_matrices() {
+  Letters letters;
+  Indexed passed{any_input(false), ""};
+  passed.letters = letters_of(passed.memref, letters, false);
+  if (passed.letters.empty() || ir::entry_count(passed.memref.type) > most_terms_ / 2)
+    return update_from(passed.memref);
+  const ir::ScalarType scalar = passed.memref.type.scalar;
+  const std::size_t mode = random_.between(0, std::ssize(passed.letters) - 1);
+  for (std::int64_t n = random_.between(2, 3); n > 0; --n) {
+    const char summed = passed.letters[mode];
+    const char row = summed == 'y' ? 'z' : 'y';
+    letters[row] =
+        random_.chance(0.5) ? letters[summed] : std::min<std::int64_t>(extent(), 2 * letters[summed]);
+    Indexed next = passed;
+    next.letters[mode] = row;
+    next.memref = temporary(ir::packed_memref(scalar, extents_of(next.letters, letters)));
+    const std::string indices{row, summed};
+    write_update(Update::log,
+                 {{constant(ir::packed_memref(scalar, extents_of(indices, letters))), indices}, passed},
+                 next);
+    passed = next;
+    passed.memref.is_blank = false;
+  }
 }
 
 }  // namespace tensir::conformance

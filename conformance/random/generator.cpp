@@ -57,6 +57,8 @@ void Generator::statement() {
   const std::int64_t choice = random_.between(0, 99);
   if (choice < 6) {
     einsum();
+  } else if (choice < 14) {
+    chain_of_matrices();
   } else if (choice < 40) {
     update_from(any_input(true));
   } else if (choice < 65) {

@@ -88,6 +88,7 @@ class Generator {
 
   // einsum.cpp
   void einsum();
+  void chain_of_matrices();
 
   // operands.cpp
   std::int64_t extent() { return random_.pick(extents_); }

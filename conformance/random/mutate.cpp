@@ -19,7 +19,8 @@ struct Site {
 
 class SiteFinder {
  public:
-  SiteFinder(FaultKind kind, interp::Random& random) : kind_(kind), random_(random) {}
+  SiteFinder(lower::Kernel& kernel, FaultKind kind, interp::Random& random)
+      : kernel_(kernel), kind_(kind), random_(random) {}
 
   void search(Block& block, const std::string& section) {
     for (std::size_t n = 0; n < block.size(); ++n) {
@@ -50,6 +51,8 @@ class SiteFinder {
         return {};
       case FaultKind::stray_write:
         return stray_write(block, n);
+      case FaultKind::wrong_factor:
+        return wrong_factor(block[n]);
     }
     return {};
   }
@@ -83,6 +86,26 @@ class SiteFinder {
     return [compute] { compute->op = compute->op == add ? sub : add; };
   }
 
+  // An entry of a constant, or a ratio that shared terms have taken out of one, is doubled.
+  std::function<void()> wrong_factor(const lower::Op& op) {
+    if (const auto* pointer = std::get_if<lower::Pointer>(&op.node))
+      origins_[pointer->result] = origin_of(pointer->address);
+    const auto* load = std::get_if<lower::Load>(&op.node);
+    if (load == nullptr || !ir::is_float(load->type.scalar)) return {};
+    const auto [pointer, offset] = origin_of(load->address);
+    if (pointer != lower::given::pool(load->type.scalar)) return {};
+    double& factor =
+        std::get<double>(kernel_.pools.at(load->type.scalar).at(offset / ir::size_of(load->type.scalar)));
+    return [&factor] { factor *= 2; };
+  }
+
+  // A pointer that the kernel is given and an offset, in the first trip of all loops.
+  [[nodiscard]] std::pair<lower::Var, std::int64_t> origin_of(const lower::Address& address) const {
+    const auto known = origins_.find(address.pointer);
+    if (known == origins_.end()) return {address.pointer, address.bytes.offset};
+    return {known->second.first, known->second.second + address.bytes.offset};
+  }
+
   // A store is repeated a little way off, or a partial one takes a lane too many.
   std::function<void()> stray_write(Block& block, std::size_t n) {
     const auto* store = std::get_if<lower::Store>(&block[n].node);
@@ -97,16 +120,18 @@ class SiteFinder {
     return [&block, n, stray] { block.insert(block.begin() + static_cast<std::ptrdiff_t>(n) + 1, {stray}); };
   }
 
+  lower::Kernel& kernel_;
   FaultKind kind_;
   interp::Random& random_;
   std::vector<Site> sites_;
+  std::map<lower::Var, std::pair<lower::Var, std::int64_t>> origins_;
 };
 
 }  // namespace
 
 std::optional<std::string> mutate(lower::Kernel& kernel, FaultKind kind, std::uint64_t seed) {
   interp::Random random(seed);
-  SiteFinder finder(kind, random);
+  SiteFinder finder(kernel, kind, random);
   finder.search(kernel.body, "the body");
   if (finder.sites().empty()) return std::nullopt;
   const Site site = random.pick(finder.sites());

@@ -11,10 +11,17 @@
 
 namespace tensir::conformance {
 
-enum class FaultKind : std::uint8_t { dropped_term, swapped_index, wrong_sign, short_loop, stray_write };
+enum class FaultKind : std::uint8_t {
+  dropped_term,
+  swapped_index,
+  wrong_sign,
+  short_loop,
+  stray_write,
+  wrong_factor
+};
 
-inline constexpr std::array<std::string_view, 5> fault_kind_names{"dropped term", "swapped index",
-                                                                  "wrong sign", "short loop", "stray write"};
+inline constexpr std::array<std::string_view, 6> fault_kind_names{
+    "dropped term", "swapped index", "wrong sign", "short loop", "stray write", "wrong factor"};
 
 // Puts one fault in a place that the seed picks, and says where. Does nothing if the kernel has no such
 // place.
