@@ -44,7 +44,6 @@ void count(const Block& block, double runs, const Target& target, Events& events
     const auto* loop = std::get_if<For>(&op.node);
     const auto* load = std::get_if<Load>(&op.node);
     const auto* store = std::get_if<Store>(&op.node);
-    if (std::holds_alternative<Section>(op.node)) events[Event::nest] += runs;
     if (load != nullptr) events[Event::load] += runs * memory_operations(load->lanes, load->type, target);
     if (store != nullptr) events[Event::store] += runs * memory_operations(store->lanes, store->type, target);
     if (const auto* constant = std::get_if<Constant>(&op.node))

@@ -15,7 +15,6 @@ enum class Event : std::uint8_t {
   load,
   store,
   lookup,
-  nest,
   decoded_op,
   spill,
   moved_line,
@@ -28,11 +27,10 @@ struct EventCost {
 };
 
 // In the order of Event. `tensir-bench --model` fits them to tuning logs.
-constexpr std::array<EventCost, 9> event_costs{{{"cycle of an ideal pipeline", 1},
+constexpr std::array<EventCost, 8> event_costs{{{"cycle of an ideal pipeline", 1},
                                                 {"load", 0.12},
                                                 {"store", 0.7},
                                                 {"address from a table", 1.7},
-                                                {"start of a nest", 25},
                                                 {"op to decode", 0.06},
                                                 {"cycle times missing registers", 0.1},
                                                 {"line into or out of L1", 0.04},

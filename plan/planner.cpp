@@ -49,6 +49,7 @@ struct Planner::State {
     Fusion fusion{};
     std::vector<algebra::Step> rewrites{};
     std::optional<double> cycles{};  // of a call
+    bool is_sliced = false;          // around any products
   };
   // One way to compute the function.
   struct Formulation {
@@ -115,7 +116,9 @@ struct Planner::State {
   double cycles_of_call(Sketch& sketch) const {
     if (!sketch.cycles) {
       const Prediction prediction = predict(tiled(sketch, {}).program(), target, items);
-      sketch.cycles = prediction.events.cycles() * prediction.penalty;
+      // What fusion gains by less than the model's own error, it mostly loses.
+      constexpr double doubt = 1.03;
+      sketch.cycles = prediction.events.cycles() * prediction.penalty * (sketch.is_sliced ? doubt : 1);
     }
     return *sketch.cycles;
   }
@@ -172,12 +175,14 @@ struct Planner::State {
     for (const std::int64_t fibres : {1, 3})
       add(unfused.builder, [&](ScheduleBuilder& builder) { return plan_chains(builder, target, fibres); });
     if (!is_cheapest) return ways;
+    const std::size_t unsliced = ways.size();
     add_slices(unfused.builder, Slices::thin);
     add_slices(unfused.builder, Slices::thick);
     if (ScheduleBuilder recomputing = unfused.builder; recompute_entrywise(recomputing)) {
       add_slices(recomputing, Slices::none_at_all);
       add_slices(recomputing, Slices::thin);
     }
+    for (Sketch& way : std::span(ways).subspan(unsliced)) way.is_sliced = true;
     return ways;
   }
 

@@ -17,7 +17,7 @@ class RewriteProposer : RandomDraws {
     for (const algebra::Operation& producer : written) {
       for (const algebra::Operation& other : written) {
         if (one_in(2)) propose(algebra::Stack{{producer.name, other.name}});
-        if (one_in(2) && is_small(producer) && is_small(other))
+        if (one_in(2) && is_small(producer) && is_small(other) && has_an_order({producer.name, other.name}))
           propose(algebra::Inline{producer.name, other.name});
       }
     }
@@ -43,6 +43,17 @@ class RewriteProposer : RandomDraws {
     double points = 1;
     for (const algebra::Index& index : product.indices) points *= static_cast<double>(index.extent);
     return points <= 20'000;
+  }
+
+  // Every order of what is inlined may have longer sums than were written.
+  [[nodiscard]] bool has_an_order(const algebra::Inline& step) const try {
+    if (algebra::check(program_, step)) return false;
+    algebra::Program inlined = program_;
+    algebra::apply(inlined, step);
+    algebra::order_remaining(inlined);
+    return true;
+  } catch (const ir::Error&) {
+    return false;
   }
 
   algebra::Pairs any_pairs(int inputs) {
