@@ -24,6 +24,7 @@ class Sharer {
       address.pointer = found->second;
       deepest_use_[address.pointer] = std::max(deepest_use_[address.pointer], depth);
     }
+    ++accesses_[address.pointer];
     address.bytes.terms.clear();
   }
 
@@ -58,7 +59,10 @@ class Sharer {
     waiting_.erase(found);
     for (Op& op : pointers) {
       auto& pointer = std::get<Pointer>(op.node);
-      pointer.pinned = deepest_use_[pointer.result] > depth;
+      // GCC folds a pointer into its accesses one by one, in a time that grows with the square of their
+      // number.
+      constexpr int most_folded = 24;
+      pointer.pinned = deepest_use_[pointer.result] > depth || accesses_[pointer.result] > most_folded;
     }
     return pointers;
   }
@@ -77,6 +81,7 @@ class Sharer {
   std::map<std::pair<Var, Addend>, Var> made_;
   std::map<Var, Block> waiting_;
   std::map<Var, int> deepest_use_;
+  std::map<Var, int> accesses_;
 };
 
 }  // namespace
