@@ -48,6 +48,9 @@ class SumTile {
       if (term.alpha == TermPlan::Alpha::after_sum) add_scaled(term);
     }
     start();
+    // Before the steps, whose variables are free again after each.
+    std::vector<Var> spare(spare_sums() * vectors_.size());
+    for (Var& sum : spare) sum = x_.fresh();
     std::vector<const TermPlan*> looped;
     for (const TermPlan& term : terms) {
       if (term.alpha == TermPlan::Alpha::after_sum) continue;
@@ -63,6 +66,9 @@ class SumTile {
       std::ranges::move(steps_of(*term, 0, accumulators_), std::back_inserter(steps));
     if (!looped.empty())
       append(block_, roll(std::move(steps), empty_loop(x_, *looped[0]->loops[0]), nest_.roll_from));
+    for (std::size_t v = 0; v < vectors_.size(); ++v) {
+      split_chain(accumulators_[v], std::span(spare).subspan(v * spare_sums(), spare_sums()));
+    }
     for (std::size_t v = 0; v < vectors_.size(); ++v) {
       move_to(x_, nest_, vectors_[v]);
       x_.store_result(block_, nest_, vectors_[v].shape, accumulators_[v], type_);
@@ -89,6 +95,33 @@ class SumTile {
       plan.alpha = plan.loops.empty() ? TermPlan::Alpha::each_product : TermPlan::Alpha::after_sum;
     }
     return plan;
+  }
+
+  // For each vector of a tile that has too few to hide the latency of an addition. Blocks of items, and a
+  // device's threads, have other work meanwhile.
+  [[nodiscard]] std::size_t spare_sums() const {
+    constexpr std::size_t sums_in_flight = 8;
+    constexpr std::size_t most_parts = 4;
+    if (x_.program.item_axis != none || type_.lanes == 1 || !ir::is_float(type_.scalar)) return 0;
+    return std::clamp<std::size_t>(sums_in_flight / vectors_.size(), 1, most_parts) - 1;
+  }
+
+  // Deals the products that are written out to several sums in turn.
+  void split_chain(Var sum, std::span<const Var> spare) {
+    constexpr std::size_t least_products = 4;  // of each sum
+    std::vector<Accumulate*> chain;
+    for (Op& op : block_) {
+      auto* add = std::get_if<Accumulate>(&op.node);
+      if (add != nullptr && add->sum == sum && !spare.empty()) chain.push_back(add);
+    }
+    const std::size_t parts = std::min(spare.size() + 1, chain.size() / least_products);
+    if (parts < 2) return;
+    for (std::size_t i = 0; i < chain.size(); ++i)
+      chain[i]->sum = i % parts == 0 ? sum : spare[i % parts - 1];
+    for (const Var part : spare.first(parts - 1)) {
+      block_.insert(block_.begin(), {constant_of(part, type_, {number_of(sum_.type, 0)})});
+      block_.push_back({Accumulate{sum, type_, part, none}});
+    }
   }
 
   Block factored(const TileMatrix& matrix) {
