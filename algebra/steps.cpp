@@ -35,6 +35,18 @@ std::string no_such_operation(const std::string& name) {
                      ir::in_quotes(name));
 }
 
+std::optional<std::string> check_step(const Program& program, const Compress& step) {
+  const auto is_it = [&](const Buffer& buffer) {
+    return buffer.name == step.matrix && (buffer.data || buffer.pattern);
+  };
+  if (std::ranges::any_of(program.buffers, is_it)) return std::nullopt;
+  return fmt::format("there is no constant or sparse operand {}", ir::in_quotes(step.matrix));
+}
+
+void apply_step(Program& program, const Compress& step) {
+  for (Buffer& buffer : program.buffers) buffer.compressed = buffer.compressed || buffer.name == step.matrix;
+}
+
 std::optional<std::string> check_step(const Program& program, const Inline& step) {
   const auto producer = site_of(program.body, step.producer);
   const auto consumer = site_of(program.body, step.consumer);

@@ -29,7 +29,12 @@ struct Stack {
   bool operator==(const Stack&) const = default;
 };
 
-using Step = std::variant<Inline, Order, Stack>;
+struct Compress {
+  std::string matrix;
+  bool operator==(const Compress&) const = default;
+};
+
+using Step = std::variant<Compress, Inline, Order, Stack>;
 
 // Why the step is not legal, if it is not.
 std::optional<std::string> check(const Program& program, const Step& step);

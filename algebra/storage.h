@@ -37,6 +37,7 @@ struct Buffer {
   int region = 0;        // where a temporary is declared
   std::shared_ptr<const ir::SparseTensor> data;
   bool stored_dense = false;  // a constant that is read from memory, zeros and all
+  bool compressed = false;    // a large sparse matrix whose products go row by row, not entry by entry
   bool is_invariant = false;  // a temporary that only the first block of a call computes
 };
 

@@ -13,12 +13,12 @@ std::string entry_points(const lower::Kernel& kernel, const StackPlan& stack) {
   const bool spreads_loops = has_spread_loop(kernel.body);
   const std::string parameters = after_commas(c_parameters(kernel));
   const std::string arguments = after_commas(c_arguments(kernel));
-  const std::string on_stack = fmt::format(R"(  if (below == 0) {{
-    alignas(64) char workspace[{}];
-    return start(workspace, nullptr{}), 0;
-  }}
-)",
-                                           std::max<std::int64_t>(kernel.workspace_bytes, 1), arguments);
+  // Aligning the stack shows in the time of a small kernel.
+  const std::string on_stack = fmt::format(
+      "  if (below == 0) {{\n    {};\n    return start(workspace, nullptr{}), 0;\n  }}\n",
+      kernel.workspace_bytes == 0 ? "char* workspace = nullptr"
+                                  : fmt::format("alignas(64) char workspace[{}]", kernel.workspace_bytes),
+      arguments);
   return fmt::format(
       R"(
 constexpr int64_t below = {stacks} * stack_bytes;

@@ -51,12 +51,14 @@ tensir_library(lower SOURCES
   loops/entry_loop.cpp
   loops/queries.cpp
   loops/rewriter.cpp
+  loops/row_runs.cpp
   lower.cpp
   lower_for_device.cpp
   passes/hoist_loads.cpp
   passes/insert_prefetches.cpp
   passes/keep_reused_loads.cpp
   passes/outline_sections.cpp
+  passes/permute_lanes.cpp
   passes/pool_constants.cpp
   passes/other_items.cpp
   passes/share_addresses.cpp

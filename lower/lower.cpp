@@ -29,6 +29,7 @@ void optimize_ops(Block& block, Var first_free) {
   start_with_products(block);
   hoist_loads(block);
   // After hoisting, which moves loads but not shuffles.
+  permute_lanes(block);
   transpose_lanes(block);
 }
 

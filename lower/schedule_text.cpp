@@ -20,6 +20,11 @@ struct Line {
   ir::Span span;
 };
 
+void syntax(Words& words, algebra::Compress& step) {
+  words.verb("compress MATRIX");
+  words.field(step.matrix);
+}
+
 void syntax(Words& words, algebra::Inline& step) {
   words.verb("inline PRODUCT into PRODUCT");
   words.field(step.producer);

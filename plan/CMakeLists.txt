@@ -3,6 +3,7 @@ tensir_library(plan SOURCES
   blocking.cpp
   cache_trace.cpp
   chains.cpp
+  compression.cpp
   cost_model.cpp
   device/cost_model.cpp
   device/planner.cpp
@@ -25,6 +26,7 @@ tensir_library(plan SOURCES
   random_schedule.cpp
   rank_tilings.cpp
   regrouping.cpp
+  row_groups.cpp
   schedule_builder.cpp
   sketch_rules.cpp
   sparse_factors.cpp
@@ -33,6 +35,7 @@ tensir_library(plan SOURCES
   streaming.cpp
   strides.cpp
   tiling.cpp
+  vector_axes.cpp
   USES tensir_ir tensir_lower)
 
 # GCC 12 takes the other alternatives of a std::variant that is moved for uninitialized.

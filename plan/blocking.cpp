@@ -118,7 +118,9 @@ class Blocker {
     const Strides& factor = p_.resident.strides;
     const AxisId first = p_.axes[summed][0];
     if (!factor.has(first) || factor.is_adjacent(first)) return 8 * usual;
-    return static_cast<double>(factor.scalars.at(first) * factor.scalar_bytes) <= short_row_bytes
+    const bool stays_in_l2 = factor.bytes <= target_.l2_bytes / 4.0;
+    return stays_in_l2 ||
+                   static_cast<double>(factor.scalars.at(first) * factor.scalar_bytes) <= short_row_bytes
                ? usual
                : blocking_.depth * most_streams;
   }

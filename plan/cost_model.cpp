@@ -6,6 +6,7 @@
 #include "lower/loops/queries.h"
 #include "lower/vector/vector_walk.h"
 #include "plan/pipeline.h"
+#include "plan/row_groups.h"
 #include "plan/sparse_factors.h"
 
 namespace tensir::plan {
@@ -120,6 +121,8 @@ double penalty_for_length(const Block& block, const Target& target, bool has_lar
 }
 
 double fetched_lines(const Program& program, const Nest& nest, const NestZeros& zeros, const Target& target) {
+  if (const std::optional<double> bytes = bytes_into_l1(program, nest, zeros, target))
+    return *bytes / cache_line;
   struct Use {
     const Access* access = nullptr;
     double share = 1;

@@ -39,7 +39,8 @@ TEST_CASE("a large band matrix needs no dense copy") {
                                                       size, fmt::join(entries, ", ")));
   CHECK(kernel.workspace_bytes < 1024);
   CHECK(op_count(kernel.body) < 100);
-  CHECK(executed_flops(kernel) == 2.0 * 2 * (size - 1));
+  // The first product of each row is added to nothing.
+  CHECK(executed_flops(kernel) == 2.0 * 2 * (size - 1) - size);
 }
 
 TEST_CASE("irregular zeros along all three axes of a product are not all written out") {

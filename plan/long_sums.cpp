@@ -1,6 +1,7 @@
 #include "plan/long_sums.h"
 
 #include "lower/loops/queries.h"
+#include "plan/large_product.h"
 
 namespace tensir::plan {
 namespace {
@@ -57,6 +58,34 @@ void share_sums_among_lanes(ScheduleBuilder& builder) {
     // What is left over is summed one by one.
     if (extent > 1) builder.add(step::Share{nest.name, innermost.name, extent < 2 * parts ? extent : parts});
   }
+}
+
+bool share_sums_along_memory(ScheduleBuilder& builder) {
+  constexpr double most_uses = 2;  // of each entry; more pay for a transpose
+  constexpr std::int64_t least_vectors = 2;
+  const std::size_t steps_before = builder.steps().size();
+  for (const Nest& nest : builder.nests()) {
+    const Program& program = builder.program();
+    const auto* sum = std::get_if<SumBody>(&nest.body);
+    if (sum == nullptr || sum->terms.size() != 1 || sum->terms[0].inputs.empty() ||
+        !is_plain(program, nest) || is_large_product(program, nest))
+      continue;
+    const auto points = [&](const Access& access) { return points_of(program, axes_of(access)); };
+    const Access& largest = *std::ranges::max_element(sum->terms[0].inputs, {}, points);
+    std::vector<AxisId> axes;
+    for (const Loop& loop : nest.loops) axes.push_back(loop.axis);
+    const AxisId along = Strides(program, largest).adjacent;
+    const std::int64_t lanes = builder.vector_bytes() / widest_scalar(program, nest);
+    // A temporary is laid out to suit.
+    if (program.buffers[largest.buffer].strides.empty() || along == none ||
+        !is_reduction(program, nest, along) || program.extents[along] < least_vectors * lanes - 1 ||
+        lanes < 2 || points_of(program, axes) > most_uses * points(largest) ||
+        !builder.allows(step::Share{nest.name, loop_name(nest, along), lanes}))
+      continue;
+    follow_memory(builder, nest, largest);
+    builder.add_if_legal(step::Share{nest.name, summed_loops(builder, nest.name).back().name, lanes});
+  }
+  return builder.steps().size() > steps_before;
 }
 
 }  // namespace tensir::plan

@@ -26,15 +26,19 @@ std::optional<step::Collapse> next_collapse(const ScheduleBuilder& builder, cons
 
 }  // namespace
 
+bool merge_modes(ScheduleBuilder& builder, const std::string& nest) {
+  const std::size_t before = builder.steps().size();
+  std::optional<step::Collapse> collapse = next_collapse(builder, builder.nest(nest));
+  while (collapse && builder.add_if_legal(*collapse)) collapse = next_collapse(builder, builder.nest(nest));
+  return builder.steps().size() > before;
+}
+
 bool merge_modes(ScheduleBuilder& builder) {
   // Each collapse goes through the whole function.
   constexpr std::size_t most_steps = 256;
   const std::size_t before = builder.steps().size();
   for (const Nest& nest : builder.nests()) {
-    while (builder.steps().size() < before + most_steps) {
-      const std::optional<step::Collapse> collapse = next_collapse(builder, builder.nest(nest.name));
-      if (!collapse || !builder.add_if_legal(*collapse)) break;
-    }
+    if (builder.steps().size() < before + most_steps) merge_modes(builder, nest.name);
   }
   return builder.steps().size() > before;
 }

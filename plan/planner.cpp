@@ -16,6 +16,7 @@
 #include "plan/rank_tilings.h"
 #include "plan/rewrites.h"
 #include "plan/sketch_rules.h"
+#include "plan/vector_axes.h"
 
 namespace tensir::plan {
 namespace {
@@ -130,6 +131,7 @@ struct Planner::State {
     builders[0].add_all(specializations(plain.loops(), Lookups::all));
     builders[1].add_all(specializations(plain.loops(), Lookups::same_for_all_items));
     if (builders[0].steps().size() == builders[1].steps().size()) builders.pop_back();
+    const ScheduleBuilder specialized = builders[0];
     std::vector<Sketch> ways;
     for (ScheduleBuilder& builder : builders) {
       if (accumulating) builder.add_all(accumulations(builder.loops(), *accumulating));
@@ -143,12 +145,17 @@ struct Planner::State {
     };
     if (std::ranges::any_of(ways, is_in_place)) return ways;
     vectorize_along_modes(ways.emplace_back(Sketch{builders[0]}).builder, items);
+    const double one_by_one = cycles_along_vectors(ways.back().builder);
     ScheduleBuilder merged = builders[0];
     ScheduleBuilder turned = builders[0];
     vectorize_along_modes(builders[0], items, SparseVectors::only_small_and_adjacent);
     if (builders[0].steps() != ways.back().builder.steps()) ways.push_back({std::move(builders[0])});
     if (merge_modes(merged))
       vectorize_along_modes(ways.emplace_back(Sketch{std::move(merged)}).builder, items);
+    for (ScheduleBuilder& together : vectorized_together(specialized, accumulating, items)) {
+      if (cycles_along_vectors(together) < one_by_one && together.steps() != ways.back().builder.steps())
+        ways.push_back({std::move(together)});
+    }
     if (vectorize_across_fibres(turned))
       vectorize_along_modes(ways.emplace_back(Sketch{std::move(turned)}).builder, items);
     return ways;
@@ -247,6 +254,7 @@ struct Planner::State {
     };
     algebra::Program program = written;
     std::vector<algebra::Step> rewrites = choose_orders(program, items, Chains::regrouped);
+    std::ranges::move(choose_compressions(program), std::back_inserter(rewrites));
     unexplored = formulation(rewrites, program);
     if (const std::vector<algebra::Step> stacks = choose_stacks(program); !stacks.empty()) {
       rewrites.insert(rewrites.end(), stacks.begin(), stacks.end());
@@ -258,6 +266,7 @@ struct Planner::State {
     if (std::ranges::none_of(rewrites, regroups)) return;
     program = written;
     rewrites = choose_orders(program, items, Chains::as_written);
+    std::ranges::move(choose_compressions(program), std::back_inserter(rewrites));
     as_written = formulation(rewrites, program);
   }
 

@@ -12,6 +12,7 @@
 #include "plan/fibre_vectors.h"
 #include "plan/large_nests.h"
 #include "plan/prediction.h"
+#include "plan/row_groups.h"
 #include "plan/sparse_factors.h"
 #include "plan/streaming.h"
 
@@ -182,15 +183,22 @@ class Pricer {
     const Nest nest = tileable(*members[0]);
     std::vector<Priced> firsts;  // each tile in its best order
     std::vector<Priced> others;
-    std::vector<Tiling> candidates = register_tiles(program_, nest, room_in(*members[0]), tiles);
-    for (const Statement* member : members) {
-      for (const Tiling& tile : row_tiles(program_, tileable(*member), target_)) {
+    std::vector<Tiling> candidates =
+        row_group_tiles(program_, nest, zeros_.nests.at(members[0]->id), room_in(*members[0]));
+    const auto offer = [&](const std::vector<Tiling>& more) {
+      for (const Tiling& tile : more) {
         if (!contains(candidates, tile)) candidates.push_back(tile);
       }
+    };
+    // Each takes long to expand for a large matrix, and knows nothing of its zeros.
+    if (candidates.empty() || !has_large_sparse_factor(program_, nest))
+      offer(register_tiles(program_, nest, room_in(*members[0]), tiles));
+    for (const Statement* member : members) {
+      offer(row_tiles(program_, tileable(*member), target_));
+      offer(short_mode_tiles(program_, tileable(*member), room_in(*member)));
     }
-    for (const Tiling& tile : turning_tiles(program_, nest)) {
-      if (!contains(candidates, tile)) candidates.push_back(tile);
-    }
+    offer(entrywise_tiles(program_, nest, target_));
+    offer(turning_tiles(program_, nest));
     const auto is_fused = [&](const Statement* member) {
       return untiled_.contains(std::get<Nest>(member->node).name);
     };

@@ -15,6 +15,9 @@ std::vector<algebra::Step> choose_orders(algebra::Program& program, std::int64_t
 // The same for products of one operand with constant matrices that have terms in common.
 std::vector<algebra::Step> choose_stacks(algebra::Program& program);
 
+// The same for sparse matrices that would be gone through entry by entry.
+std::vector<algebra::Step> choose_compressions(algebra::Program& program);
+
 // Any legal ones, for tests.
 std::vector<algebra::Step> random_rewrites(algebra::Program& program, std::uint64_t seed);
 

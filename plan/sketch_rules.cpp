@@ -1,6 +1,5 @@
 #include "plan/sketch_rules.h"
 
-#include <bit>
 #include <map>
 
 #include "lower/analysis/invariants.h"
@@ -10,6 +9,7 @@
 #include "plan/large_product.h"
 #include "plan/long_sums.h"
 #include "plan/sparse_factors.h"
+#include "plan/vector_axes.h"
 
 namespace tensir::plan {
 namespace {
@@ -17,13 +17,6 @@ namespace {
 // The mode that is adjacent in memory, or that will be once a temporary is laid out; `none` while that is
 // open.
 using FastModes = std::map<BufferId, int>;
-
-int mode_along(const Access& access, AxisId axis) {
-  for (std::size_t mode = 0; mode < access.coordinates.size(); ++mode) {
-    if (access.coordinates[mode].axes == along(axis).axes) return static_cast<int>(mode);
-  }
-  return none;
-}
 
 bool is_adjacent(const Program& program, const FastModes& fast, const Access& access, AxisId axis) {
   const Buffer& buffer = program.buffers[access.buffer];
@@ -183,6 +176,50 @@ bool merges(ScheduledLoops& trial, const step::Accumulate& step) {
   return true;
 }
 
+// The one along which the nest's operands lie best, as they are laid out so far.
+AxisId best_vector_axis(const ScheduleBuilder& builder, const FastModes& fast, const Nest& nest,
+                        SparseVectors sparse) {
+  const Program& program = builder.program();
+  AxisId best = ruled_vector_axis(program, nest, builder.vector_bytes());
+  double best_cost = best == none ? 1 : 0;
+  // From the result's first mode on, which wins a tie.
+  for (auto axis = nest.tile_order.rbegin(); axis != nest.tile_order.rend(); ++axis) {
+    if (sparse != SparseVectors::anywhere && !suits_vectors(program, fast, nest, *axis)) continue;
+    const int lanes = lanes_along(program, nest, *axis, builder.vector_bytes());
+    // A temporary that runs along another mode than its first will have to be turned later.
+    const double cost =
+        cost_along(program, fast, nest, *axis, lanes) * (axis == nest.tile_order.rbegin() ? 1 : 1.7);
+    if (lanes == 1 || cost >= best_cost) continue;
+    best = *axis;
+    best_cost = cost;
+  }
+  return best;
+}
+
+// Along the chosen axes, and the other nests one by one.
+void vectorize_nests(ScheduleBuilder& builder, std::int64_t items, SparseVectors sparse,
+                     const VectorAxes& chosen) {
+  FastModes fast;
+  int aligned_copies = 0;
+  for (const Nest& nest : builder.nests()) {
+    if (nest.vector_axis != none) continue;
+    const AxisId axis =
+        chosen.contains(nest.name) ? chosen.at(nest.name) : best_vector_axis(builder, fast, nest, sparse);
+    if (axis == none) continue;
+    for_each_access(nest, [&](const Access& access) {
+      if (const int mode = mode_along(access, axis); mode != none) fast.try_emplace(access.buffer, mode);
+    });
+    if (nest.call) continue;
+    const std::int64_t widest = builder.vector_bytes() / widest_scalar(builder.program(), nest);
+    const std::int64_t lanes = lanes_along(builder.program(), nest, axis, builder.vector_bytes());
+    builder.add(step::Vectorize{nest.name, loop_name(nest, axis),
+                                lanes == widest ? std::nullopt : std::optional(lanes)});
+    turn_reused_factors(builder, fast, nest, axis, lanes);
+    if (items >= items_for_a_copy && aligned_copies < most_aligned_copies)
+      aligned_copies += align_shared_factors(builder, nest.name, axis, lanes);
+  }
+}
+
 }  // namespace
 
 std::vector<step::Accumulate> accumulations(const ScheduledLoops& loops, LongRuns long_runs) {
@@ -254,39 +291,20 @@ void convert_reused_factors(ScheduleBuilder& builder) {
 void vectorize_along_modes(ScheduleBuilder& builder, std::int64_t items, SparseVectors sparse) {
   share_sums_among_lanes(builder);
   split_partial_vectors(builder);
-  FastModes fast;
-  int aligned_copies = 0;
-  for (const Nest& nest : builder.nests()) {
-    if (nest.vector_axis != none) continue;
-    const Program& program = builder.program();
-    const std::int64_t widest = builder.vector_bytes() / widest_scalar(program, nest);
-    AxisId best = ruled_vector_axis(program, nest, builder.vector_bytes());
-    std::int64_t best_lanes = best == none ? 1 : lanes_along(program, nest, best, builder.vector_bytes());
-    double best_cost = best == none ? 1 : 0;
-    // From the result's first mode on, which wins a tie.
-    for (auto axis = nest.tile_order.rbegin(); axis != nest.tile_order.rend(); ++axis) {
-      if (sparse != SparseVectors::anywhere && !suits_vectors(program, fast, nest, *axis)) continue;
-      const auto lanes = std::min<std::int64_t>(
-          widest, static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(program.extents[*axis])));
-      // A temporary that runs along another mode than its first will have to be turned later.
-      const double cost =
-          cost_along(program, fast, nest, *axis, lanes) * (axis == nest.tile_order.rbegin() ? 1 : 1.7);
-      if (lanes == 1 || cost >= best_cost) continue;
-      best = *axis;
-      best_lanes = lanes;
-      best_cost = cost;
-    }
-    if (best == none) continue;
-    for_each_access(nest, [&](const Access& access) {
-      if (const int mode = mode_along(access, best); mode != none) fast.try_emplace(access.buffer, mode);
-    });
-    if (nest.call) continue;
-    builder.add(step::Vectorize{nest.name, loop_name(nest, best),
-                                best_lanes == widest ? std::nullopt : std::optional(best_lanes)});
-    turn_reused_factors(builder, fast, nest, best, best_lanes);
-    if (items >= items_for_a_copy && aligned_copies < most_aligned_copies)
-      aligned_copies += align_shared_factors(builder, nest.name, best, best_lanes);
+  vectorize_nests(builder, items, sparse, {});
+}
+
+std::vector<ScheduleBuilder> vectorized_together(const ScheduleBuilder& plain,
+                                                 std::optional<LongRuns> accumulating, std::int64_t items) {
+  std::vector<ScheduleBuilder> ways{plain, plain};
+  for (ScheduleBuilder& way : ways) share_sums_among_lanes(way);
+  if (!share_sums_along_memory(ways[1])) ways.pop_back();
+  for (ScheduleBuilder& way : ways) {
+    if (accumulating) way.add_all(accumulations(way.loops(), *accumulating));
+    split_partial_vectors(way);
+    vectorize_nests(way, items, SparseVectors::anywhere, choose_vector_axes(way));
   }
+  return ways;
 }
 
 void fuse_producers(ScheduleBuilder& builder) {

@@ -25,6 +25,9 @@ enum class SparseVectors : bool { anywhere, only_small_and_adjacent };
 // Gives each nest the vector loop along which its operands lie best. `items` are those of a call.
 void vectorize_along_modes(ScheduleBuilder& builder, std::int64_t items = 1,
                            SparseVectors sparse = SparseVectors::anywhere);
+// Ways to accumulate and vectorize in which the loops are chosen for all nests at once.
+std::vector<ScheduleBuilder> vectorized_together(const ScheduleBuilder& plain,
+                                                 std::optional<LongRuns> accumulating, std::int64_t items);
 // Moves producers into the outermost loop of their consumer, wherever that is legal.
 void fuse_producers(ScheduleBuilder& builder);
 

@@ -71,6 +71,20 @@ TEST_CASE("vectors run along the dense index of a product with a thin matrix") {
   CHECK(op_count(kernel.body) < 3000);
 }
 
+TEST_CASE("rows with the same columns share a tile, and so their loads") {
+  const Kernel kernel =
+      kernel_for(product_with(hexahedron_faces, "216x48,strided<48,1>", from_the_left), "avx512");
+  int loads = 0;
+  int products = 0;
+  for_each_op(kernel.body, [&](const Op& op) {
+    const auto* load = std::get_if<Load>(&op.node);
+    loads += load != nullptr && load->type.lanes > 1 && load->lanes.kind == Lanes::Kind::adjacent ? 1 : 0;
+    products += std::holds_alternative<Accumulate>(op.node) ? 1 : 0;
+  });
+  // A tile of one row has a load for each product.
+  CHECK(loads < 0.65 * products);
+}
+
 TEST_CASE("a large sparse matrix is not written out in full") {
   CHECK(op_count(kernel_for(product_with(scattered(200, 5), "200x24", from_the_left), "avx2").body) < 5000);
   CHECK(op_count(kernel_for(product_with(scattered(300, 10), "300x1", from_the_left), "sse2").body) < 5000);

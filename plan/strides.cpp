@@ -57,6 +57,13 @@ Strides::Strides(const Program& program, const Access& access) {
   std::ranges::stable_sort(axes, {}, [&](AxisId axis) { return scalars.at(axis); });
 }
 
+int mode_along(const Access& access, AxisId axis) {
+  for (std::size_t mode = 0; mode < access.coordinates.size(); ++mode) {
+    if (access.coordinates[mode].axes == along(axis).axes) return static_cast<int>(mode);
+  }
+  return none;
+}
+
 bool is_plain(const Program& program, const Nest& nest) {
   bool plain = program.item_axis == none && !nest.call;
   for_each_access(nest, [&](const Access& access) {

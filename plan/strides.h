@@ -28,6 +28,9 @@ struct Strides {
   double bytes = 0;  // of all entries
 };
 
+// The mode whose index follows the axis alone; `none` if there is none.
+int mode_along(const Access& access, AxisId axis);
+
 // Whether each operand has strides, and is read from memory.
 bool is_plain(const Program& program, const Nest& nest);
 

@@ -205,6 +205,65 @@ std::vector<Tiling> row_tiles(const Program& program, const Nest& nest, const Ta
   return tilings;
 }
 
+std::vector<Tiling> short_mode_tiles(const Program& program, const Nest& nest, const Target& target) {
+  constexpr std::int64_t longest = 5;
+  if (!std::holds_alternative<SumBody>(nest.body) || nest.vector_axis == none || program.item_axis != none)
+    return {};
+  // First those that lie between the lanes of an operand.
+  const auto is_between_lanes = [&](AxisId axis) {
+    bool between = false;
+    for_each_access(nest, [&](const Access& access) {
+      const Buffer& buffer = program.buffers[access.buffer];
+      between =
+          between || (!buffer.strides.empty() && !buffer.pattern && uses(program, access, axis) &&
+                      stride_along(program, access, axis) < stride_along(program, access, nest.vector_axis));
+    });
+    return between;
+  };
+  std::vector<AxisId> axes(nest.tile_order.rbegin(), nest.tile_order.rend());
+  std::erase_if(axes, [&](AxisId axis) {
+    return axis == nest.vector_axis || program.extents[axis] == 1 || program.extents[axis] > longest;
+  });
+  const auto others = std::stable_partition(axes.begin(), axes.end(), is_between_lanes);
+  if (others == axes.begin()) return {};
+  std::vector<Tiling> tilings;
+  Tile tile;
+  std::int64_t vectors = 1;
+  for (auto axis = axes.begin(); axis != axes.end(); ++axis) {
+    vectors *= program.extents[*axis];
+    if (vectors >= target.vector_registers) break;
+    tile.emplace(tile.begin(), *axis, program.extents[*axis]);
+    if (axis + 1 >= others) tilings.push_back(tiling_of(program, nest, tile));
+  }
+  return tilings;
+}
+
+std::vector<Tiling> entrywise_tiles(const Program& program, const Nest& nest, const Target& target) {
+  const auto* map = std::get_if<MapBody>(&nest.body);
+  if (map != nullptr && map->values.size() > 1) return {};
+  if (nest.vector_axis == none || program.item_axis != none || !contains(nest.tile_order, nest.vector_axis) ||
+      first_register_loop(program, nest) < nest.loops.size())
+    return {};
+  Tile tile;
+  std::int64_t vectors = 1;
+  for (auto axis = nest.tile_order.rbegin(); axis != nest.tile_order.rend(); ++axis) {
+    const std::int64_t units = ceil_div(program.extents[*axis], unit_of(nest, *axis));
+    if (vectors * units > target.vector_registers * 3 / 8) break;
+    vectors *= units;
+    if (units > 1) tile.emplace(tile.begin(), *axis, units);
+  }
+  if (tile.empty()) return {};
+  std::vector<Tiling> tilings{tiling_of(program, nest, tile)};
+  const auto stays_loop = [&](const Loop& loop) {
+    return contains(nest.tile_order, loop.axis) && program.extents[loop.axis] > unit_of(nest, loop.axis) &&
+           std::ranges::find(tile, loop.axis, &Tile::value_type::first) == tile.end();
+  };
+  const auto innermost = std::find_if(nest.loops.rbegin(), nest.loops.rend(), stays_loop);
+  if (innermost != nest.loops.rend() && map == nullptr)
+    tilings.emplace_back(Tiling(tilings[0])).hoisting = innermost->name;
+  return tilings;
+}
+
 std::vector<Tiling> hoisting_tiles(const Program& program, const Nest& nest, const Target& target,
                                    std::size_t count) {
   const auto* sum = std::get_if<SumBody>(&nest.body);

@@ -43,6 +43,11 @@ std::vector<Tiling> register_tiles(const Program& program, const Nest& nest, con
 // For a large or thin sparse factor: tiles of one row of it, from wide to narrow. Rows with equally many
 // entries then share their code, so its size no longer follows the matrix's.
 std::vector<Tiling> row_tiles(const Program& program, const Nest& nest, const Target& target);
+// Tiles of one vector along a mode, that hold all of the result's short modes or the first few. Where those
+// lie between the lanes, such a tile moves whole vectors.
+std::vector<Tiling> short_mode_tiles(const Program& program, const Nest& nest, const Target& target);
+// For a nest without a sum or a formula, whose loops would cost more than its work: a tile of whole modes.
+std::vector<Tiling> entrywise_tiles(const Program& program, const Nest& nest, const Target& target);
 // At most `count` small tiles that leave room to hold all that an operand gives them, while a loop goes by
 // that the operand does not depend on.
 std::vector<Tiling> hoisting_tiles(const Program& program, const Nest& nest, const Target& target,

@@ -13,7 +13,8 @@ tensir_library(random USES tensir_backends tensir_interp tensir_runtime SOURCES
   short_form.cpp
   shrink.cpp
 )
-tensir_test(random USES tensir_random SOURCES random_test.cpp fusion_test.cpp lanes_test.cpp regressions_test.cpp)
+tensir_test(random USES tensir_random SOURCES random_test.cpp fusion_test.cpp lanes_test.cpp
+  mode_vectors_test.cpp regressions_test.cpp)
 tensir_test(workloads USES tensir_random SOURCES ../workloads_test.cpp)
 tensir_test(manual USES tensir_random SOURCES ../manual_test.cpp)
 tensir_test(libraries USES tensir_conformance tensir_random SOURCES ../libraries_test.cpp)

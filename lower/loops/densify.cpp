@@ -6,6 +6,7 @@
 
 #include "lower/loops/entry_loop.h"
 #include "lower/loops/queries.h"
+#include "lower/loops/row_runs.h"
 
 namespace tensir::lower {
 namespace {
@@ -100,7 +101,8 @@ class Densifier {
       const ir::Pattern& pattern = *found->second;
       const double dense = static_cast<double>(pattern.rows) * static_cast<double>(pattern.columns);
       if (static_cast<double>(pattern.entries.size()) * thin < dense) return entries_of(pattern, access);
-    } else if (buffer.data && is_static(access) && points > most_points) {
+    } else if (buffer.data && is_static(access) &&
+               points > (buffer.compressed && !buffer.stored_dense ? 2 : 1) * most_points) {
       return entries_of(program_, access, static_cast<std::int64_t>(points / thin));
     }
     return std::nullopt;
@@ -130,8 +132,8 @@ class Densifier {
     const ir::Pattern& pattern = *patterns_.at(sparse.buffer);
     const std::string name = fmt::format("{}/{}", program_.buffers[sparse.buffer].name, in ? "in" : "out");
     Access to = whole(dense);
-    EntryLoop loop(program_, name, entries_of(pattern, to));
-    Access from = in_memory(sparse, loop.position());
+    EntryLoop loop(program_, name, {entries_of(pattern, to)});
+    Access from = in_memory(sparse, loop.position(0));
     if (!in) std::swap(from, to);
     return loop.around({name, to, copy_of(from, program_.buffers[dense].scalar)});
   }
@@ -154,31 +156,81 @@ class Densifier {
     return all.buffer;
   }
 
+  // Points an operand that has the driver's entries to the term's current one.
+  void take_current(Access& access, const Driver& driver, EntryLoop& loop, std::size_t term) const {
+    if (follows(access, driver)) {
+      access = in_memory(access, loop.position(term));
+    } else if (access == driver.access) {
+      access = loop.value_in(access.buffer, term);
+    }
+  }
+
+  Statements entry_by_entry(Nest nest, const Driver& driver) {
+    const bool follows_result = follows(nest.result, driver);
+    EntryLoop loop(program_, nest.name, {driver.entries});
+    for_each_access(nest, [&](Access& access) { take_current(access, driver, loop, 0); });
+    if (follows_result) return loop.around(std::move(nest));
+    SumFrame frame(program_, nest, false);
+    append(frame.before, loop.around(std::move(nest)));
+    append(frame.before, std::move(frame.after));
+    return std::move(frame.before);
+  }
+
+  // Whether the nest sums over the driver's entries, and over nothing else.
+  [[nodiscard]] bool goes_by_rows(const Nest& nest, const Driver& driver) const {
+    const auto is_covered = [&](const Loop& loop) {
+      return contains(nest.tile_order, loop.axis) || contains(driver.entries.axes, loop.axis);
+    };
+    return program_.buffers[driver.access.buffer].compressed && nest.loops.size() > nest.tile_order.size() &&
+           std::ranges::all_of(nest.loops, is_covered) && !follows(nest.result, driver) &&
+           std::get<SumBody>(nest.body).terms.size() == 1;
+  }
+
+  Statements row_by_row(Nest nest, const Driver& driver) {
+    RowRuns runs = row_runs(program_, driver.entries, nest.tile_order);
+    SumFrame frame(program_, nest, runs.has_every_row);
+    const auto add_loop = [&](const std::string& suffix, std::vector<Entries> of_terms) {
+      Nest part = nest;
+      part.name += "/" + suffix;
+      std::vector<Term>& terms = std::get<SumBody>(part.body).terms;
+      terms.resize(of_terms.size(), Term(terms[0]));
+      EntryLoop loop(program_, part.name, std::move(of_terms));
+      for (std::size_t term = 0; term < terms.size(); ++term) {
+        for (Access& input : terms[term].inputs) take_current(input, driver, loop, term);
+      }
+      for (const AxisId axis : nest.tile_order) {
+        if (!contains(driver.entries.axes, axis))
+          replace_axis(part, axis, add_axis(program_, program_.extents[axis]));
+      }
+      append(frame.before, loop.around(std::move(part)));
+    };
+    for (auto& first : runs.firsts) add_loop(std::to_string(first.first), std::move(first.second));
+    auto& sum = std::get<SumBody>(nest.body);
+    sum.beta = number_of(sum.type, 1);
+    if (!runs.later.empty()) add_loop("more", std::move(runs.later));
+    append(frame.before, std::move(frame.after));
+    return std::move(frame.before);
+  }
+
   // Dense copies are made around each nest and not once for all, so that a result loses its entries outside
   // the pattern every time.
   void rewrite(Statement statement, Statements& out) {
     Nest& nest = std::get<Nest>(statement.node);
     const std::optional<Driver> driver = driver_of(nest);
-    const bool follows_result = driver && follows(nest.result, *driver);
-    std::optional<EntryLoop> loop;
-    if (driver) loop.emplace(program_, nest.name, driver->entries);
     Statements after;
     for_each_access(nest, [&](Access& access) {
-      if (driver && follows(access, *driver)) {
-        access = in_memory(access, loop->position());
-      } else if (driver && access == driver->access) {
-        access = loop->value_in(access.buffer);
-      } else if (patterns_.contains(access.buffer)) {
-        const BufferId dense = dense_copy(access, out);
-        if (&access == &nest.result) after = copy_entries(access, dense, false);
-        access.buffer = dense;
-        access.coordinates[0].scalars.clear();
-      }
+      if (!patterns_.contains(access.buffer) || (driver && follows(access, *driver))) return;
+      const BufferId dense = dense_copy(access, out);
+      if (&access == &nest.result) after = copy_entries(access, dense, false);
+      access.buffer = dense;
+      access.coordinates[0].scalars.clear();
     });
-    if (loop) {
-      append(out, follows_result ? loop->around(std::move(nest)) : loop->around_sum(std::move(nest)));
-    } else {
+    if (!driver) {
       out.push_back(std::move(statement));
+    } else if (goes_by_rows(nest, *driver)) {
+      append(out, row_by_row(std::move(nest), *driver));
+    } else {
+      append(out, entry_by_entry(std::move(nest), *driver));
     }
     append(out, std::move(after));
   }

@@ -27,6 +27,15 @@ Access temporary_for_result(Program& program, const Nest& nest, ir::ScalarType t
   return access;
 }
 
+void put_scalar_for(Access& access, AxisId axis, BufferId scalar) {
+  for (Coordinate& coordinate : access.coordinates) {
+    for (const auto& term : coordinate.axes) {
+      if (term.first == axis) coordinate.scalars.emplace_back(scalar, term.second);
+    }
+    std::erase_if(coordinate.axes, [&](const auto& term) { return term.first == axis; });
+  }
+}
+
 }  // namespace
 
 Entries entries_of(const ir::Pattern& pattern, const Access& access) {
@@ -92,15 +101,21 @@ std::optional<Entries> entries_of(const Program& program, const Access& constant
   return entries;
 }
 
-EntryLoop::EntryLoop(Program& program, const std::string& name, Entries entries)
+EntryLoop::EntryLoop(Program& program, const std::string& name, std::vector<Entries> of_terms)
     : program_(program),
-      entries_(std::move(entries)),
-      repeat_{add_buffer(program, {name + ".entry", ir::ScalarType::i64}), 0, std::ssize(entries_.positions),
-              none} {
-  if (entries_.positions.empty()) return;
-  for (std::size_t i = 0; i < entries_.axes.size(); ++i) {
-    indices_.emplace_back(entries_.axes[i],
-                          look_up(name + ".index" + std::to_string(i), entries_.indices[i]));
+      of_terms_(std::move(of_terms)),
+      repeat_{add_buffer(program, {name + ".entry", ir::ScalarType::i64}), 0,
+              std::ssize(of_terms_[0].positions), none},
+      indices_(of_terms_.size()) {
+  if (repeat_.end == 0) return;
+  int looked_up = 0;
+  for (std::size_t term = 0; term < of_terms_.size(); ++term) {
+    for (std::size_t i = 0; i < of_terms_[term].axes.size(); ++i) {
+      const std::vector<std::int64_t>& values = of_terms_[term].indices[i];
+      indices_[term].push_back(term > 0 && values == of_terms_[0].indices[i]
+                                   ? indices_[0][i]
+                                   : look_up(name + ".index" + std::to_string(looked_up++), values));
+    }
   }
 }
 
@@ -121,63 +136,57 @@ BufferId EntryLoop::look_up(const std::string& name, const std::vector<std::int6
   return scalar;
 }
 
-Coordinate EntryLoop::position() {
-  const bool skips = repeat_.end > 0 && entries_.positions.back() != repeat_.end - 1;
+Coordinate EntryLoop::position(std::size_t term) {
+  const std::vector<std::int64_t>& positions = of_terms_[term].positions;
+  const bool skips =
+      repeat_.end > 0 && (positions.back() != repeat_.end - 1 || !std::ranges::is_sorted(positions));
   const std::string name = program_.buffers[repeat_.counter].name + ".position";
-  return {0, {}, {{skips ? look_up(name, entries_.positions) : repeat_.counter, 1}}};
+  return {0, {}, {{skips ? look_up(name, positions) : repeat_.counter, 1}}};
 }
 
-Access EntryLoop::value_in(BufferId constant) {
+Access EntryLoop::value_in(BufferId constant, std::size_t term) {
   const Buffer buffer = program_.buffers[constant];
   ir::Tensor data = ir::zero_tensor(buffer.scalar, {std::max<std::int64_t>(repeat_.end, 1)});
   for (std::int64_t i = 0; i < repeat_.end; ++i)
-    ir::set_entry(data, i, buffer.data->at(entries_.positions[i]));
+    ir::set_entry(data, i, buffer.data->at(of_terms_[term].positions[i]));
   return table(buffer.name + ".table", data);
 }
 
 Statements EntryLoop::around(Nest nest) {
   if (repeat_.end == 0) return {};
-  for (const auto& index : indices_) {
-    for_each_access(nest, [&](Access& access) {
-      for (Coordinate& coordinate : access.coordinates) {
-        for (const auto& term : coordinate.axes) {
-          if (term.first == index.first) coordinate.scalars.emplace_back(index.second, term.second);
-        }
-        std::erase_if(coordinate.axes, [&](const auto& term) { return term.first == index.first; });
-      }
-    });
-    std::erase_if(nest.loops, [&](const Loop& loop) { return loop.axis == index.first; });
-    std::erase(nest.tile_order, index.first);
+  for (std::size_t i = 0; i < of_terms_[0].axes.size(); ++i) {
+    const AxisId axis = of_terms_[0].axes[i];
+    for (std::size_t term = 1; term < of_terms_.size(); ++term) {
+      for (Access& input : std::get<SumBody>(nest.body).terms[term].inputs)
+        put_scalar_for(input, axis, indices_[term][i]);
+    }
+    for_each_access(nest, [&](Access& access) { put_scalar_for(access, axis, indices_[0][i]); });
+    std::erase_if(nest.loops, [&](const Loop& loop) { return loop.axis == axis; });
+    std::erase(nest.tile_order, axis);
   }
   repeat_.body.push_back(make_statement(program_, std::move(nest)));
   return {make_statement(program_, std::move(repeat_))};
 }
 
-Statements EntryLoop::around_sum(Nest nest) {
+SumFrame::SumFrame(Program& program, Nest& nest, bool visits_all) {
   auto& sum = std::get<SumBody>(nest.body);
   const bool adds_once = nest.loops.size() == nest.tile_order.size();
   const bool overwrites = adds_once && is_literal(sum.beta, 0);
   // Partial sums must not be rounded to a narrower result, nor take the place of what is yet to be read.
   bool needs_temporary =
-      !overwrites && ir::size_of(program_.buffers[nest.result.buffer].scalar) < ir::size_of(sum.type);
+      !overwrites && ir::size_of(program.buffers[nest.result.buffer].scalar) < ir::size_of(sum.type);
   for_each_input(nest, [&](const Access& input) { needs_temporary |= input.buffer == nest.result.buffer; });
-  std::optional<Statement> finish;
   if (needs_temporary) {
-    const Access temporary = temporary_for_result(program_, nest, sum.type);
+    const Access temporary = temporary_for_result(program, nest, sum.type);
     SumBody add = copy_of(temporary, sum.type);
     add.beta = std::exchange(sum.beta, number_of(sum.type, 0));
-    finish = statement_over_result(program_, nest, "/finish", std::exchange(nest.result, temporary),
-                                   std::move(add));
+    after.push_back(statement_over_result(program, nest, "/finish", std::exchange(nest.result, temporary),
+                                          std::move(add)));
   }
-  Statements statements;
-  if (!is_literal(sum.beta, 1)) {
-    statements.push_back(
-        statement_over_result(program_, nest, "/start", nest.result, {sum.type, sum.beta, {}}));
-  }
+  if (visits_all) return;
+  if (!is_literal(sum.beta, 1))
+    before.push_back(statement_over_result(program, nest, "/start", nest.result, {sum.type, sum.beta, {}}));
   if (!overwrites) sum.beta = number_of(sum.type, 1);
-  std::ranges::move(around(std::move(nest)), std::back_inserter(statements));
-  if (finish) statements.push_back(std::move(*finish));
-  return statements;
 }
 
 }  // namespace tensir::lower

@@ -174,9 +174,23 @@ bool uses_own_items(const Program& program, BufferId group) {
   return found;
 }
 
+// Of a function without items.
+void prefetch_tensors(Kernel& kernel, const Program& program) {
+  constexpr std::int64_t most_bytes = 64 << 10;
+  Stretches stretches;
+  for (const Prefetching& prefetching : program.prefetches) {
+    const int argument = program.buffers[prefetching.group].argument;
+    const auto& type = std::get<ir::MemrefType>(program.parameters[argument].type);
+    const std::int64_t bytes = std::min(ir::span(type) * ir::size_of(type.scalar), most_bytes);
+    stretches.push_back({{given::argument(argument), {}}, bytes, prefetching.into_l1});
+  }
+  spread(kernel.body, std::move(stretches), cache_line / 4);
+}
+
 }  // namespace
 
 void insert_prefetches(Kernel& kernel, const Program& program, const Zeros& zeros) {
+  if (!has_items(program)) return prefetch_tensors(kernel, program);
   Var unused = first_free_variable(kernel);
 
   const Var is_long = program.prefetch_from > 1 && !program.prefetches.empty() ? unused++ : none;

@@ -12,7 +12,9 @@ void insert_prefetches(Kernel& kernel, const Program& program, const Zeros& zero
 void start_with_products(Block& block);
 // Moves loads that do not change out of the loops that are marked so.
 void hoist_loads(Block& block);
-// Turns gathers and scatters of neighbouring entries into wider moves and transposes in registers.
+// Turns gathers and scatters that together fill a few whole vectors into moves of those, and permutations.
+void permute_lanes(Block& block);
+// Turns other gathers and scatters of neighbouring entries into wider moves and transposes in registers.
 void transpose_lanes(Block& block);
 // Puts constants into the pools, and loads them from there. Only zeros and single integers stay.
 void pool_constants(Kernel& kernel);

@@ -33,16 +33,7 @@ class LaneTransposer {
         }
       }
     }
-    if (replaced.empty()) return;
-    Block rewritten;
-    for (std::size_t position = 0; position < block.size(); ++position) {
-      if (const auto found = replaced.find(position); found != replaced.end()) {
-        append(rewritten, std::move(found->second));
-      } else {
-        rewritten.push_back(std::move(block[position]));
-      }
-    }
-    block = std::move(rewritten);
+    replace_ops(block, std::move(replaced));
   }
 
  private:
@@ -204,12 +195,6 @@ class LaneTransposer {
 
 }  // namespace
 
-void transpose_lanes(Block& block) {
-  Var first_free = 0;
-  for_each_op(block, [&](const Op& op) {
-    if (const Var* result = defined_by(op)) first_free = std::max(first_free, *result + 1);
-  });
-  LaneTransposer(first_free).rewrite(block);
-}
+void transpose_lanes(Block& block) { LaneTransposer(first_free_variable(block)).rewrite(block); }
 
 }  // namespace tensir::lower

@@ -64,9 +64,25 @@ void apply(ScheduledLoops& loops, const step::Store& step) {
       step.form == step::Store::dense;
 }
 
+namespace {
+
+// A function without items has no later ones. Its caller passes what the next call will need.
+BufferId find_prefetched(const Program& program, const step::Prefetch& step, const std::string& name) {
+  if (has_items(program)) return find_group(program, name);
+  const BufferId id = find_buffer(program, name);
+  const int argument = program.buffers[id].argument;
+  if (program.buffers[id].home != Home::argument ||
+      !std::holds_alternative<ir::MemrefType>(program.parameters[argument].type))
+    refuse("{} is neither a group nor a tensor that is passed", name);
+  if (step.blocks_ahead || step.from_items) refuse("'ahead' and 'from' need items");
+  return id;
+}
+
+}  // namespace
+
 void check(const ScheduledLoops& loops, const step::Prefetch& step) {
   constexpr std::int64_t most_ahead = 64;
-  for (const std::string& group : step.groups) find_group(loops.program, group);
+  for (const std::string& group : step.groups) find_prefetched(loops.program, step, group);
   if (step.blocks_ahead > most_ahead) refuse("a prefetch may be at most {} blocks ahead", most_ahead);
 }
 
@@ -75,7 +91,7 @@ void apply(ScheduledLoops& loops, const step::Prefetch& step) {
   const std::size_t stream = program.prefetches.size();
   for (const std::string& group : step.groups)
     program.prefetches.push_back(
-        {find_group(program, group), step.blocks_ahead.value_or(1), step.into_l1, stream});
+        {find_prefetched(program, step, group), step.blocks_ahead.value_or(1), step.into_l1, stream});
   program.prefetch_from = step.from_items.value_or(program.prefetch_from);
 }
 

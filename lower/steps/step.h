@@ -187,17 +187,18 @@ struct StepOf {
   ir::Span span{};  // in Schedule::source, if it was read from there
 };
 
-using Step =
-    StepOf<algebra::Inline, algebra::Order, algebra::Stack, step::Accumulate, step::CallLibrary,
-           step::Cluster, step::Collapse, step::Copy, step::Factor, step::Fuse, step::Hoist,
-           step::Interchange, step::Lookahead, step::Pack, step::Parallel, step::Prefetch, step::Recompute,
-           step::Registers, step::Reorder, step::Roll, step::Share, step::Specialize, step::Split,
-           step::Store, step::Structural, step::Tile, step::Unroll, step::VectorizeItems, step::Vectorize>;
+using Step = StepOf<algebra::Compress, algebra::Inline, algebra::Order, algebra::Stack, step::Accumulate,
+                    step::CallLibrary, step::Cluster, step::Collapse, step::Copy, step::Factor, step::Fuse,
+                    step::Hoist, step::Interchange, step::Lookahead, step::Pack, step::Parallel,
+                    step::Prefetch, step::Recompute, step::Registers, step::Reorder, step::Roll, step::Share,
+                    step::Specialize, step::Split, step::Store, step::Structural, step::Tile, step::Unroll,
+                    step::VectorizeItems, step::Vectorize>;
 
 // Those that it shares with the host mean the same.
-using DeviceStep = StepOf<algebra::Inline, algebra::Order, algebra::Stack, step::Accumulate, step::Cluster,
-                          step::Interchange, step::Map, step::Overlap, step::PrefetchOwnItems,
-                          step::Registers, step::Reorder, step::Roll, step::Share, step::Specialize,
-                          step::Split, step::Spread, step::Stage, step::Store, step::Unroll>;
+using DeviceStep =
+    StepOf<algebra::Compress, algebra::Inline, algebra::Order, algebra::Stack, step::Accumulate,
+           step::Cluster, step::Interchange, step::Map, step::Overlap, step::PrefetchOwnItems,
+           step::Registers, step::Reorder, step::Roll, step::Share, step::Specialize, step::Split,
+           step::Spread, step::Stage, step::Store, step::Unroll>;
 
 }  // namespace tensir::lower

@@ -75,16 +75,36 @@ inline std::int64_t op_count(const Block& block) {
   return count;
 }
 
-inline Var first_free_variable(const Kernel& kernel) {
-  Var next = given::argument(static_cast<int>(kernel.parameters.size()));
-  for_each_op(kernel.body, [&](const Op& op) {
+// The first one after those that the block defines.
+inline Var first_free_variable(const Block& block) {
+  Var next = 0;
+  for_each_op(block, [&](const Op& op) {
     if (const Var* result = defined_by(op)) next = std::max(next, *result + 1);
   });
   return next;
 }
 
+inline Var first_free_variable(const Kernel& kernel) {
+  return std::max(given::argument(static_cast<int>(kernel.parameters.size())),
+                  first_free_variable(kernel.body));
+}
+
 inline void append(Block& to, Block from) {
   to.insert(to.end(), std::make_move_iterator(from.begin()), std::make_move_iterator(from.end()));
+}
+
+// Puts other ops in the place of those at some positions.
+inline void replace_ops(Block& block, std::map<std::size_t, Block> replacements) {
+  if (replacements.empty()) return;
+  Block rewritten;
+  for (std::size_t position = 0; position < block.size(); ++position) {
+    if (const auto found = replacements.find(position); found != replacements.end()) {
+      append(rewritten, std::move(found->second));
+    } else {
+      rewritten.push_back(std::move(block[position]));
+    }
+  }
+  block = std::move(rewritten);
 }
 
 inline Constant constant_of(Var result, ValueType type, std::vector<ir::Number> values,
