@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from importlib import resources
 from pathlib import Path
 
@@ -34,6 +35,10 @@ def _vector_bytes(target: str) -> int:
     return {"avx512": 64, "avx2": 32}.get(target.partition("-")[0], 16)
 
 
+def _first_error(done: subprocess.CompletedProcess[str]) -> str:
+    return done.stderr.strip().partition("\n")[0] or f"tensir ended with status {done.returncode}"
+
+
 class Export:
     def __init__(self, options: Options, output: Path, namespace: str, target: str) -> None:
         tensir = shutil.which(options.tensir)
@@ -60,10 +65,11 @@ class Export:
         lanes = _vector_bytes(self._target) // (4 if kernel.real == "f32" else 8)
         single = kernel.for_one_item()
         source = self._folder / f"{function}.tir"
-        source.write_text(program(single, function, lanes), encoding="utf-8")
-        self._emit(source)
+        written = program(single, function, lanes)
+        source.write_text(written.text, encoding="utf-8")
+        self._emit(source, written.prefetched)
         self._write_batch(kernel, f"{function}_batch")
-        self._glue.add(single, function)
+        self._glue.add(single, function, written.column_ranges)
         self._exported += 1
         return glue.execute(single, function, fallback)
 
@@ -85,12 +91,13 @@ class Export:
             f" {self._tuned} of them with a schedule; {self._refused} refused"
         )
 
+    def _process(self, *arguments: str | Path) -> subprocess.CompletedProcess[str]:
+        return subprocess.run([self._tensir, *arguments], capture_output=True, text=True, errors="replace")
+
     def _run(self, *arguments: str | Path) -> str | None:
         """Returns the first line of tensir's error, if there is one."""
-        done = subprocess.run([self._tensir, *arguments], capture_output=True, text=True, errors="replace")
-        if done.returncode == 0:
-            return None
-        return done.stderr.strip().partition("\n")[0] or f"tensir ended with status {done.returncode}"
+        done = self._process(*arguments)
+        return None if done.returncode == 0 else _first_error(done)
 
     def _check_target(self) -> None:
         with tempfile.TemporaryDirectory() as folder:
@@ -100,21 +107,35 @@ class Export:
         if error is not None:
             raise ExportError(error.removeprefix("tensir: error: "))
 
-    def _emit(self, source: Path) -> None:
-        command: tuple[str | Path, ...] = ("emit", source, "--target", self._target, "-o", self._folder)
+    def _emit(self, source: Path, prefetched: Sequence[str]) -> None:
         if self._options.schedules is not None:
             schedule = Path(self._options.schedules).absolute() / f"{source.stem}.schedule"
             if schedule.exists():
-                error = self._run(*command, "--schedule", schedule)
+                error = self._emit_with(source, schedule, prefetched)
                 if error is None:
                     self._tuned += 1
                     return
                 if self._options.strict:
                     raise ExportError(error)
                 warn(f"{source.stem} gets the default schedule: {error}")
-        error = self._run(*command)
+        error = self._emit_with(source, None, prefetched)
         if error is not None:
             raise RefusedError(error)
+
+    def _emit_with(self, source: Path, schedule: Path | None, prefetched: Sequence[str]) -> str | None:
+        """Prefetches are a step of the schedule, so that they are spread over the kernel's work."""
+        options: tuple[str | Path, ...] = ("--target", self._target)
+        given: tuple[str | Path, ...] = ("--schedule", schedule) if schedule else ()
+        if not prefetched:
+            return self._run("emit", source, *options, *given, "-o", self._folder)
+        printed = self._process("lower", source, *options, *given, "--print-schedule")
+        if printed.returncode != 0:
+            return _first_error(printed)
+        host, device, rest = printed.stdout.partition("\ndevice\n")
+        with tempfile.TemporaryDirectory() as folder:
+            extended = Path(folder) / f"{source.stem}.schedule"
+            extended.write_text(f"{host}\nprefetch {' '.join(prefetched)}\n{device}{rest}", encoding="utf-8")
+            return self._run("emit", source, *options, "--schedule", extended, "-o", self._folder)
 
     def _write_batch(self, kernel: Kernel, function: str) -> None:
         arguments, constants = ([t.name for t in some] for some in (kernel.arguments(), kernel.constants()))
@@ -125,7 +146,7 @@ class Export:
         emitted = function + glue.UNCHECKED if constants else function
         source = self._folder / f"{function}.tir"
         try:
-            source.write_text(program(kernel, emitted, batch=layouts), encoding="utf-8")
+            source.write_text(program(kernel, emitted, batch=layouts).text, encoding="utf-8")
             error = self._run("check", source)
         except RefusedError as refusal:
             error = str(refusal)

@@ -100,7 +100,7 @@ def _replacements(
             return outline
 
     class TestFactory(UnitTestFactory):  # type: ignore[misc]
-        """YATeTo's unit tests fill fixed constants with made-up values, on which tensir's code declines."""
+        """YATeTo's unit tests fill constants with made-up values, on which tensir's code may decline."""
 
         def tensor(self, node: Any, resultName: str, *args: Any, **kwargs: Any) -> None:
             try:
@@ -108,7 +108,7 @@ def _replacements(
                     tensor = reader().tensor(node)
             except RefusedError:
                 tensor = None
-            if tensor is None or not tensor.fixed:
+            if tensor is None or not (tensor.fixed or tensor.from_memory().packed_from):
                 super().tensor(node, resultName, *args, **kwargs)
             else:
                 memory = list(map(repr, tensor.memory()))

@@ -11,6 +11,7 @@
 #include <cstring>
 #include <stdexcept>
 #include <string>
+#include <type_traits>
 #include <utility>
 
 namespace tensir_yateto {
@@ -30,6 +31,15 @@ inline bool holds(const Real* given, const Real (&values)[Size]) {
   return std::memcmp(given, values, sizeof values) == 0 || std::equal(values, values + Size, given);
 }
 
+// By their bits, since a comparison may take a NaN for zero under -ffast-math.
+template <std::size_t... Offsets, class Real>
+inline bool are_zero(const Real* given) {
+  typename std::conditional<sizeof(Real) == 4, std::uint32_t, std::uint64_t>::type bits, all = 0;
+  const int each[] = {(std::memcpy(&bits, given + Offsets, sizeof bits), all |= bits, 0)...};
+  (void)each;
+  return all << 1 == 0;  // without the sign
+}
+
 // A batch has no other code to go on to.
 template <class Real, std::size_t Size>
 inline void require(const Real* given, const Real (&values)[Size], const char* kernel, const char* tensor) {
@@ -46,12 +56,6 @@ inline void require(const Real* given, const Real (&values)[Size], const char* k
   std::fprintf(stderr, "%s\n", message.c_str());
   std::abort();
 #endif
-}
-
-template <class Real>
-inline void prefetch(const Real* start, std::size_t size) {
-  if (!start) return;
-  for (std::size_t i = 0; i < size; i += 64 / sizeof(Real)) __builtin_prefetch(start + i, 0, 2);
 }
 
 // Returns false, on which execute() goes on to YATeTo's code.

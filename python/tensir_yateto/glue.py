@@ -4,19 +4,25 @@ from __future__ import annotations
 
 import itertools
 import textwrap
+from collections.abc import Sequence
 
-from .kernel import Kernel, Tensor
+from . import boxes
+from .kernel import Csc, Kernel, Tensor
 from .names import Names
 
 UNCHECKED = "_unchecked"
+# Fewer take less time than the checks and the call.
+LEAST_PRODUCTS = 32
 
 
 def execute(kernel: Kernel, function: str, fallback: str) -> str:
     """The body of execute(). `fallback` is the one that YATeTo wrote."""
-    lines = [f"::tensir_yateto::prefetch(this->_prefetch.{t.name}, {t.size()});" for t in kernel.prefetched]
     members = [tensor.name for tensor in kernel.tensors()] + kernel.scalars()
-    lines.append(f"if (::tensir_yateto::run_{function}({', '.join(f'this->{m}' for m in members)})) return;")
-    return "\n".join([*lines, "#ifndef TENSIR_YATETO_STRICT", *fallback.splitlines(), "#endif\n"])
+    members += [f"_prefetch.{tensor.name}" for tensor in kernel.prefetched]
+    call = f"if (::tensir_yateto::run_{function}({', '.join(f'this->{m}' for m in members)})) return;"
+    if sum(operation.products() for operation in kernel.operations) < LEAST_PRODUCTS:
+        return "\n".join(["#ifdef TENSIR_YATETO_STRICT", call, "#else", *fallback.splitlines(), "#endif\n"])
+    return "\n".join([call, "#ifndef TENSIR_YATETO_STRICT", *fallback.splitlines(), "#endif\n"])
 
 
 def batch_header(kernel: Kernel, function: str) -> str:
@@ -56,6 +62,15 @@ def _table(kernel: Kernel, name: str, tensor: Tensor) -> str:
     return f"static const {_real(kernel)} {name}[] = {{\n{rows}\n}};"
 
 
+def _offsets_in_dense(packed: Tensor) -> tuple[list[int], list[int]]:
+    """Where the application has the entries of a matrix that is packed for the call, and where its zeros."""
+    dense, layout = packed.packed_from, packed.layout
+    assert dense is not None
+    assert isinstance(layout, Csc)
+    zeros = (entry for entry in boxes.entries(dense.support) if entry not in layout.entries)
+    return list(map(dense.offset, layout.entries)), list(map(dense.offset, zeros))
+
+
 class Glue:
     """Collects the file that defines what each `execute` calls."""
 
@@ -70,12 +85,14 @@ class Glue:
         body = "\n\n".join(["namespace tensir_yateto {", *self._definitions, "}  // namespace tensir_yateto"])
         return opening + "\n".join(self._includes) + f"\n\n{body}\n"
 
-    def add(self, kernel: Kernel, function: str) -> None:
+    def add(self, kernel: Kernel, function: str, column_ranges: Sequence[tuple[Tensor, int]]) -> None:
         real = _real(kernel)
         pointers = {tensor: f"t{number}" for number, tensor in enumerate(kernel.tensors())}
         scalars = [f"s{number}" for number in range(len(kernel.scalars()))]
         parameters = [f"{'' if kernel.writes(t) else 'const '}{real}* {name}" for t, name in pointers.items()]
         parameters += [f"{real} {name}" for name in scalars]
+        prefetched = [f"p{number}" for number in range(len(kernel.prefetched))]
+        parameters += [f"const {real}* {name}" for name in prefetched]
 
         obstacles = []
         for tensor in kernel.constants():
@@ -83,15 +100,31 @@ class Glue:
             obstacles.append(
                 (test, f"{tensor.name} does not have the values that the generator script gave it")
             )
+        passed = dict(pointers)
+        packing = []
+        for tensor in kernel.arguments():
+            if tensor.packed_from is not None:
+                kept, skipped = _offsets_in_dense(tensor)
+                test = f"!are_zero<{', '.join(map(str, skipped))}>({pointers[tensor]})"
+                obstacles.append((test, f"{tensor.name} is not zero where the generator script has zeros"))
+                passed[tensor] += "_packed"
+                entries = ", ".join(f"{pointers[tensor]}[{offset}]" for offset in kept)
+                packing.append(f"  const {real} {passed[tensor]}[] = {{{entries}}};")
         for a, b in itertools.combinations(kernel.arguments(), 2):
             if kernel.writes(a) or kernel.writes(b):
-                test = f"overlap<{real}>({pointers[a]}, {a.size()}, {pointers[b]}, {b.size()})"
+                a_size, b_size = ((tensor.packed_from or tensor).size() for tensor in (a, b))
+                test = f"overlap<{real}>({pointers[a]}, {a_size}, {pointers[b]}, {b_size})"
                 obstacles.append((test, f"{a.name} and {b.name} overlap"))
-        arguments = ", ".join([pointers[tensor] for tensor in kernel.arguments()] + scalars)
-        obstacles.append((f"::tensir_{function}({arguments}) != 0", "there is no memory for its temporaries"))
+        columns = [f"{passed[tensor]} + {offset}" for tensor, offset in column_ranges]
+        # A prefetch from no memory is harmless, but slow.
+        fetched = [f"{name} ? {name} : t0" for name in prefetched]
+        arguments = ", ".join([passed[tensor] for tensor in kernel.arguments()] + scalars + fetched + columns)
+        # The C function would be one more call, which shows in a kernel of nanoseconds.
+        call = f"::Tensir_{function}::entry({arguments})"
+        obstacles.append((f"{call} != 0", "there is no memory for its temporaries"))
 
         lines = [f"static inline bool run_{function}({', '.join(parameters)}) {{"]
-        lines.append("  static std::atomic<bool> told{false};")
+        lines += ["  static std::atomic<bool> told{false};", *packing]
         for test, reason in obstacles:
             lines.append(f'  if ({test})\n    return decline(told, "{kernel.name}", "{reason}");')
         self._definitions.append("\n".join([*lines, "  return true;", "}"]))

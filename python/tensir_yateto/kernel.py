@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from . import boxes
 from .boxes import Box, Entry
+
+# Up to this size, looking at a constant's zeros in each call costs next to nothing.
+MOST_ENTRIES_FOR_ZEROS = 25
 
 
 class RefusedError(Exception):
@@ -32,6 +37,7 @@ class Tensor:
     values: Mapping[Entry, float] | None = None  # The non-zeros of a constant.
     temporary: bool = False
     fixed: bool = False  # A constant that is compiled into execute() too, and not only into a batch.
+    packed_from: Tensor | None = None  # The dense matrix that the application passes for this sparse one.
 
     def size(self) -> int:
         """The scalars from the first entry in memory to the last."""
@@ -46,8 +52,24 @@ class Tensor:
             return [values.get(entry, 0.0) for entry in self.layout.entries]
         memory = [0.0] * self.size()
         for entry, value in values.items():
-            memory[sum((i - r.start) * s for i, r, s in zip(entry, self.box, self.layout.strides))] = value
+            memory[self.offset(entry)] = value
         return memory
+
+    def offset(self, entry: Entry) -> int:
+        """Of a dense tensor."""
+        assert isinstance(self.layout, Dense)
+        return sum((i - r.start) * s for i, r, s in zip(entry, self.box, self.layout.strides))
+
+    def from_memory(self) -> Tensor:
+        """The constant as an argument. A small one, such as a Kronecker delta, keeps its zeros."""
+        argument = replace(self, values=None)
+        entries = boxes.volume(self.support)
+        if isinstance(self.layout, Csc) or len(self.box) != 2 or entries > MOST_ENTRIES_FOR_ZEROS:
+            return argument
+        nonzeros = tuple(entry for entry in boxes.entries(self.support) if entry in (self.values or {}))
+        if not 0 < 2 * len(nonzeros) <= entries:
+            return argument
+        return replace(argument, box=self.support, layout=Csc(nonzeros), packed_from=argument)
 
 
 @dataclass(frozen=True)
@@ -65,6 +87,15 @@ class Operation:
     inputs: tuple[Operand, ...]
     factor: float | str = 1.0  # A number, or the name of a scalar.
     adds: bool = False  # `+=` for `=`.
+    sums: tuple[tuple[str, range], ...] = ()  # For summed indices, the only values that YATeTo takes.
+
+    def products(self) -> int:
+        extents = {
+            index: len(boxes.common(window, range(extent)))
+            for operand in (self.result, *self.inputs)
+            for index, window, extent in zip(operand.indices, operand.window, operand.tensor.shape)
+        }
+        return math.prod(extents.values())
 
 
 @dataclass(frozen=True)
@@ -87,7 +118,7 @@ class Kernel:
 
     def for_one_item(self) -> Kernel:
         """Reads its constants from memory, but the fixed ones: comparing them mostly takes longer."""
-        read = {tensor: replace(tensor, values=None) for tensor in self.constants() if not tensor.fixed}
+        read = {tensor: tensor.from_memory() for tensor in self.constants() if not tensor.fixed}
 
         def operand(old: Operand) -> Operand:
             return replace(old, tensor=read.get(old.tensor, old.tensor))

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import string
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from . import boxes
-from .boxes import Box
+from .boxes import Box, Entry
 from .kernel import Csc, Kernel, Operand, Operation, RefusedError, Tensor
 from .names import Names
 
@@ -15,13 +15,23 @@ from .names import Names
 MOST_CONSTANT_ENTRIES = 2**22
 
 
-def program(kernel: Kernel, function: str, lanes: int = 1, batch: Mapping[str, str] | None = None) -> str:
-    """The function takes `kernel.arguments()` and then `kernel.scalars()`.
+@dataclass(frozen=True)
+class Program:
+    """Its function takes `kernel.arguments()`, `kernel.scalars()`, and then what is listed here."""
 
-    Where padding allows it, results are written in whole vectors of `lanes`. With `batch`, each argument
-    gets the layout that stands under its name: that of a group, `distance`, `shared` or `temporary`.
+    text: str
+    prefetched: tuple[str, ...]  # The names of the arguments for `kernel.prefetched`, which nothing reads.
+    column_ranges: tuple[tuple[Tensor, int], ...]  # Of CSC arguments, each from an offset in its memory.
+
+
+def program(kernel: Kernel, function: str, lanes: int = 1, batch: Mapping[str, str] | None = None) -> Program:
+    """Where padding allows it, results are written in whole vectors of `lanes`.
+
+    With `batch`, each argument gets the layout that stands under its name: that of a group, `distance`,
+    `shared` or `temporary`. A batch takes neither prefetched tensors nor column ranges.
     """
-    return _Writer(kernel, function, lanes, batch or {}).text()
+    writer = _Writer(kernel, function, lanes, batch or {})
+    return Program(writer.text(), writer.prefetched, tuple(writer.column_ranges))
 
 
 @dataclass(frozen=True)
@@ -59,8 +69,21 @@ def _letters(indices: list[str]) -> dict[str, str]:
     return {index: index if index in string.ascii_letters else spare.pop(0) for index in indices}
 
 
+def _is_replaced_by(operation: Operation) -> bool:
+    tensor = operation.result.tensor
+    return not operation.adds and boxes.intersection(tensor.box, operation.result.window) == tensor.box
+
+
+def _is_changed_later(tensor: Tensor, later: Sequence[Operation]) -> bool:
+    """Whether the next write, if any, keeps some of its present value."""
+    writes = [operation for operation in later if operation.result.tensor is tensor]
+    return bool(writes) and not _is_replaced_by(writes[0])
+
+
 class _Writer:
     def __init__(self, kernel: Kernel, function: str, lanes: int, batch: Mapping[str, str]) -> None:
+        self.column_ranges: list[tuple[Tensor, int]] = []
+        self._is_batch = bool(batch)
         self._kernel = kernel
         self._lanes = lanes
         self._function = function
@@ -77,8 +100,12 @@ class _Writer:
                 self._add_argument(tensor, batch.get(tensor.name, "shared"))
         self._scalars = {name: "%" + self._names.fresh(name) for name in kernel.scalars()}
         self._parameters += [f"{name}: {kernel.real}" for name in self._scalars.values()]
-        for operation in kernel.operations:
-            self._add_operation(operation)
+        prefetched = () if batch else kernel.prefetched
+        self.prefetched = tuple("%" + self._names.fresh(f"next {tensor.name}") for tensor in prefetched)
+        for name, tensor in zip(self.prefetched, prefetched):
+            self._parameters.append(f"{name}: {self._type((range(tensor.size()),))}")
+        for number, operation in enumerate(kernel.operations):
+            self._add_operation(operation, kernel.operations[number + 1 :])
 
     def text(self) -> str:
         opening = f"define @{self._function}("
@@ -92,14 +119,18 @@ class _Writer:
             layout = f",strided<{','.join(map(str, strides))}>"
         return f"memref<{self._kernel.real}{''.join(f'x{len(r)}' for r in box)}{layout}>"
 
+    def _sparse_type(self, wish: str, box: Box, entries: Iterable[Entry]) -> str:
+        pattern = "@" + self._names.fresh(f"{wish} pattern")
+        rows, columns = box
+        pairs = ", ".join(f"({i - rows.start},{j - columns.start})" for i, j in entries)
+        self._globals.append(f"pattern {pattern} : {len(rows)}x{len(columns)} = [{pairs}]")
+        return self._type(box, pattern=pattern)
+
     def _add_argument(self, tensor: Tensor, layout: str) -> None:
         name = "%" + self._names.fresh(tensor.name)
         if isinstance(tensor.layout, Csc):
-            pattern = "@" + self._names.fresh(f"{tensor.name} pattern")
-            rows, columns = tensor.box
-            pairs = ", ".join(f"({i - rows.start},{j - columns.start})" for i, j in tensor.layout.entries)
-            self._globals.append(f"pattern {pattern} : {len(rows)}x{len(columns)} = [{pairs}]")
-            strides, readable, item_type = None, tensor.box, self._type(tensor.box, pattern=pattern)
+            strides, readable = None, tensor.box
+            item_type = self._sparse_type(tensor.name, tensor.box, tensor.layout.entries)
         else:
             strides, readable = tensor.layout.strides, tensor.support
             item_type = self._type(tensor.box, strides)
@@ -135,6 +166,19 @@ class _Writer:
             f" : {source.type} to {copy.value.type}"
         )
         return copy
+
+    def _column_range(self, tensor: Tensor, entries: Sequence[Entry], box: Box) -> _Value | None:
+        """Whole columns of a CSC matrix lie together, so they can be an argument that needs no copy."""
+        rows, columns = box
+        inside = [entry for entry in entries if entry[1] in columns]
+        if self._is_batch or box == tensor.box or not inside or any(row not in rows for row, _ in inside):
+            return None
+        if (tensor, box) not in self._parts:
+            name = "%" + self._names.fresh(f"{tensor.name} columns")
+            part = self._parts[tensor, box] = _Value(name, self._sparse_type(tensor.name, box, inside))
+            self._parameters.append(f"{part.name}: {part.type}")
+            self.column_ranges.append((tensor, entries.index(inside[0])))
+        return self._parts[tensor, box]
 
     def _part(self, buffer: _Buffer, box: Box) -> _Value:
         if box == buffer.box:
@@ -182,7 +226,7 @@ class _Writer:
             self._source(tensor)
         elif tensor.temporary or tensor in self._temporaries:
             # YATeTo uses a temporary for one value after another. One for each leaves tensir free to fuse.
-            whole = boxes.intersection(tensor.box, operation.result.window) == tensor.box
+            whole = _is_replaced_by(operation)
             if whole or tensor not in self._buffers:
                 self._buffers[tensor] = self._alloca(tensor.name, tensor.box)
                 if not whole:
@@ -201,6 +245,8 @@ class _Writer:
                 ranges[index] = boxes.common(
                     ranges.get(index, boxes.UNBOUNDED), _range_of(operand, mode, box)
                 )
+        for index, taken in operation.sums:
+            ranges[index] = boxes.common(ranges[index], taken)
         return ranges
 
     def _padded_ranges(self, operation: Operation, ranges: dict[str, range]) -> dict[str, range]:
@@ -225,9 +271,20 @@ class _Writer:
         buffer = self._source(operand.tensor)
         if buffer is None:
             return self._constant(operand.tensor, box)
-        return self._copy(buffer, box).value if operand.tensor is result else self._part(buffer, box)
+        if operand.tensor is result:
+            return self._copy(buffer, box).value
+        layout = operand.tensor.layout
+        columns = self._column_range(operand.tensor, layout.entries, box) if isinstance(layout, Csc) else None
+        return columns or self._part(buffer, box)
 
-    def _add_operation(self, operation: Operation) -> None:
+    def _clear_around(self, buffer: _Buffer, assigned: Box, written: Box) -> None:
+        """As in YATeTo, an assignment clears the rest of the result, its padding too."""
+        for rest in boxes.difference(assigned, written):
+            # A whole vector takes one store, and a part of one may take several.
+            rows = range(rest[0].start - (rest[0].start - buffer.box[0].start) % self._lanes, rest[0].stop)
+            self._fill_with_zeros(buffer, (boxes.common(rows, assigned[0]), *rest[1:]))
+
+    def _add_operation(self, operation: Operation, later: Sequence[Operation]) -> None:
         result = operation.result
         needed = self._needed_ranges(operation)
         assigned = boxes.intersection(result.tensor.box, result.window)
@@ -237,12 +294,16 @@ class _Writer:
             return
         ranges = self._padded_ranges(operation, needed)
         inputs = [self._input(operand, ranges, result.tensor) for operand in operation.inputs]
-        buffer = self._destination(operation)
         written = _box_of(result, ranges)
+        is_own = result.tensor.temporary or result.tensor in self._temporaries
+        if is_own and _is_replaced_by(operation) and not _is_changed_later(result.tensor, later):
+            # Nothing reads the rest, and tensir pads a temporary by itself.
+            buffer = self._buffers[result.tensor] = self._alloca(result.tensor.name, written)
+            assigned = written
+        else:
+            buffer = self._destination(operation)
         if not operation.adds:
-            # As in YATeTo, an assignment clears the rest of the result, its padding too.
-            for rest in boxes.difference(assigned, written):
-                self._fill_with_zeros(buffer, rest)
+            self._clear_around(buffer, assigned, written)
             if assigned == buffer.box:
                 buffer.support, buffer.readable = _box_of(result, needed), buffer.box
         buffer.support = boxes.hull(buffer.support, _box_of(result, needed))

@@ -62,6 +62,20 @@ def _indexed_variables(action: Any) -> list[tuple[Any, str]]:
     return [(variable, str(term.indices)) for variable, term in zip(variables, (node, *node))]
 
 
+def _summed_ranges(action: Any) -> tuple[tuple[str, range], ...]:
+    """YATeTo follows zeros through a whole statement, entry by entry, and sums over what is left."""
+    if action.isRHSVariable():
+        return ()
+    node = action.term.node
+    return tuple(
+        (index, range(int(first), int(last) + 1))
+        for child in node
+        if child.eqspp().count_nonzero() and len(child.indices)
+        for index, (first, last) in zip(str(child.indices), child.eqspp().nnzbounds())
+        if index not in str(node.indices)
+    )
+
+
 class Reader:
     """Reads the kernels of one generator, once it has deduced their indices."""
 
@@ -98,7 +112,8 @@ class Reader:
             variables = _indexed_variables(action)
             _check_extents(variables)
             result, *inputs = (operand(*variable) for variable in variables)
-            operations.append(Operation(result, tuple(inputs), _factor(action.scalar), action.add))
+            factor = _factor(action.scalar)
+            operations.append(Operation(result, tuple(inputs), factor, action.add, _summed_ranges(action)))
         prefetched = SortedPrefetchList().visit(kernel.cfg) if self._arch.enablePrefetch else []
         return Kernel(name, self._real, tuple(operations), tuple(map(self.tensor, prefetched)))
 

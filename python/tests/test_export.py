@@ -7,11 +7,12 @@ import os
 import random
 import sys
 import unittest
+from dataclasses import replace
 
 from tensir_yateto import ExportError
 from tensir_yateto.boxes import UNBOUNDED, entries, packed_strides
 from tensir_yateto.export import Export
-from tensir_yateto.kernel import Dense, Kernel, Operand, Operation, RefusedError, Tensor
+from tensir_yateto.kernel import Csc, Dense, Kernel, Operand, Operation, RefusedError, Tensor
 from tensir_yateto.names import Names
 from tensir_yateto.options import Options
 
@@ -116,6 +117,80 @@ class ExportTest(FolderTest):
         done = self.attempt("./strict")
         self.assertNotEqual(done.returncode, 0)
         self.assertEqual(done.stderr, "tensir: cannot run apply: x and y overlap\n")
+
+    def run_main(self, body, members, statements, *flags):
+        (self.folder / "main.cpp").write_text(
+            f"""#include "kernel.cpp"
+            int declined = 0;
+            struct Apply {{ {members} void execute() {{\n{body}}} }};
+            int main() {{ {statements} }}"""
+        )
+        self.compile("main.cpp", "-Wall", "-Wextra", "-Werror", *flags, "-o", "main")
+        return self.succeed("./main")
+
+    def test_the_zeros_of_a_small_constant_are_skipped_while_they_hold(self):
+        delta = dense("delta", "ij", 3, 3, values={(i, i): 1.0 for i in range(3)})
+        product = Operation(dense("y", "qi", 8, 3), (dense("x", "qj", 8, 3), delta))
+        (body,) = self.export([Kernel("apply", "f64", (product,))])
+        self.assertIn("%delta: memref<f64x3x3,csc<", (self.folder / "tensir/app_apply.tir").read_text())
+        done = self.run_main(
+            body,
+            "const double *delta, *x; double* y;",
+            """double d[9] = {1, -0.0, 0, 0, 5, 0, 0, 0, 1}, x[24] = {}, y[24];
+            x[8] = 2;
+            const auto call = [&] {
+              y[8] = declined = 0;
+              Apply{d, x, y}.execute();
+              std::printf("%d:%g ", declined, y[8]);
+            };
+            call();
+            for (int zero : {1, 2, 3, 5, 6, 7}) d[zero] = 5e-324, call(), d[zero] = 0;""",
+        )
+        self.assertEqual(done.stdout, "0:10 " + "1:0 " * 6)
+        self.assertIn("delta is not zero where the generator script has zeros", done.stderr)
+
+    def test_whole_columns_of_a_sparse_matrix_are_not_copied(self):
+        box = (range(8), range(8))
+        upper = Csc(tuple((i, j) for i, j in entries(box) if i <= j))
+        matrix = Operand(Tensor("K", (8, 8), box, upper, box), "ij", (UNBOUNDED,) * 2)
+        product = Operation(dense("y", "i", 8), (matrix, dense("x", "j", 8)), sums=(("j", range(2, 5)),))
+        (body,) = self.export([Kernel("apply", "f64", (product,))])
+        self.assertNotIn("alloca", (self.folder / "tensir/app_apply.tir").read_text())
+        done = self.run_main(
+            body,
+            "const double *K, *x; double* y;",
+            """double k[36], x[8] = {0, 0, 1, 10, 100}, y[8];
+            for (int n = 0; n < 36; ++n) k[n] = n;
+            Apply{k, x, y}.execute();
+            for (double value : y) std::printf("%g ", value);""",
+        )
+        self.assertEqual(done.stdout, "1063 1174 1285 1390 1400 0 0 0 ")
+
+    def test_the_kernel_prefetches_what_the_application_names(self):
+        kernel = replace(matrix_times_vector(), prefetched=(dense("z", "i", 8).tensor,))
+        (body,) = self.export([kernel])
+        self.assertIn("__builtin_prefetch(start3", (self.folder / "tensir/app_apply.cpp").read_text())
+        done = self.run_main(
+            body,
+            "const double *K, *x; double* y; struct { const double* z; } _prefetch;",
+            """double k[64] = {3}, x[8] = {2}, y[8];
+            for (const double* z : {(double*)nullptr, y}) {
+              Apply{k, x, y, {z}}.execute();
+              std::printf("%d:%g ", declined, y[0]);
+            }""",
+        )
+        self.assertEqual(done.stdout, "0:6 0:6 ")
+
+    def test_a_kernel_of_a_few_products_keeps_yatetos_code_where_that_is_compiled(self):
+        copy = Operation(dense("y", "i", 3), (dense("x", "i", 3),))
+        (body,) = self.export([Kernel("apply", "f64", (copy,))])
+        call = """double x[3] = {7}, y[3] = {};
+            Apply{x, y}.execute();
+            std::printf("%d:%g", declined, y[0]);"""
+        for flags, expected in (((), "1:0"), (("-DTENSIR_YATETO_STRICT",), "0:7")):
+            self.assertEqual(
+                self.run_main(body, "const double* x; double* y;", call, *flags).stdout, expected
+            )
 
     def test_names_that_would_collide_differ(self):
         wishes = ["f(1)", "f_1", "f::1", "größe", "größ_e", "_tmp", "1", "ß", "g", "g_with_workspace"]
