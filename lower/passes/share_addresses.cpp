@@ -28,9 +28,19 @@ class Sharer {
     address.bytes.terms.clear();
   }
 
+  // GCC would pick the scalar out of the vector that an earlier nest stored, with three instructions for one.
+  void hide_source_of_broadcast(Load& load) {
+    if (load.lanes.kind != Lanes::Kind::same || load.address.pointer != given::workspace ||
+        !load.address.bytes.terms.empty())
+      return;
+    if (hidden_workspace_ == none) hidden_workspace_ = next_++;
+    load.address.pointer = hidden_workspace_;
+  }
+
   // Within one section, which may become a function of its own.
   void collect(Block& block, int depth) {
     for (Op& op : block) {
+      if (auto* load = std::get_if<Load>(&op.node)) hide_source_of_broadcast(*load);
       std::visit(
           [&](auto& node) {
             if constexpr (requires { node.address; }) split(node.address, depth);
@@ -71,6 +81,8 @@ class Sharer {
     collect(block, 0);
     place(block, {}, 0);
     Block from_outside;
+    if (hidden_workspace_ != none)
+      from_outside.push_back({Pointer{hidden_workspace_, {given::workspace, {}}, true}});
     while (!waiting_.empty()) append(from_outside, take(waiting_.begin()->first, 0));
     block.insert(block.begin(), from_outside.begin(), from_outside.end());
     return next_;
@@ -78,6 +90,7 @@ class Sharer {
 
  private:
   Var next_;
+  Var hidden_workspace_ = none;
   std::map<std::pair<Var, Addend>, Var> made_;
   std::map<Var, Block> waiting_;
   std::map<Var, int> deepest_use_;
