@@ -1,6 +1,7 @@
 tensir_library(algebra USES tensir_ir SOURCES
   best_order.cpp
   conjunction.cpp
+  formula_builder.cpp
   inline.cpp
   mask.cpp
   operation.cpp

@@ -29,7 +29,7 @@ std::vector<int> count_accesses(const Program& program) {
   std::vector<int> counts(program.buffers.size());
   for_each_operation(program, [&](const Operation& operation) {
     for_each_read(program, operation, [&](BufferId read) { ++counts[read]; });
-    ++counts[operation.result.access.buffer];
+    for_each_result(operation, [&](const Access& result) { ++counts[result.buffer]; });
   });
   for_each_list(program.body, [&](const Statements& statements) {
     for (const Statement& statement : statements) {
@@ -49,12 +49,13 @@ Dataflow::Dataflow(const Program& program, const Statements& statements, const s
   std::map<BufferId, std::vector<Use>> uses;  // by the operations of the list itself
   for (std::size_t position = 0; position < statements.size(); ++position) {
     for_each_operation_of(statements[position], [&](const Operation& operation) {
-      writers_[operation.result.access.buffer].push_back(position);
+      for_each_result(operation, [&](const Access& result) { writers_[result.buffer].push_back(position); });
     });
     const auto* operation = std::get_if<Operation>(&statements[position].node);
     if (operation == nullptr) continue;
     for_each_read(program, *operation, [&](BufferId read) { uses[read].push_back({position, false, true}); });
     uses[operation->result.access.buffer].push_back({position, overwrites(program, *operation), false});
+    for (const Access& result : operation->more_results) uses[result.buffer].push_back({position});
   }
   for (const auto& [buffer, list] : uses) {
     // In a loop, the first use would see what the last pass left.

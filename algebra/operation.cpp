@@ -45,7 +45,7 @@ void sort_indices(Operation& operation) {
   const auto position = [&](AxisId axis) {
     return static_cast<AxisId>(std::ranges::find(order, axis) - order.begin());
   };
-  rename_axes(operation.result.access, position);
+  for_each_result(operation, [&](Access& result) { rename_axes(result, position); });
   for (Access& input : operation.inputs) rename_axes(input, position);
   std::vector<Index> sorted;
   sorted.reserve(order.size());

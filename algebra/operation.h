@@ -1,6 +1,7 @@
 // The tensor algebra: one structured operation, for all that a program computes.
 #pragma once
 
+#include <concepts>
 #include <optional>
 
 #include "algebra/storage.h"
@@ -32,6 +33,7 @@ struct Result {
   Access access;
   // With it, the body's values are summed onto beta times the old entry. Without it, one value replaces it.
   std::optional<Scale> beta;
+  std::optional<ir::Fold> fold{};  // of a formula's values into the old entry
 };
 
 // At each point of its indices, the body makes a value from the inputs' entries and folds it into the
@@ -42,8 +44,9 @@ struct Operation {
   std::vector<Access> inputs;
   Body body;
   Result result;
-  int region = 0;   // in which it stands
-  ir::Span span{};  // of its instruction
+  int region = 0;                      // in which it stands
+  ir::Span span{};                     // of its instruction
+  std::vector<Access> more_results{};  // of a formula, over the same indices
 };
 
 struct Statement;
@@ -109,8 +112,15 @@ void for_each_operation(AnyProgram& program, Visit&& visit) {
   for (auto& statement : program.body) for_each_operation_of(statement, visit);
 }
 
+template <class AnyOperation, class Visit>
+requires std::same_as<std::remove_const_t<AnyOperation>, Operation>
+void for_each_result(AnyOperation& operation, Visit&& visit) {
+  visit(operation.result.access);
+  for (auto& result : operation.more_results) visit(result);
+}
+
 inline bool reads_result(const Operation& operation) {
-  return operation.result.beta && !is_literal(*operation.result.beta, 0);
+  return operation.result.fold || (operation.result.beta && !is_literal(*operation.result.beta, 0));
 }
 
 // Every buffer that the operation reads, as often as it is named: operands, scales, and run-time indices.
@@ -133,7 +143,7 @@ void for_each_read(const Program& program, const Operation& operation, Visit&& v
     std::ranges::for_each(product->scales, read_scale);
   if (operation.result.beta) read_scale(*operation.result.beta);
   if (reads_result(operation)) visit(operation.result.access.buffer);
-  read_indices(operation.result.access);
+  for_each_result(operation, read_indices);
 }
 
 BufferId add_buffer(Program& program, Buffer buffer);

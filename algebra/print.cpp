@@ -47,7 +47,7 @@ class Printer {
 
   static std::vector<std::string> lines_of(const Operation& operation, const Formula<InputId>& formula,
                                            const Spelling& spelling) {
-    return spelling.lines_of(formula, operation.result.access,
+    return spelling.lines_of(formula, operation.result.access, operation.result.fold, operation.more_results,
                              [&](InputId input) { return operation.inputs[static_cast<int>(input)]; });
   }
 

@@ -81,10 +81,12 @@ View RootBuffers::add(Root root, Buffer buffer, const ir::MemrefType& type) {
 }
 
 View RootBuffers::argument(ir::ValueId id, int position) {
+  // No code depends on it, and no analysis follows the single entries of so large a buffer.
+  constexpr std::int64_t open_extent = std::int64_t{1} << 23;
   const ir::Value& value = ir::value_of(function_, id);
   const ir::MemrefType type =
       std::visit(Overloaded{[](ir::ScalarType scalar) { return ir::packed_memref(scalar, {}); },
-                            [](const ir::MemrefType& memref) { return memref; },
+                            [](const ir::MemrefType& memref) { return ir::closed(memref, open_extent); },
                             [](const ir::GroupType& group) { return group.item; }},
                  value.type);
   Buffer buffer{"%" + value.name};

@@ -53,16 +53,17 @@ Sparsity::Sparsity(const Program& program) : program_(program) {
 }
 
 void Sparsity::carry_forward(const Operation& operation) {
-  const Access& result = operation.result.access;
   bool is_shared = operation.region == 0;
   for_each_read(program_, operation, [&](BufferId read) { is_shared = is_shared && shared_[read]; });
-  if (!is_shared) shared_[result.buffer] = false;
-  if (program_.buffers[result.buffer].home != Home::temporary) return;
-  Conjunction masks;
-  if (std::holds_alternative<Product>(operation.body)) {
-    for (const Access& input : operation.inputs) masks.push_back(non_zeros(operation, input));
-  }
-  scatter(operation, result, masks, non_zeros_[result.buffer]);
+  for_each_result(operation, [&](const Access& result) {
+    if (!is_shared) shared_[result.buffer] = false;
+    if (program_.buffers[result.buffer].home != Home::temporary) return;
+    Conjunction masks;
+    if (std::holds_alternative<Product>(operation.body)) {
+      for (const Access& input : operation.inputs) masks.push_back(non_zeros(operation, input));
+    }
+    scatter(operation, result, masks, non_zeros_[result.buffer]);
+  });
 }
 
 void Sparsity::carry_backward(const Operation& operation) {
@@ -103,6 +104,7 @@ Mask Sparsity::non_zeros(const Operation& operation, const Access& input) const 
 }
 
 Mask Sparsity::demand(const Operation& operation) const {
+  if (!operation.more_results.empty()) return Mask(true);
   return gather(operation, operation.result.access, demand_[operation.result.access.buffer]);
 }
 

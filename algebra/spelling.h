@@ -21,9 +21,17 @@ struct Spelling {
   // A line for each value. `access_of` gives the access behind an input.
   template <class Input, class AccessOf>
   [[nodiscard]] std::vector<std::string> lines_of(const Formula<Input>& formula, const Access& result,
+                                                  std::optional<ir::Fold> fold,
+                                                  const std::vector<Access>& more_results,
                                                   AccessOf access_of) const {
     std::vector<std::string> lines;
-    for (const auto& value : formula.values) {
+    for (int n = 0; n < std::ssize(formula.values); ++n) {
+      for (auto loop = formula.loops.rbegin(); loop != formula.loops.rend(); ++loop) {
+        if (loop->end != n) continue;
+        lines.push_back(fmt::format("repeat from ${} with ${}, {} times{}", loop->first,
+                                    fmt::join(loop->next, ", $"), loop->passes,
+                                    loop->until == none ? "" : fmt::format(" or until ${}", loop->until)));
+      }
       const std::string source =
           std::visit(Overloaded{[](const ir::Number& number) { return of(number); },
                                 [&](const Input& input) { return of(access_of(input)); },
@@ -31,11 +39,17 @@ struct Spelling {
                                   return fmt::format("{} ${}", ir::name_of(operation.op),
                                                      fmt::join(operation.operands, ", $"));
                                 }},
-                     value.source);
-      const bool is_last = &value == &formula.values.back();
-      lines.push_back(
-          fmt::format("{} = {}", is_last ? of(result) : fmt::format("${}", lines.size()), source));
+                     formula.values[n].source);
+      lines.push_back(n + 1 < std::ssize(formula.values)
+                          ? fmt::format("${} = {}", n, source)
+                          : fmt::format("{} {}= {}", of(result),
+                                        !fold                   ? ""
+                                        : fold == ir::Fold::add ? "+"
+                                                                : ir::name_of(*fold),
+                                        source));
     }
+    for (std::size_t n = 0; n < more_results.size(); ++n)
+      lines.push_back(fmt::format("{} = ${}", of(more_results[n]), formula.more_values[n]));
     return lines;
   }
 };

@@ -111,15 +111,18 @@ std::optional<std::string> why_not_stack(const Program& program, const Statement
   if (entries > most_tracked_entries)
     return fmt::format("the results have over {} entries", most_tracked_entries);
   std::size_t writes = 0;
-  for_each_operation(
-      program, [&](const Operation& operation) { writes += writers.count(operation.result.access.buffer); });
+  for_each_operation(program, [&](const Operation& operation) {
+    for_each_result(operation, [&](const Access& result) { writes += writers.count(result.buffer); });
+  });
   if (writes != writers.size()) return "each result must be a temporary that nothing else writes";
 
   const BufferId operand = first.inputs[1 - as_matrix_product(program, first)->matrix].buffer;
   std::optional<BufferId> in_the_way;
   for (std::size_t position = positions.front(); position <= positions.back(); ++position) {
     for_each_operation_of(list[position], [&](const Operation& operation) {
-      if (operation.result.access.buffer == operand) in_the_way = operand;
+      for_each_result(operation, [&](const Access& result) {
+        if (result.buffer == operand) in_the_way = operand;
+      });
       for_each_read(program, operation, [&](BufferId read) {
         if (writers.contains(read) && position <= writers.at(read)) in_the_way = read;
       });

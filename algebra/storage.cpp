@@ -27,6 +27,16 @@ bool is_static(const Access& access) {
   return std::ranges::all_of(access.coordinates, [](const Coordinate& c) { return c.scalars.empty(); });
 }
 
+bool is_shared_result(const std::vector<Parameter>& parameters, int position) {
+  const auto is_group = [](const Parameter& any) { return std::holds_alternative<ir::GroupType>(any.type); };
+  return parameters[position].written && std::holds_alternative<ir::MemrefType>(parameters[position].type) &&
+         std::ranges::any_of(parameters, is_group);
+}
+
+bool is_shared_result(const std::vector<Parameter>& parameters, const Buffer& buffer) {
+  return buffer.home == Home::argument && is_shared_result(parameters, buffer.argument);
+}
+
 std::int64_t entry_count(const Buffer& buffer) {
   std::int64_t count = 1;
   for (const std::int64_t extent : buffer.extents) count *= extent;

@@ -39,6 +39,9 @@ struct Buffer {
   bool stored_dense = false;  // a constant that is read from memory, zeros and all
   bool compressed = false;    // a large sparse matrix whose products go row by row, not entry by entry
   bool is_invariant = false;  // a temporary that only the first block of a call computes
+  bool is_lookup =
+      false;  // a scalar in no memory: at each point, the first value of the formula that uses it
+  bool spans_items = false;  // a temporary that keeps its contents from one block of a call to the next
 };
 
 struct Parameter {
@@ -74,7 +77,18 @@ struct Formula {
     ir::ScalarType type = ir::ScalarType::f64;
     std::variant<ir::Number, Input, Operation> source;
   };
+  // The values from `first` to before `end` are computed up to `passes` times. The first few are copies that
+  // a pass starts from; the next pass, and all that follows the loop, sees `next` in their places.
+  struct Passes {
+    int first = 0;
+    int end = 0;
+    std::int64_t passes = 0;
+    std::vector<int> next;
+    int until = none;
+  };
   std::vector<Value> values;
+  std::vector<Passes> loops{};     // by `first`
+  std::vector<int> more_values{};  // for the results after the first
 };
 
 template <class Container, class T>
@@ -89,6 +103,9 @@ std::int64_t entry_count(const Buffer& buffer);
 // Without the item axis.
 std::vector<AxisId> axes_of(const Access& access);
 bool is_static(const Access& access);
+// Whether it is an argument that all items fold into.
+bool is_shared_result(const std::vector<Parameter>& parameters, const Buffer& buffer);
+bool is_shared_result(const std::vector<Parameter>& parameters, int position);
 
 template <class Rename>
 void rename_axes(Access& access, Rename&& rename) {

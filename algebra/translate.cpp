@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include "algebra/formula_builder.h"
 #include "algebra/root_buffers.h"
 #include "algebra/tiling_copies.h"
 #include "ir/overloaded.h"
@@ -30,40 +31,6 @@ ir::Type simplest_layout(const ir::Type& type) {
   if (group == nullptr || group->layout != ir::GroupLayout::interleaved || group->parameter != 1) return type;
   return ir::GroupType{group->item, ir::GroupLayout::distance, ir::span(group->item)};
 }
-
-// Collects the scalar instructions of an operation, and its inputs.
-class FormulaBuilder {
- public:
-  explicit FormulaBuilder(const Program& program) : program_(program) {}
-
-  int literal(ir::Number number, ir::ScalarType type) { return add({type, number}); }
-  int read(Access entry) {
-    const auto input = static_cast<InputId>(operation.inputs.size());
-    return add({program_.buffers[operation.inputs.emplace_back(std::move(entry)).buffer].scalar, input});
-  }
-  int compute(ir::ScalarOp op, std::vector<int> operands, ir::ScalarType type) {
-    return add({type, Formula<InputId>::Operation{op, std::move(operands)}});
-  }
-  [[nodiscard]] ir::ScalarType type_of(int value) const { return formula_.values[value].type; }
-
-  Operation yielding(int value) && {
-    formula_.values.resize(value + 1);
-    operation.body = std::move(formula_);
-    return std::move(operation);
-  }
-
-  Operation operation;
-  std::map<ir::ValueId, int> known;
-
- private:
-  int add(Formula<InputId>::Value value) {
-    formula_.values.push_back(std::move(value));
-    return static_cast<int>(formula_.values.size()) - 1;
-  }
-
-  const Program& program_;
-  Formula<InputId> formula_;
-};
 
 class Translator {
  public:
@@ -144,35 +111,43 @@ class Translator {
     return add_buffer(program_, buffer);
   }
 
-  BufferId define_scalar(const std::string& name, FormulaBuilder& formula, int value) {
-    const BufferId id = new_scalar(name, formula.type_of(value));
-    Operation operation = std::move(formula).yielding(value);
-    operation.result.access = {id, {}};
+  FormulaBuilder new_formula() {
+    return {program_, function_, [this](const ir::Operand& scalar) { return view_of(scalar).origin; }};
+  }
+
+  std::vector<BufferId> define_scalars(const std::vector<std::string>& names, FormulaBuilder& formula,
+                                       const std::vector<int>& values) {
+    std::vector<BufferId> ids;
+    ids.reserve(values.size());
+    for (const int value : values) ids.push_back(new_scalar(names[ids.size()], formula.type_of(value)));
+    Operation operation = std::move(formula).yielding(values);
+    operation.result.access = {ids.front(), {}};
+    bool varies = false;
     for_each_read(program_, operation,
-                  [&](BufferId read) { program_.buffers[id].varies |= program_.buffers[read].varies; });
-    emit(name_for(name), std::move(operation));
-    return id;
+                  [&](BufferId read) { varies = varies || program_.buffers[read].varies; });
+    for (const BufferId id : ids) {
+      program_.buffers[id].varies = varies;
+      if (id != ids.front()) operation.more_results.push_back({id, {}});
+    }
+    emit(name_for(names.front()), std::move(operation));
+    return ids;
   }
 
   BufferId define_integer(const std::string& name, const ir::Operand& integer) {
-    FormulaBuilder formula(program_);
-    return define_scalar(name, formula, value_in(formula, integer, ir::ScalarType::i64));
+    FormulaBuilder formula = new_formula();
+    return define_scalars({name}, formula, {formula.value_of(integer, ir::ScalarType::i64)}).front();
   }
 
-  int value_in(FormulaBuilder& formula, const ir::Operand& operand, ir::ScalarType type) {
-    if (const auto* literal = std::get_if<ir::Literal>(&operand.source))
-      return formula.literal(ir::literal_as(*literal, type), type);
-    const auto found = formula.known.find(std::get<ir::ValueId>(operand.source));
-    return found != formula.known.end() ? found->second : formula.read(view_of(operand).origin);
-  }
-
-  int value_in(FormulaBuilder& formula, const ir::Scalar& scalar) {
-    std::vector<int> operands;
-    operands.reserve(scalar.operands.size());
-    for (const ir::Operand& operand : scalar.operands)
-      operands.push_back(value_in(formula, operand, scalar.type));
-    return formula.known[scalar.result] =
-               formula.compute(scalar.op, operands, ir::scalar_of(value(scalar.result).type));
+  // Each gets a buffer, for the instructions that follow.
+  void define_values(const std::vector<ir::ValueId>& results, FormulaBuilder& formula) {
+    std::vector<std::string> names;
+    std::vector<int> values;
+    for (const ir::ValueId result : results) {
+      names.push_back(value(result).name);
+      values.push_back(formula.known.at(result));
+    }
+    const std::vector<BufferId> ids = define_scalars(names, formula, values);
+    for (std::size_t n = 0; n < ids.size(); ++n) views_[results[n]] = {{ids[n], {}}, {}};
   }
 
   void add(const ir::LinearUpdate& update) {
@@ -195,19 +170,73 @@ class Translator {
   }
 
   void add(const ir::Apply& apply) {
-    FormulaBuilder formula(program_);
-    const Access result = access_by(apply.map.result, view_of(apply.result), formula.operation);
+    FormulaBuilder formula = new_formula();
+    std::vector<Access> results;
+    for (const ir::Operand& result : apply.results)
+      results.push_back(
+          access_by(ir::result_indices(apply.map, results.size()), view_of(result), formula.operation));
     for (std::size_t i = 0; i < apply.inputs.size(); ++i) {
       formula.known[apply.body.parameters[i]] =
           formula.read(access_by(apply.map.inputs[i], view_of(apply.inputs[i]), formula.operation));
     }
-    for (const ir::Instruction& instruction : apply.body.instructions)
-      value_in(formula, std::get<ir::Scalar>(instruction.operation));
-    const int yielded = value_in(formula, apply.yielded, program_.buffers[result.buffer].scalar);
+    formula.add(apply.body);
+    std::vector<int> yielded;
+    for (const Access& result : results)
+      yielded.push_back(
+          formula.value_of(apply.yielded[yielded.size()], program_.buffers[result.buffer].scalar));
     Operation operation = std::move(formula).yielding(yielded);
-    operation.result.access = result;
+    operation.result.access = results.front();
+    operation.more_results.assign(results.begin() + 1, results.end());
     sort_indices(operation);
-    emit(name_for(apply.result), std::move(operation));
+    emit(name_for(apply.results.front()), std::move(operation));
+  }
+
+  void add(const ir::Reduce& reduce) {
+    const View result = view_of(reduce.result);
+    const Buffer& buffer = program_.buffers[result.origin.buffer];
+    if (reduce.fold == ir::Fold::add && !is_shared_result(program_.parameters, buffer)) {
+      const ir::Operand one{ir::Literal{std::int64_t{1}}};
+      return add(ir::LinearUpdate{reduce.map, one, {reduce.input}, one, reduce.result, {}});
+    }
+    FormulaBuilder formula = new_formula();
+    const Access entry = access_by(reduce.map.result, result, formula.operation);
+    const int input = formula.read(access_by(reduce.map.inputs[0], view_of(reduce.input), formula.operation));
+    Operation operation = std::move(formula).yielding({input});
+    operation.result = {entry, {}, reduce.fold};
+    sort_indices(operation);
+    emit(name_for(reduce.result), std::move(operation));
+  }
+
+  // Over the modes of the local tensor, with the index as the formula's first value.
+  void add_indirect(const ir::Operand& global, const ir::Operand& indices, const ir::Operand& local,
+                    bool gathers) {
+    FormulaBuilder formula = new_formula();
+    const View entries = view_of(local);
+    const View nodes = view_of(indices);
+    std::vector<Coordinate> positions;
+    for (std::size_t mode = entries.modes.size(); mode-- > 0;) {
+      positions.insert(positions.begin(), along(static_cast<AxisId>(positions.size())));
+      formula.operation.indices.push_back({fmt::format("m{}", mode), entries.modes[mode].extent});
+    }
+    const auto first_of_nodes = positions.end() - std::ssize(nodes.modes);
+    formula.read(access_at(nodes, {first_of_nodes, positions.end()}));
+    const BufferId lookup = new_scalar("", ir::ScalarType::i64);
+    program_.buffers[lookup].name = "$0";
+    program_.buffers[lookup].is_lookup = true;
+    std::vector<Coordinate> place(positions.begin(), first_of_nodes);
+    place.push_back({0, {}, {{lookup, 1}}});
+    Access from = access_at(view_of(global), place);
+    Access to = access_at(entries, positions);
+    if (!gathers) std::swap(from, to);
+    const int moved = formula.read(std::move(from));
+    Operation operation = std::move(formula).yielding({moved});
+    operation.result = {std::move(to), {}, gathers ? std::nullopt : std::optional(ir::Fold::add)};
+    emit(name_for(gathers ? local : global), std::move(operation));
+  }
+
+  void add(const ir::Gather& gather) { add_indirect(gather.source, gather.indices, gather.result, true); }
+  void add(const ir::ScatterAdd& scatter) {
+    add_indirect(scatter.result, scatter.indices, scatter.input, false);
   }
 
   void add(const ir::ApplyAlongAxis& apply) {
@@ -297,9 +326,9 @@ class Translator {
     std::vector<Coordinate> positions;
     positions.reserve(load.indices.size());
     for (const ir::Operand& index : load.indices) positions.push_back(position_of(index));
-    FormulaBuilder formula(program_);
-    const int entry = formula.read(access_at(view_of(load.memref), positions));
-    views_[load.result] = {{define_scalar(value(load.result).name, formula, entry), {}}, {}};
+    FormulaBuilder formula = new_formula();
+    formula.known[load.result] = formula.read(access_at(view_of(load.memref), positions));
+    define_values({load.result}, formula);
   }
 
   void add(const ir::Subview& subview) {
@@ -355,9 +384,15 @@ class Translator {
   }
 
   void add(const ir::Scalar& scalar) {
-    FormulaBuilder formula(program_);
-    views_[scalar.result] = {
-        {define_scalar(value(scalar.result).name, formula, value_in(formula, scalar)), {}}, {}};
+    FormulaBuilder formula = new_formula();
+    formula.add(scalar);
+    define_values({scalar.result}, formula);
+  }
+
+  void add(const ir::Repeat& repeat) {
+    FormulaBuilder formula = new_formula();
+    formula.add(repeat);
+    define_values(repeat.results, formula);
   }
 
   const ir::Function& function_;

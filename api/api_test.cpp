@@ -130,6 +130,22 @@ TEST_CASE("a fault has its place, and nothing is written") {
   CHECK(d.y == Reals(4, -1));
 }
 
+TEST_CASE("the interpreter is told the length of a global vector") {
+  const Program program = Program::parse(R"(define @f(%N: group<memref<i32x2>,distance>, %V: memref<f64x?>) {
+      %n = get_work_item %N  %v = alloca : memref<f64x2>  apply {to i}, %v () { yield 1.5 }  scatter_add %v, %V[%n] })");
+  const std::array nodes{2, 0, -1, 2};
+  Reals v(3);
+  const auto assemble = [&](std::int64_t length) {
+    program.interpret("", Items{0, 2}, {{}, {.items = length}}, nodes.data(), v.data());
+  };
+  CHECK(contains(thrown_by([&] { assemble(0); }).what(), "has the extent '?'"));
+  CHECK(thrown_by([&] { assemble(2); }).rule() == "fault.index");
+  assemble(3);
+  CHECK(v == Reals{1.5, 0, 3});
+  program.compile()(Items{0, 2}, nodes.data(), v.data());
+  CHECK(v == Reals{3, 0, 6});
+}
+
 TEST_CASE("items that are taken with an offset need their buffer") {
   const Program program = Program::parse(R"(!g = group<memref<f64>,pointers>
     define @f(%G: !g) { %g = get_work_item %G, 2 : !g  axpby {_ to _}, 2.0, %g, 0.0, %g : memref<f64> to memref<f64> })");

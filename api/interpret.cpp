@@ -35,6 +35,9 @@ class CallersMemory {
       if (!usage.with_at && !usage.as_current_item) end_ = begin_;
       has_offset_ = usage.with_offset;
     }
+    if (parameter.open_stride > 0 && size.items <= 0)
+      refuse("has the extent '?', so `sizes` must give it as `items`");
+    if (parameter.open_stride > 0) end_ = items_ = size.items;
     if (data == nullptr && begin_ < end_ && parameter.span > 0) refuse("is NULL");
   }
 
@@ -43,7 +46,7 @@ class CallersMemory {
     switch (parameter_.kind) {
       case Kind::scalar:
       case Kind::memref:
-        return blocks(1, span, span);
+        return blocks(1, std::max(span, parameter_.open_stride), span);
       case Kind::distance:
         return blocks(1, parameter_.layout, has_offset_ ? parameter_.layout : span);
       case Kind::interleaved:

@@ -18,6 +18,7 @@ tensir_library(backends SOURCES
   libmvec.cpp
   library_calls.cpp
   registry.cpp
+  shared_folds.cpp
   symbols.cpp
   threaded_entry.cpp
   vector_spelling.cpp

@@ -26,6 +26,11 @@ std::string BodyWriter::variable(Var variable) const {
   return fmt::format("{}{}", variable == given::block(position) ? "block" : "start", position);
 }
 
+std::string BodyWriter::definitions() {
+  const std::string of_folds = folds_.definitions(spelling_);
+  return spelling_.definitions() + of_folds + functions_;
+}
+
 std::string BodyWriter::item_address(int argument, const std::string& item) const {
   const auto& group = std::get<ir::GroupType>(kernel_.parameters[argument].type);
   const std::string start = variable(given::argument(argument));
@@ -74,6 +79,7 @@ BodyWriter::Captures BodyWriter::captures(const lower::Block& body, std::initial
     if (const auto* pointer = std::get_if<lower::ItemPointer>(&op.node)) {
       captured.insert({given::workspace, given::lowest, given::highest, given::argument(pointer->argument)});
     }
+    if (std::holds_alternative<lower::Fold>(op.node)) captured.insert(given::workspace);
   });
   lower::for_each_op(body, [&](const lower::Op& op) {
     if (const Var* result = lower::defined_by(op)) captured.erase(*result);
@@ -95,7 +101,7 @@ BodyWriter::Captures BodyWriter::captures(const lower::Block& body, std::initial
 
 std::string BodyWriter::outline(const lower::Section& section) {
   const Captures passed = captures(section.body);
-  const std::string body = statements(section.body, 1);
+  const std::string body = folds_.locals(section.body) + statements(section.body, 1);
   functions_ += fmt::format("\n// {}\nstatic __attribute__((noinline)) void section{}({}) {{\n{}}}\n",
                             section.name, ++outlined_, fmt::join(passed.parameters, ", "), body);
   return fmt::format("section{}({});  // {}", outlined_, fmt::join(passed.arguments, ", "), section.name);
@@ -111,12 +117,12 @@ std::string BodyWriter::spread(const lower::For& loop) {
   passed.arguments.insert(passed.arguments.begin(), "own, from, to");
   functions_ += fmt::format(R"(
 static __attribute__((noinline)) void loop{0}({1}) {{
-  _Pragma("GCC unroll {2}") for (int64_t {3} = {4} + from; {3} < {4} + to; ++{3}) {{
+{6}  _Pragma("GCC unroll {2}") for (int64_t {3} = {4} + from; {3} < {4} + to; ++{3}) {{
 {5}  }}
 }}
 )",
                             ++outlined_, fmt::join(passed.parameters, ", "), loop.unroll,
-                            variable(loop.counter), loop.begin, body);
+                            variable(loop.counter), loop.begin, body, folds_.locals(loop.body));
   return fmt::format(
       "spread(threads, {}, [=](int task, int64_t from, int64_t to) {{ char* own = {}; {} }});",
       lower::trips(loop), own_memory(kernel_),
@@ -148,7 +154,11 @@ std::string BodyWriter::statement(const lower::Op& op, int depth) {
                           spelling_.compute(compute.op, compute.type, types_.at(x[0]),
                                             {variable(x[0]), variable(x[1]), variable(x[2])}));
           },
+          [&](const lower::Fold& fold) {
+            return fold_statement(spelling_, fold, spell(fold.address), variable(fold.value));
+          },
           [&](const lower::Accumulate& add) {
+            if (add.replaces) return fmt::format("{} = {};", variable(add.sum), variable(add.a));
             return fmt::format("{} = {};", variable(add.sum),
                                spelling_.accumulate(add.type, variable(add.sum), variable(add.a),
                                                     variable(add.b), add.subtracts));
@@ -178,6 +188,12 @@ std::string BodyWriter::statement(const lower::Op& op, int depth) {
           [&](const lower::For& loop) {
             types_[loop.counter] = {};
             if (!is_in_spread_loop_ && is_spread(loop)) return spread(loop);
+            if (loop.condition != none) {
+              return fmt::format("for (int64_t {0} = {1}; {0} < {2} && {3}; ++{0}) {4}",
+                                 variable(loop.counter), loop.begin, loop.end,
+                                 spelling_.any(types_.at(loop.condition), variable(loop.condition)),
+                                 braced(loop.body));
+            }
             return fmt::format("_Pragma(\"GCC unroll {0}\") for (int64_t {1} = {2}; {1} < {3}; ++{1}) {4}",
                                loop.unroll, variable(loop.counter), loop.begin, loop.end, braced(loop.body));
           },
@@ -187,7 +203,10 @@ std::string BodyWriter::statement(const lower::Op& op, int depth) {
             return choice.else_body.empty() ? then_part : then_part + " else " + braced(choice.else_body);
           },
           [&](const lower::Section& section) {
-            const std::string guard = section.once ? "if (item <= lowest) " : "";
+            const std::string guard = section.is_last
+                                          ? fmt::format("if (highest - item < {}) ", kernel_.block_items)
+                                      : section.once ? "if (item <= lowest) "
+                                                     : "";
             return section.outlined
                        ? guard + outline(section)
                        : fmt::format("// {}\n{}{}{}", section.name, indent, guard, braced(section.body));

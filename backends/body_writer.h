@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "backends/shared_folds.h"
 #include "backends/vector_spelling.h"
 #include "backends/workspace.h"
 
@@ -13,12 +14,13 @@ namespace tensir::backends {
 class BodyWriter {
  public:
   // Parallel loops are spread over the `const TensirThreads* threads`, with spread() of threaded_entry.h.
-  BodyWriter(const lower::Kernel& kernel, const StackPlan& stack) : kernel_(kernel), stack_(stack) {}
+  BodyWriter(const lower::Kernel& kernel, const StackPlan& stack, const SharedFolds& folds)
+      : kernel_(kernel), stack_(stack), folds_(folds) {}
 
   // Expects the given variables under the names of variable(): the items as int64_t, the others as char*.
   std::string statements(const lower::Block& block, int depth);
   // The types, helpers and outlined functions that the statements so far need.
-  [[nodiscard]] std::string definitions() const { return spelling_.definitions() + functions_; }
+  std::string definitions();
 
   [[nodiscard]] std::string variable(lower::Var variable) const;
   // Where an item of a group starts, as a char*.
@@ -41,6 +43,7 @@ class BodyWriter {
 
   const lower::Kernel& kernel_;
   const StackPlan& stack_;
+  const SharedFolds& folds_;
   bool is_in_spread_loop_ = false;
   VectorSpelling spelling_;
   // Of all but the pointers.

@@ -24,6 +24,9 @@ std::vector<std::string> c_arguments(const lower::Kernel& kernel);
 // Each with a comma before it.
 std::string after_commas(std::span<const std::string> items);
 
+// For a comment, after the argument's type: ", written", or nothing for an input.
+std::string_view use_of(const lower::Kernel& kernel, int position);
+
 // `identity` is that of symbols.h.
 std::string c_header(const lower::Kernel& kernel, const std::string& identity);
 // Defines the header's functions, by those of entry_points.h.

@@ -146,26 +146,27 @@ bool has_more_than_sums(const lower::Kernel& kernel) {
 
 std::string host_source(const lower::Kernel& kernel) {
   const StackPlan stack(kernel);
-  BodyWriter writer(kernel, stack);
-  const std::string body = body_of_run(kernel, writer);
+  const SharedFolds folds(kernel);
+  BodyWriter writer(kernel, stack, folds);
+  const std::string body = folds.locals(kernel.body) + body_of_run(kernel, writer);
   const bool spreads_loops = has_spread_loop(kernel.body);
   const std::string opening = fmt::format("\nnamespace Tensir_{} {{\n", kernel.name);
   const std::string closing = fmt::format("\n}}  // namespace Tensir_{}\n", kernel.name);
 
   std::string source = fmt::format("#include <stddef.h>\n#include <stdint.h>\n\n{}\n{}\n{}\n{}\n",
                                    threads_type, kept_workspaces, stack.prelude(), exact_math);
-  source += library_definitions(kernel);
+  source += folds.prelude() + library_definitions(kernel);
   source += fmt::format("{}\n{}{}{}\n", builtin_tests(), options,
                         has_more_than_sums(kernel) ? no_speculation : "", opening);
   source += stack.definitions();
-  if (spreads_loops || kernel.block_items > 0) source += spread_function;
+  if (spreads_loops || (kernel.block_items > 0 && folds.empty())) source += spread_function;
   source += writer.definitions() + pools_of(kernel);
   if (!kernel.in_place.empty()) source += copy_lanes;
   source += fmt::format("\nstatic __attribute__((noinline)) void run(char* workspace{}{}) {{\n{}}}\n",
                         spreads_loops ? ", const TensirThreads* threads" : "",
                         after_commas(c_parameters(kernel)), body);
   source += fmt::format("{}\n{}{}", closing, end_of_options, end_of_exact_math);
-  return source + opening + entry_points(kernel, stack) + closing;
+  return source + opening + entry_points(kernel, stack, folds) + closing;
 }
 
 Emitted emit_cpu(const lower::Kernel& kernel, const std::string& identity) {

@@ -9,15 +9,15 @@ namespace tensir::backends {
 
 // A workspace holds: stacks, the temporaries, and for each further thread a stack and temporaries of its own.
 // The first task of a spread loop has a stack besides the caller's, since it may run on another thread.
-std::string entry_points(const lower::Kernel& kernel, const StackPlan& stack) {
+std::string entry_points(const lower::Kernel& kernel, const StackPlan& stack, const SharedFolds& folds) {
   const bool spreads_loops = has_spread_loop(kernel.body);
   const std::string parameters = after_commas(c_parameters(kernel));
   const std::string arguments = after_commas(c_arguments(kernel));
   // Aligning the stack shows in the time of a small kernel.
   const std::string on_stack = fmt::format(
       "  if (below == 0) {{\n    {};\n    return start(workspace, nullptr{}), 0;\n  }}\n",
-      kernel.workspace_bytes == 0 ? "char* workspace = nullptr"
-                                  : fmt::format("alignas(64) char workspace[{}]", kernel.workspace_bytes),
+      folds.workspace_bytes() == 0 ? "char* workspace = nullptr"
+                                  : fmt::format("alignas(64) char workspace[{}]", folds.workspace_bytes()),
       arguments);
   return fmt::format(
       R"(
@@ -26,9 +26,13 @@ constexpr int64_t per_thread = {per_thread};
 
 static inline char* temporaries_in(void* workspace) {{ return (char*)(((uintptr_t)workspace + 63) & ~(uintptr_t)63) + below; }}
 
-static inline void start(char* memory, const TensirThreads* threads{parameters}) {{
+static inline void resume(char* memory, const TensirThreads* threads{parameters}) {{
   (void)threads;
   {run}
+}}
+
+static inline void start(char* memory, const TensirThreads* threads{parameters}) {{
+{own_everything}  resume(memory, threads{arguments});
 }}
 
 static inline size_t entry_workspace_bytes() {{ return below + {bytes} == 0 ? 0 : below + {bytes} + 63; }}
@@ -62,7 +66,7 @@ static inline int entry_with_threads(const TensirThreads* threads, void* workspa
 )",
       fmt::arg("stacks", spreads_loops ? 2 : 1),
       fmt::arg("per_thread", kernel.block_items > 0
-                                 ? fmt::format("below + {}", kept_apart(kernel.workspace_bytes))
+                                 ? fmt::format("below + {}", kept_apart(folds.bytes_with_logs()))
                              : spreads_loops ? fmt::format("stack_bytes + {}", kept_apart(kernel.own_bytes))
                                              : "0"),
       fmt::arg("parameters", parameters), fmt::arg("arguments", arguments),
@@ -70,10 +74,10 @@ static inline int entry_with_threads(const TensirThreads* threads, void* workspa
       fmt::arg("run",
                stack.call("memory - (below - stack_bytes)",
                           fmt::format("run(memory{}{})", spreads_loops ? ", threads" : "", arguments))),
-      fmt::arg("bytes", kernel.workspace_bytes),
+      fmt::arg("bytes", folds.workspace_bytes()), fmt::arg("own_everything", folds.own_everything()),
       fmt::arg("on_stack", stack.holds_temporaries() ? on_stack : ""),
-      fmt::arg("for_one", kept_apart(kernel.workspace_bytes)),
-      fmt::arg("threaded_work", threaded_work(kernel)));
+      fmt::arg("for_one", kept_apart(folds.bytes_with_logs())),
+      fmt::arg("threaded_work", threaded_work(kernel, folds)));
 }
 
 }  // namespace tensir::backends

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "backends/shared_folds.h"
 #include "backends/workspace.h"
 
 namespace tensir::backends {
@@ -10,6 +11,6 @@ namespace tensir::backends {
 // For the namespace Tensir_N, after its run(), which takes the workspace, the threads if the body has a loop
 // to spread, and the C parameters. Defines the functions of docs/kernels.md, with `entry` in place of
 // `tensir_N`.
-std::string entry_points(const lower::Kernel& kernel, const StackPlan& stack);
+std::string entry_points(const lower::Kernel& kernel, const StackPlan& stack, const SharedFolds& folds);
 
 }  // namespace tensir::backends

@@ -55,22 +55,30 @@ std::string own_memory(const lower::Kernel& kernel) {
 }
 
 // The ranges end where the blocks of one whole call would, so each item meets the same code.
-std::string threaded_work(const lower::Kernel& kernel) {
+std::string threaded_work(const lower::Kernel& kernel, const SharedFolds& folds) {
   const std::vector<std::string> arguments = c_arguments(kernel);
   const std::string whole = fmt::format("start(memory, threads{});\n", after_commas(arguments));
   if (kernel.block_items == 0) return "    " + whole;
-  return fmt::format(
+  const std::string blocks = fmt::format(
       R"(    const int64_t begin = first{1}, end = count > 0 ? first + count : begin;
     const int64_t blocks = (end - begin + {0} - 1) / {0};
-    {2}spread(threads, blocks, [&](int task, int64_t from, int64_t to) {{
+    )",
+      kernel.block_items, kernel.in_place.empty() ? "" : fmt::format(" / {0} * {0}", kernel.block_items));
+  const std::string work = fmt::format(R"([&](int task, int64_t from, int64_t to) {{
       from = from == 0 ? first : begin + from * {0};
       to = to == blocks ? end : begin + to * {0};
-      start(memory + task * per_thread, nullptr, from, to - from{3});
-    }});
-)",
-      kernel.block_items, kernel.in_place.empty() ? "" : fmt::format(" / {0} * {0}", kernel.block_items),
+      resume(memory + task * per_thread, nullptr, from, to - from{1});
+    }})",
+                                       kernel.block_items, after_commas(std::span(arguments).subspan(2)));
+  if (!folds.empty()) {
+    const std::string shared = folds.on_threads(work);
+    return fmt::format("{}\n      start(memory, nullptr{});\n", shared.empty() ? "" : blocks + shared,
+                       after_commas(arguments));
+  }
+  return fmt::format(
+      "{}{}spread(threads, blocks, {});\n", blocks,
       has_spread_loop(kernel.body) ? "if (threads && blocks < threads->count) " + whole + "    else " : "",
-      after_commas(std::span(arguments).subspan(2)));
+      work);
 }
 
 }  // namespace tensir::backends

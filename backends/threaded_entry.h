@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "lower/vector/vector_form.h"
+#include "backends/shared_folds.h"
 
 namespace tensir::backends {
 
@@ -21,6 +21,6 @@ std::string own_memory(const lower::Kernel& kernel);
 std::int64_t kept_apart(std::int64_t bytes);
 
 // The statements of entry_with_threads() that share a call among `threads`, with start() of entry_points.h.
-std::string threaded_work(const lower::Kernel& kernel);
+std::string threaded_work(const lower::Kernel& kernel, const SharedFolds& folds);
 
 }  // namespace tensir::backends

@@ -300,6 +300,18 @@ std::string VectorSpelling::call(ir::ScalarOp op, Type type, const Operands& x) 
   return fmt::format("{}({})", function, fmt::join(x.begin(), x.begin() + arity, ", "));
 }
 
+std::string VectorSpelling::any(Type type, const std::string& value) {
+  if (type.lanes == 1) return value;
+  const std::string vector = name(type);
+  const std::string function = "any_" + vector;
+  if (is_new(function)) {
+    definitions_ +=
+        helper(fmt::format("bool {}({} a)", function, vector), builtin_any(type),
+               fmt::format("for (int i = 1; i < {}; ++i) a[0] |= a[i]; return a[0] != 0;", type.lanes));
+  }
+  return fmt::format("{}({})", function, value);
+}
+
 std::string VectorSpelling::convert(Type from, Type to, const std::string& value) {
   const std::string vector = name(to);
   if (to.lanes == 1) return fmt::format("({}){}", vector, value);

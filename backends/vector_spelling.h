@@ -30,6 +30,8 @@ class VectorSpelling {
   std::string shuffle(Type type, const std::string& a, const std::string& b, const std::vector<int>& picks);
   std::string accumulate(Type type, const std::string& sum, const std::string& a, const std::string& b,
                          bool subtracts);
+  // Whether any lane of a truth value is set.
+  std::string any(Type type, const std::string& value);
   // `from` is the first operand's type.
   std::string compute(ir::ScalarOp op, Type type, Type from, const Operands& x);
 

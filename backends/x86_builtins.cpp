@@ -139,6 +139,19 @@ std::optional<Builtin> builtin_load_first(lower::ValueType type, int count, cons
                              type.scalar == ir::ScalarType::f64 ? "long long" : "int", mask_type, r.bytes)};
 }
 
+std::optional<Builtin> builtin_any(lower::ValueType type) {
+  const int bytes = type.lanes * ir::size_of(type.scalar);
+  const auto as = [&](const char* lane) {
+    return fmt::format("({} __attribute__((vector_size({}))))a", lane, bytes);
+  };
+  if (bytes == 64)
+    return Builtin{gcc_with("AVX512F"),
+                   fmt::format("__builtin_ia32_ptestmd512({0}, {0}, 0xffff) != 0", as("int"))};
+  if (bytes != 32 && bytes != 16) return std::nullopt;
+  return Builtin{gcc_with(bytes == 32 ? "AVX2" : "SSE2"),
+                 fmt::format("__builtin_ia32_pmovmskb{}({}) != 0", 8 * bytes, as("char"))};
+}
+
 // AVX2's masked store is slower than storing in pieces.
 std::optional<Builtin> builtin_store_first(lower::ValueType type, int count) {
   const Register r(type);

@@ -22,6 +22,8 @@ std::optional<Builtin> builtin_convert(lower::ValueType from, lower::ValueType t
 // Of two halves into 64 bytes, which it moves as the named vectors of doubles.
 Builtin builtin_join(const std::string& vector, const std::string& four, const std::string& eight);
 std::optional<Builtin> builtin_load_first(lower::ValueType type, int count, const std::string& vector);
+// Whether any lane of the truth value `a` is set.
+std::optional<Builtin> builtin_any(lower::ValueType type);
 std::optional<Builtin> builtin_store_first(lower::ValueType type, int count);
 
 }  // namespace tensir::backends

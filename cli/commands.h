@@ -69,6 +69,7 @@ struct EmitOptions {
   std::string prefix;
   std::string join;
   bool fortran = false;
+  bool checked = false;
   std::string depfile;
   std::string target;
   std::int64_t items = 64;
@@ -121,6 +122,7 @@ struct FuzzOptions {
   std::vector<std::string> targets;
   bool random_schedules = false;
   bool large = false;
+  bool operators = false;
   bool einsum = false;
   std::vector<std::string> mappings;
   std::string flags = default_compiler_flags;

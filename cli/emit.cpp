@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <deque>
 #include <map>
 #include <set>
 
@@ -12,6 +13,7 @@
 #include "cli/family.h"
 #include "cli/lowering.h"
 #include "cli/outputs.h"
+#include "ir/checked.h"
 #include "ir/files.h"
 
 namespace tensir::cli {
@@ -33,6 +35,7 @@ struct FunctionFamily {
 
 std::string schedule_path(const EmitOptions& options, const Instance& instance,
                           const ir::Function& function) {
+  if (options.checked) return "";  // no schedule knows the tests
   if (options.schedules.empty()) return options.schedule;
   const std::filesystem::path folder = options.schedules;
   for (const auto& path : {schedule_of_instance(folder, instance, function),
@@ -57,6 +60,12 @@ FunctionFamily plan_function(const EmitOptions& options, const std::vector<Insta
     const auto& [module, function] = instance.kernels[position];
     lookup.entries.push_back(
         backends::entry_for(*module, *function, family.name + instance.suffix, instance.set));
+    // The caller passes no status, and no extents beside Views.
+    std::vector<algebra::Parameter>& arguments = lookup.entries.back().arguments;
+    if (function->measured)
+      arguments.resize(
+          arguments.size() - 1 -
+          (backends::find_backend(options.backend).has_c_interface ? 0 : function->measured->size()));
   }
   family.lookups = backends::with_one_for_each_type(lookup);
   return family;
@@ -193,7 +202,14 @@ int emit(const EmitOptions& options) {
   const backends::Backend& backend = backends::find_backend(options.backend);
   if (options.fortran && !backend.has_c_interface)
     throw ir::Error(fmt::format("--fortran needs a C interface, which the back end {} lacks", backend.name));
-  const std::vector<Instance> instances = load_family(options.files, options.lists, options.functions);
+  std::vector<Instance> instances = load_family(options.files, options.lists, options.functions);
+  std::deque<ir::Function> checked;
+  for (Instance& instance : instances) {
+    for (Kernel& kernel : instance.kernels) {
+      if (options.checked)
+        kernel.function = &checked.emplace_back(ir::checked(*kernel.module, *kernel.function));
+    }
+  }
   if (instances.size() > 1 && !options.schedule.empty())
     throw ir::Error("--schedule is for one instance; for several, give a folder with --schedules");
   // This throws unless the file has just one function.

@@ -77,7 +77,9 @@ int fuzz(const FuzzOptions& options) {
     for (std::int64_t n = done; n < std::min(options.count, done + programs_in_a_batch); ++n) {
       const std::uint64_t seed = options.seed + n;
       subjects.push_back(
-          {conformance::random_program(seed, {.is_large = options.large, .is_one_einsum = options.einsum}),
+          {conformance::random_program(seed, {.is_large = options.large,
+                                              .has_operators = options.operators,
+                                              .is_one_einsum = options.einsum}),
            seed, targets[seed % targets.size()],
            options.random_schedules ? Subject::Scheduling::at_random : Subject::Scheduling::by_default});
       Subject& subject = subjects.back();

@@ -205,6 +205,8 @@ void add_emit(CLI::App& app, int& status) {
       ->type_name("TEXT");
   command.add_option("--join", options.join, "Write all the functions as STEM.h and STEM.cpp")
       ->type_name("STEM");
+  command.add_flag("--checked", options.checked,
+                   "Test every index, against extents that the caller gives; for debug builds");
   command.add_flag("--fortran", options.fortran, "Write a Fortran module too, as NAME.f90 or STEM.f90");
   command
       .add_option("--depfile", options.depfile, "List the files that were read, as a rule for Make or Ninja")
@@ -291,6 +293,8 @@ void add_fuzz(CLI::App& app, int& status) {
       ->delimiter(',');
   command.add_flag("--random-schedules", options.random_schedules, "In place of the default schedule");
   command.add_flag("--large", options.large, "Tensors of up to 300,000 entries, and no groups");
+  command.add_flag("--operators", options.operators,
+                   "Every program scatters or reduces, and many gather and repeat");
   command.add_flag("--einsum", options.einsum, "Programs of one einsum with up to 8 inputs");
   add_mappings(command, options.mappings)->delimiter(',');
   add_compiler_flags(command, options.flags);

@@ -56,6 +56,15 @@ exec "$@")"),
   }
 };
 
+TEST_CASE("tune finds a schedule for a function that scatters and reduces") {
+  const Project project;
+  REQUIRE(project
+              .tune({TENSIR_SOURCE_DIR "/conformance/embedding/assembly.tir", "--func", "assemble",
+                     "--budget", "1"})
+              .exit_status == 0);
+  CHECK(contains(project.outputs().at("assemble.h"), "belongs to one call at a time"));
+}
+
 TEST_CASE("tune writes five files for each function, and errors leave them whole") {
   const Project project;
   REQUIRE(project.tune({project.program, "--budget", "1", "--arg", "a=2.5", "--items", "1000000000"})

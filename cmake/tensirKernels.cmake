@@ -61,7 +61,7 @@ function(_tensir_find_sources result)
 endfunction()
 
 function(_tensir_add_kernels name)
-  cmake_parse_arguments(PARSE_ARGV 1 ARG "FORTRAN" "BACKEND;BUDGET;CPU;ITEMS;PREFIX;SCHEDULES"
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "CHECKED;FORTRAN" "BACKEND;BUDGET;CPU;ITEMS;PREFIX;SCHEDULES"
     "DEPENDS;EMIT_OPTIONS;FUNCTIONS;LIBRARIES;SET;SOURCES;TUNE_OPTIONS")
   set(sources ${ARG_UNPARSED_ARGUMENTS} ${ARG_SOURCES})
   if(NOT sources)
@@ -101,6 +101,9 @@ function(_tensir_add_kernels name)
   endif()
 
   set(options ${common} ${ARG_EMIT_OPTIONS})
+  if(ARG_CHECKED)
+    list(APPEND options --checked)
+  endif()
   if(NOT "${ARG_PREFIX}" STREQUAL "")
     list(APPEND options --prefix "${ARG_PREFIX}")
   endif()

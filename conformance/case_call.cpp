@@ -63,6 +63,12 @@ void fill(ir::Tensor& tensor, const std::vector<ListedValue>& list, const Case& 
   }
 }
 
+// Then the memref gets the extent that its indices need.
+bool has_no_extent(const Case& one, const Values& values, const ir::Value& argument) {
+  const ir::MemrefType* memref = memref_of(argument.type);
+  return memref != nullptr && memref->is_open && lists_all(values) && !one.items_of.contains(argument.name);
+}
+
 ir::Tensor whole_buffer(const ir::Value& argument, const ir::ArgumentMemory& memory) {
   const ir::ScalarType scalar = ir::scalar_of(argument.type);
   return {scalar, {std::ssize(memory.bytes) / ir::size_of(scalar)}, memory.bytes};
@@ -149,9 +155,15 @@ interp::Given given_of(const Case& one, const ir::Function& function) {
   interp::Given given;
   for (const Values& values : one.given) {
     const ir::Value& argument = *find_argument(one, function, values.argument).value;
-    if (values.is_memory) continue;
+    if (values.is_memory || has_no_extent(one, values, argument)) continue;
     std::vector<std::int64_t> extents;
     if (const ir::MemrefType* memref = memref_of(argument.type)) extents = memref->extents;
+    if (const ir::MemrefType* memref = memref_of(argument.type); memref != nullptr && memref->is_open) {
+      const std::int64_t column = ir::entry_count(*memref);
+      const std::int64_t listed = std::ssize(list_values(*one.file, values, memref->scalar, column));
+      extents.back() = one.items_of.contains(argument.name) ? one.items_of.at(argument.name)
+                                                            : (listed + column - 1) / column;
+    }
     if (std::holds_alternative<ir::GroupType>(argument.type)) {
       extents.push_back(one.items_of.contains(argument.name) ? one.items_of.at(argument.name) : one.items);
     }
@@ -171,7 +183,8 @@ ir::Call call_of(const Case& one, const ir::Function& function) {
   }
   for (const Values& values : one.given) {
     const Argument argument = find_argument(one, function, values.argument);
-    if (values.is_memory) set_memory(one, values, *argument.value, call.arguments[argument.index]);
+    if (values.is_memory || has_no_extent(one, values, *argument.value))
+      set_memory(one, values, *argument.value, call.arguments[argument.index]);
   }
   for (const Values& values : one.aliases) {
     const std::size_t index = find_argument(one, function, values.argument).index;

@@ -66,6 +66,31 @@ TEST_CASE("a Kokkos program makes Views, calls three kernels, and is told of wro
   }
 }
 
+TEST_CASE("a checked kernel takes the extents from its Views, and throws for a wrong index") {
+  if (lacks_kokkos()) return;
+  const runtime::ScratchFolder scratch;
+  const std::filesystem::path& folder = scratch.path();
+  output_of({TENSIR_PROGRAM, "emit", caller + "/../embedding/assembly.tir", "--func", "assemble", "--checked",
+             "--backend", "kokkos", "-o", folder});
+  ir::write_files({{folder / "main.cpp", R"(#include "assemble.h"
+#include "assemble.cpp"
+int main() {
+  const Kokkos::ScopeGuard kokkos;
+  using Args = tensir_assemble_args;
+  const auto nodes = Args::Nodes::make("nodes", 9);
+  Kokkos::deep_copy(nodes, 4);
+  for (const int length : {5, 4}) try {
+    tensir_assemble(Kokkos::DefaultExecutionSpace(), 0, 9, nodes, Args::U::make("u", 5), Args::V::make("v", length),
+                    Args::Sum::make("sum"), Args::Least::make("least"));
+    printf("fits; ");
+  } catch (const std::out_of_range& error) {
+    puts(error.what());
+  }
+})"}});
+  build({"-O0", folder / "main.cpp", "-o", folder / "caller"}, true);
+  check_says(output_of({folder / "caller"}), "fits; tensir_assemble: an index is out of range, in line 8");
+}
+
 TEST_CASE("run gives the interpreter's result") {
   if (lacks_kokkos()) return;
   const runtime::ScratchFolder scratch;

@@ -4,6 +4,7 @@ tensir_library(interp USES tensir_ir SOURCES
   cell.cpp
   contraction_order.cpp
   entrywise.cpp
+  folds.cpp
   history.cpp
   integer_module.cpp
   interpret.cpp
@@ -11,6 +12,8 @@ tensir_library(interp USES tensir_ir SOURCES
   machine.cpp
   math_functions.cpp
   memory.cpp
+  node_data.cpp
+  repeat.cpp
   sample.cpp
   scalar.cpp
   suspects.cpp

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "interp/cell.h"
+#include "interp/node_data.h"
 #include "interp/random.h"
 #include "interp/usage.h"
 #include "ir/limits.h"
@@ -138,6 +139,7 @@ ir::Call make_call(const ir::Function& function, const Given& given, const DataR
   require_known_names(function, given);
   const Usage usage = usage_of(function);
   const std::int64_t farthest = farthest_index(function, usage, given);
+  const NodeData nodes(function, usage, given, recipe);
   ir::Call call{.count = ir::has_group(function) ? recipe.items : 1};
   for (std::size_t n = 0; n < usage.arguments.size(); ++n) {
     const ir::Value& argument = argument_of(function, n);
@@ -149,14 +151,18 @@ ir::Call make_call(const ir::Function& function, const Given& given, const DataR
     Random random(recipe.seed, n);
 
     ir::ArgumentMemory memory;
-    if (is_given) {
+    const std::int64_t items = used.with_at ? std::max(recipe.items, farthest + 1) : recipe.items;
+    const bool makes_nodes = used.node_limit && !used.indexes && (!is_given || recipe.few_nodes > 0);
+    if (makes_nodes) {
+      memory = nodes.indices(argument, used, items, random);
+    } else if (is_given) {
       memory = ir::to_memory(argument, found->second);
       const bool needs_all_items = group != nullptr && (used.as_current_item || !used.with_at);
       if (needs_all_items && memory.items < recipe.items) {
         memory = ir::to_memory(argument, repeated(argument, found->second, recipe.items));
       }
     } else {
-      memory = ir::zero_memory(argument, used.with_at ? std::max(recipe.items, farthest + 1) : recipe.items);
+      memory = ir::zero_memory(argument, group != nullptr ? items : nodes.open_extent());
     }
     if (group != nullptr && group->layout == ir::GroupLayout::pointers &&
         (used.with_offset || recipe.scatter)) {
@@ -167,7 +173,7 @@ ir::Call make_call(const ir::Function& function, const Given& given, const DataR
     const bool stays_zero = recipe.zero_betas && used.is_beta;
     const double density =
         std::holds_alternative<ir::ScalarType>(argument.type) && !recipe.thins_all ? 1 : recipe.density;
-    if ((!is_given || replaces) && !stays_zero) {
+    if ((!is_given || replaces) && !stays_zero && !makes_nodes) {
       for (std::size_t byte = 0; byte < memory.bytes.size(); byte += ir::size_of(type)) {
         ir::write_scalar(type, &memory.bytes[byte], random_number(type, recipe, density, random));
       }

@@ -18,7 +18,9 @@ struct DataRecipe {
   bool extremes = true;
   bool thins_all = false;   // `density` holds for scalars and integers too
   bool zero_betas = false;  // for the arguments that are used as beta and are not given
-  bool scatter = false;     // `pointers` items lie apart and out of order
+  // If positive, the indices of gather and scatter_add, given ones too, all lie below this.
+  std::int64_t few_nodes = 0;
+  bool scatter = false;  // `pointers` items lie apart and out of order
 };
 
 // A call on all the items.

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "interp/machine.h"
+#include "ir/parts.h"
 
 namespace tensir::interp {
 namespace {
@@ -58,27 +59,60 @@ std::map<ir::ValueId, Cell> Machine::scalars_used_by(const ir::Apply& apply) con
     if (const auto* value = std::get_if<ir::ValueId>(&operand.source))
       scalars[*value] = scalars_[static_cast<std::size_t>(*value)];
   };
-  keep(apply.yielded);
-  for (const ir::Instruction& instruction : apply.body.instructions)
-    std::ranges::for_each(std::get<ir::Scalar>(instruction.operation).operands, keep);
+  std::ranges::for_each(apply.yielded, keep);
+  ir::for_each_instruction(apply.body, [&](const ir::Instruction& instruction) {
+    for (const auto& use : ir::parts_of(instruction).operands) keep(*use.operand);
+  });
   return scalars;
 }
 
+// All entries are computed before any is written, since a result may be an input of the others.
+void Machine::write_results(const ir::IndexMap& map, const std::vector<View>& results,
+                            const ComputeAll& compute) {
+  const Integers& extents = results[0].type->extents;
+  const ir::MemrefType& packed = made_types_.emplace_back(ir::packed_memref(ir::ScalarType::u8, extents));
+  std::vector<std::vector<Cell>> entries;
+  std::vector<View> copies;
+  for (std::size_t n = 0; history_ != nullptr && n < results.size(); ++n) {
+    copies.push_back(
+        {.root = View::Root::temporary, .type = &packed, .life = history_->add_storage(ir::span(packed))});
+    write_entries(copies[n], [n, compute](const Integers& indices) { return compute(indices)[n]; });
+  }
+  for (std::int64_t entry = 0; history_ == nullptr && entry < ir::span(packed); ++entry)
+    entries.push_back(compute(indices_of(entry, extents)));
+  for (std::size_t n = 0; n < results.size(); ++n) {
+    const Integers strides =
+        strides_along(ir::result_indices(map, n).letters, map.result.letters, packed.strides);
+    write_entries(results[n], [this, n, strides, copies, &entries](const Integers& indices) {
+      const std::int64_t entry = offset_at(indices, strides);
+      return history_ != nullptr ? history_->find(copies[n], entry).value() : entries[entry][n];
+    });
+  }
+  if (history_ == nullptr) made_types_.pop_back();
+}
+
 void Machine::execute(const ir::Apply& apply) {
-  const View result = view(apply.result);
-  std::vector<View> inputs;
+  std::vector<View> results;
+  for (const ir::Operand& result : apply.results) {
+    const View next = view(result);
+    if (std::ranges::any_of(results, [&](const View& other) { return share_an_entry(other, next); }))
+      throw Fault("fault.overlap", "two results overlap");
+    results.push_back(next);
+  }
+  std::vector<View> inputs(apply.inputs.size());
   std::vector<Integers> strides;
   for (std::size_t n = 0; n < apply.inputs.size(); ++n) {
     const std::string& letters = apply.map.inputs[n].letters;
-    inputs.push_back(input(apply.inputs[n], result, letters == apply.map.result.letters));
+    for (std::size_t r = 0; r < results.size(); ++r)
+      inputs[n] = input(apply.inputs[n], results[r], letters == ir::result_indices(apply.map, r).letters);
     will_read(inputs[n]);
     strides.push_back(strides_along(apply.map.result.letters, letters, inputs[n].type->strides));
   }
   // A history runs the region later, with the scalars as they are now.
   std::map<ir::ValueId, Cell> scalars;
   if (history_ != nullptr) scalars = scalars_used_by(apply);
-  write_entries(result, [=, this, &apply,
-                         operands = std::vector<Cell>(inputs.size())](const Integers& indices) mutable {
+  ComputeAll compute = [=, this, &apply,
+                        operands = std::vector<Cell>(inputs.size())](const Integers& indices) mutable {
     count_terms(1 + std::ssize(apply.body.instructions), 10);
     for (std::size_t n = 0; n < inputs.size(); ++n)
       operands[n] = memory_.read(inputs[n], offset_at(indices, strides[n]));
@@ -88,10 +122,15 @@ void Machine::execute(const ir::Apply& apply) {
     exchange_scalars();
     for (std::size_t n = 0; n < inputs.size(); ++n) define(apply.body.parameters[n], operands[n]);
     run(apply.body);
-    const Cell yielded = scalar(apply.yielded, result.type->scalar);
+    std::vector<Cell> yielded(results.size());
+    for (std::size_t r = 0; r < results.size(); ++r)
+      yielded[r] = scalar(apply.yielded[r], results[r].type->scalar);
     exchange_scalars();
     return yielded;
-  });
+  };
+  if (results.size() > 1) return write_results(apply.map, results, compute);
+  write_entries(results[0],
+                [compute = std::move(compute)](const Integers& indices) { return compute(indices)[0]; });
 }
 
 void Machine::execute(const ir::ApplyAlongAxis& apply) {

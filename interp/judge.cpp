@@ -47,7 +47,8 @@ std::string describe_place(const ir::Value& argument, const ir::ArgumentMemory& 
                        describe_entry(group->item, place.offset));
   }
   const auto* memref = std::get_if<ir::MemrefType>(&argument.type);
-  return "%" + argument.name + (memref != nullptr ? ", " + describe_entry(*memref, position) : "");
+  return "%" + argument.name +
+         (memref != nullptr ? ", " + describe_entry(ir::type_in_memory(*memref, memory), position) : "");
 }
 
 std::string spell(ir::Number number, ir::ScalarType type) {

@@ -29,7 +29,11 @@ Machine::Machine(const ir::Module& module, const ir::Function& function, const O
     } else {
       View& view = views_[static_cast<std::size_t>(value)];
       view = {.number = argument, .type = std::get_if<ir::MemrefType>(&type_of(value))};
-      if (view.type != nullptr)
+      if (view.type != nullptr && view.type->is_open) {
+        view.type =
+            &made_types_.emplace_back(ir::type_in_memory(*view.type, expectation.after.arguments[argument]));
+      }
+      if (view.type != nullptr && ir::entry_count(*view.type) > 0)
         view.taken = taken_.take(view, std::nullopt, ir::value_of(function, value).span);
     }
   }
@@ -42,7 +46,8 @@ void Machine::run_item(std::int64_t item) {
   memory_.finish_item();
 }
 
-void Machine::require_separate_items() const {
+void Machine::finish_call() {
+  memory_.finish_call();
   const std::optional<TakenItems::Overlap> overlap = taken_.find_overlap();
   if (!overlap) return;
   throw ir::Error(module_.source ? *module_.source : ir::Source{}, overlap->place, overlap->message,
@@ -60,8 +65,9 @@ void Machine::give_up_on_item() {
     const bool interleaved = group != nullptr && group->layout == ir::GroupLayout::interleaved;
     const bool spaced = group != nullptr && group->layout == ir::GroupLayout::distance;
     const std::int64_t step = interleaved ? group->parameter : 1;
+    const View& whole = views_[static_cast<std::size_t>(function_.body.parameters[argument])];
     const std::int64_t span =
-        spaced ? group->parameter : ir::span(group != nullptr ? group->item : std::get<ir::MemrefType>(type));
+        spaced ? group->parameter : ir::span(group != nullptr ? group->item : *whole.type);
     const std::int64_t size =
         std::ssize(expectation_.after.arguments[argument].bytes) / ir::size_of(ir::scalar_of(type));
     for (std::int64_t position = start; position < std::min(size, start + step * span); position += step) {

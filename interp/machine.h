@@ -1,9 +1,10 @@
 // Runs a function for one work item at a time. Each instruction has an execute(): update.cpp has the linear
-// updates, entrywise.cpp the other instructions on tensors, views.cpp those that make views, and machine.cpp
-// the rest. An instruction on tensors says how to compute one entry of its result, and a History keeps that
-// for later.
+// updates, folds.cpp `reduce`, `gather` and `scatter_add`, entrywise.cpp the other instructions on tensors,
+// views.cpp those that make views, repeat.cpp `repeat`, and machine.cpp the rest. An instruction on tensors
+// says how to compute one entry of its result, and a History keeps that for later.
 #pragma once
 
+#include <deque>
 #include <map>
 #include <optional>
 #include <span>
@@ -28,7 +29,7 @@ class Machine {
 
   void run_item(std::int64_t item);
   // After the last work item.
-  void require_separate_items() const;
+  void finish_call();
 
  private:
   void run(const ir::Region& region);
@@ -42,6 +43,9 @@ class Machine {
   void execute(const ir::Einsum& einsum);
   void execute(const ir::Apply& apply);
   void execute(const ir::ApplyAlongAxis& apply);
+  void execute(const ir::Reduce& reduce);
+  void execute(const ir::Gather& gather);
+  void execute(const ir::ScatterAdd& scatter);
   void execute(const ir::Pack& pack);
   void execute(const ir::Unpack& unpack);
   void execute(const ir::Alloca& alloca);
@@ -55,6 +59,20 @@ class Machine {
   void execute(const ir::If& branch);
   void execute(const ir::Barrier& barrier);
   void execute(const ir::Scalar& scalar);
+  void execute(const ir::Repeat& repeat);
+
+  struct Pass {
+    std::vector<Cell> yielded;
+    Cell is_done;
+  };
+  Pass run_pass(const ir::Repeat& repeat, const std::vector<Cell>& starts);
+  void tighten(const ir::Repeat& repeat, const std::vector<Cell>& starts, std::vector<Cell>& yielded);
+
+  // Gives the entries of all results at the indices of the first.
+  using ComputeAll = std::function<std::vector<Cell>(const Integers& indices)>;
+  void write_results(const ir::IndexMap& map, const std::vector<View>& results, const ComputeAll& compute);
+  // The entry of the last mode of `global` that an index picks; nothing for a negative one.
+  std::optional<std::int64_t> picked(const Cell& index, const View& global);
 
   enum class InPlace : bool { forbidden, allowed };
   struct Scaling {
@@ -79,7 +97,7 @@ class Machine {
   // `weight` is the time that each takes, against that of a term of a sum.
   void count_terms(std::int64_t terms, std::int64_t weight = 1);
   void will_read(const View& view) {
-    if (history_ != nullptr) memory_.will_read(view);
+    if (history_ != nullptr && ir::entry_count(*view.type) > 0) memory_.will_read(view);
   }
   [[nodiscard]] std::map<ir::ValueId, Cell> scalars_used_by(const ir::Apply& apply) const;
   // A history follows one way through the program.
@@ -110,6 +128,8 @@ class Machine {
   History* history_;
   Memory memory_;
   TakenItems taken_;
+  // Those of views that no value has: open arguments with their extents, and a history's own copies.
+  std::deque<ir::MemrefType> made_types_;
   std::vector<Cell> scalars_;       // by value
   std::vector<View> views_;         // by value
   std::vector<View> axis_results_;  // of the apply_along_axis instructions that are running

@@ -49,6 +49,7 @@ Memory::Memory(const ir::Module& module, const ir::Function& function, Expectati
       function_(function),
       expectation_(expectation),
       history_(history),
+      is_shared_result_(ir::shared_results(function)),
       constants_(module.constants.size()) {
   changes_.arguments.resize(function.body.parameters.size());
   for (std::size_t n = 0; history != nullptr && n < changes_.arguments.size(); ++n)
@@ -231,17 +232,26 @@ void Memory::give_up_on(std::size_t argument, std::int64_t position) {
   written[position].is_exact = written[position].is_copy = false;
 }
 
+void Memory::move_to_expectation(std::size_t argument) {
+  const ir::ScalarType type = scalar_of_argument(argument);
+  std::vector<std::byte>& bytes = expectation_.after.arguments[argument].bytes;
+  for (const auto& [position, cell] : changes_.arguments[argument]) {
+    ir::write_scalar(type, &bytes[position * ir::size_of(type)], number_of(cell, type));
+    expectation_.written[argument].push_back(
+        {position, bound(cell), cell.is_copy, cell.or_nan, cell.or_infinite});
+  }
+  changes_.arguments[argument].clear();
+}
+
 void Memory::finish_item() {
   for (std::size_t argument = 0; argument < changes_.arguments.size(); ++argument) {
-    const ir::ScalarType type = scalar_of_argument(argument);
-    std::vector<std::byte>& bytes = expectation_.after.arguments[argument].bytes;
-    for (const auto& [position, cell] : changes_.arguments[argument]) {
-      ir::write_scalar(type, &bytes[position * ir::size_of(type)], number_of(cell, type));
-      expectation_.written[argument].push_back(
-          {position, bound(cell), cell.is_copy, cell.or_nan, cell.or_infinite});
-    }
-    changes_.arguments[argument].clear();
+    if (!is_shared_result_[argument]) move_to_expectation(argument);
   }
+}
+
+void Memory::finish_call() {
+  for (std::size_t argument = 0; argument < changes_.arguments.size(); ++argument)
+    move_to_expectation(argument);
 }
 
 }  // namespace tensir::interp

@@ -57,8 +57,11 @@ class Memory {
   void give_up_on(std::size_t argument, std::int64_t position);
   // Moves what the work item wrote into the expectation.
   void finish_item();
+  // And what all items have folded into.
+  void finish_call();
 
  private:
+  void move_to_expectation(std::size_t argument);
   [[nodiscard]] ir::ScalarType scalar_of_argument(std::size_t argument) const;
   Cell callers_value(std::size_t argument, std::int64_t position);
   const ir::SparseTensor& constant(std::size_t number);
@@ -67,6 +70,7 @@ class Memory {
   const ir::Function& function_;
   Expectation& expectation_;
   History* history_;
+  std::vector<bool> is_shared_result_;
   Changes changes_;
   std::vector<std::optional<ir::SparseTensor>> constants_;  // as they lie in memory; filled on first use
 };

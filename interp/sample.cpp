@@ -37,7 +37,7 @@ class Sample::State {
       const std::int64_t count = ir::has_group(function) ? call.count : 1;
       for (std::int64_t n = 0; n < count; ++n) machine_.run_item(call.first + n);
     });
-    machine_.require_separate_items();
+    machine_.finish_call();
     poison_unread(function, call, run_);
     run_.read.clear();
     wanted = fresh_expectation(function, call, {});

@@ -168,6 +168,11 @@ Trials make_trials(const ir::Module& module, const ir::Function& function, const
     add(original.try_make("beta of zero", range, {.seed = seed + 3, .zero_betas = true}));
   }
 
+  const bool has_nodes = std::ranges::any_of(
+      usage.arguments, [](const ArgumentUsage& used) { return used.node_limit.has_value(); });
+  if (has_nodes)
+    add(original.try_make("colliding indices", range, {.seed = seed + 8, .amplitude = 2, .few_nodes = 3}));
+
   if (options.special_values) {
     const Range few{range.first, std::min<std::int64_t>(range.count, 12)};
     add(original.try_make("special values", few,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <map>
 
 #include "ir/overloaded.h"
 #include "ir/parts.h"
@@ -16,6 +17,10 @@ class Flow {
       : sources_(function.values.size()),
         largest_literal_(function.values.size()),
         usage_(function.values.size()) {
+    const std::vector<bool> written = ir::written_arguments(function);
+    for (std::size_t n = 0; n < written.size(); ++n) {
+      if (!written[n]) inputs_behind_[function.body.parameters[n]] = function.body.parameters[n];
+    }
     visit(function.body);
   }
 
@@ -26,13 +31,18 @@ class Flow {
                  .largest_literal = largest_item_literal_};
     const std::vector<bool> moves_items = reached_from(item_indices_);
     const std::vector<bool> indexes = reached_from(indices_);
+    const std::vector<bool> picks_from_open = reached_from(open_indices_);
+    result.largest_open_literal = largest_open_literal_;
     for (std::size_t value = 0; value < moves_items.size(); ++value) {
+      if (picks_from_open[value])
+        result.largest_open_literal = std::max(result.largest_open_literal, largest_literal_[value]);
       if (moves_items[value])
         result.largest_literal = std::max(result.largest_literal, largest_literal_[value]);
     }
     for (const ir::ValueId argument : function.body.parameters) {
       result.arguments.push_back(usage_[number(argument)]);
       result.arguments.back().indexes = indexes[number(argument)] || moves_items[number(argument)];
+      result.arguments.back().picks_from_open = picks_from_open[number(argument)];
     }
     return result;
   }
@@ -61,17 +71,36 @@ class Flow {
     std::int64_t& largest = largest_literal_[number(to)];
     std::visit(Overloaded{[&](ir::ValueId value) { sources_[number(to)].push_back(value); },
                           [&](const ir::Literal& literal) { largest = std::max(largest, size_of(literal)); },
-                          [&](ir::ConstantId constant) {
-                            const auto place = static_cast<std::size_t>(constant);
-                            constants_.resize(std::max(constants_.size(), place + 1));
-                            constants_[place] = true;
-                          }},
+                          [&](ir::ConstantId constant) { note_read(constant); }},
                from.source);
+  }
+  void note_read(ir::ConstantId constant) {
+    const auto place = static_cast<std::size_t>(constant);
+    constants_.resize(std::max(constants_.size(), place + 1));
+    constants_[place] = true;
   }
   void link(const ir::Operand& memref, ir::ValueId view) {
     flow(memref, view);
-    if (const auto* value = std::get_if<ir::ValueId>(&memref.source))
-      sources_[number(*value)].push_back(view);
+    const auto* value = std::get_if<ir::ValueId>(&memref.source);
+    if (value == nullptr) return;
+    sources_[number(*value)].push_back(view);
+    if (inputs_behind_.contains(*value)) inputs_behind_[view] = inputs_behind_[*value];
+  }
+  static const ir::MemrefType& type_of(const ir::Operand& memref) {
+    return std::get<ir::MemrefType>(memref.stated.value().type);
+  }
+  void open_index(const ir::Operand& operand) {
+    if (const auto* value = std::get_if<ir::ValueId>(&operand.source)) open_indices_.push_back(*value);
+    if (const auto* literal = std::get_if<ir::Literal>(&operand.source))
+      largest_open_literal_ = std::max(largest_open_literal_, size_of(*literal));
+  }
+  void nodes(const ir::Operand& indices, const ir::MemrefType& global) {
+    if (global.is_open) open_index(indices);
+    const auto* value = std::get_if<ir::ValueId>(&indices.source);
+    if (value == nullptr) return note_read(std::get<ir::ConstantId>(indices.source));
+    if (!inputs_behind_.contains(*value)) return index(indices);
+    std::optional<std::int64_t>& limit = usage_[number(inputs_behind_[*value])].node_limit;
+    limit = std::min(limit.value_or(INT64_MAX), global.is_open ? INT64_MAX : global.extents.back());
   }
   void index(const ir::Operand& operand) {
     if (const auto* value = std::get_if<ir::ValueId>(&operand.source)) indices_.push_back(*value);
@@ -99,8 +128,7 @@ class Flow {
   }
   // For an instruction with no index among its operands: all that it reads may reach all that it gives.
   void visit_parts(const ir::Parts<true>& parts) {
-    std::vector<ir::ValueId> results;
-    if (parts.result) results.push_back(*parts.result);
+    std::vector<ir::ValueId> results = parts.results;
     for (const auto& use : parts.operands) {
       if (use.effect == ir::Effect::writes) results.push_back(value_of(*use.operand));
     }
@@ -119,8 +147,28 @@ class Flow {
   }
   void visit(const ir::Apply& apply) {
     for (std::size_t n = 0; n < apply.inputs.size(); ++n) flow(apply.inputs[n], apply.body.parameters[n]);
-    flow(apply.yielded, value_of(apply.result));
+    for (std::size_t n = 0; n < apply.results.size(); ++n) flow(apply.yielded[n], value_of(apply.results[n]));
     visit(apply.body);
+  }
+  void visit(const ir::Reduce& reduce) {
+    is_polynomial_ = is_polynomial_ && reduce.fold == ir::Fold::add;
+    flow(reduce.input, value_of(reduce.result));
+  }
+  void visit(const ir::Gather& gather) {
+    flow(gather.source, value_of(gather.result));
+    nodes(gather.indices, type_of(gather.source));
+  }
+  void visit(const ir::ScatterAdd& scatter) {
+    flow(scatter.input, value_of(scatter.result));
+    nodes(scatter.indices, type_of(scatter.result));
+  }
+  void visit(const ir::Repeat& repeat) {
+    for (std::size_t n = 0; n < repeat.starts.size(); ++n) {
+      flow(repeat.starts[n], repeat.body.parameters[n]);
+      flow(repeat.yielded[n], repeat.body.parameters[n]);
+      flow({repeat.body.parameters[n]}, repeat.results[n]);
+    }
+    visit(repeat.body);
   }
   void visit(const ir::ApplyAlongAxis& apply) {
     for (std::size_t n = 0; n < apply.inputs.size(); ++n) link(apply.inputs[n], apply.body.parameters[n]);
@@ -138,6 +186,7 @@ class Flow {
   void visit(const ir::Load& load) {
     flow(load.memref, load.result);
     for (const ir::Operand& operand : load.indices) index(operand);
+    if (type_of(load.memref).is_open) open_index(load.indices.back());
   }
   void visit(const ir::Subview& subview) {
     link(subview.memref, subview.result);
@@ -169,7 +218,10 @@ class Flow {
   std::vector<ArgumentUsage> usage_;  // by value
   std::vector<ir::ValueId> indices_;
   std::vector<ir::ValueId> item_indices_;
+  std::vector<ir::ValueId> open_indices_;
+  std::map<ir::ValueId, ir::ValueId> inputs_behind_;  // the arguments that are never written, by their views
   std::vector<bool> constants_;
+  std::int64_t largest_open_literal_ = 0;
   std::int64_t largest_item_literal_ = 0;
   std::size_t branches_ = 0;
   bool is_polynomial_ = true;

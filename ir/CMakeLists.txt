@@ -8,6 +8,7 @@ set_target_properties(tensir_libzip PROPERTIES
 
 tensir_library(ir SOURCES
   call.cpp
+  checked.cpp
   clause_parser.cpp
   compression.cpp
   data_file.cpp
@@ -50,8 +51,10 @@ tensir_library(ir SOURCES
   type_parser.cpp
   type_rules.cpp
   unique_names.cpp
+  verify_indirect.cpp
   verify_memory.cpp
   verify_pack.cpp
+  verify_repeat.cpp
   verify_scalar.cpp
   verify_tensor.cpp
 )

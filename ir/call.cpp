@@ -12,10 +12,11 @@
 namespace tensir::ir {
 namespace {
 
-// A scalar is laid out like a memref of order 0, and a memref like a group of one.
+// A scalar is laid out like a memref of order 0, a memref like a group of one, and an open one like a
+// group of its columns.
 GroupType as_group(const Type& type) {
   const auto single = [](const MemrefType& item) {
-    return GroupType{item, GroupLayout::distance, span(item)};
+    return GroupType{item, GroupLayout::distance, item.is_open ? item.strides.back() : span(item)};
   };
   return std::visit(Overloaded{[&](ScalarType scalar) { return single(packed_memref(scalar, {})); },
                                [&](const MemrefType& memref) { return single(memref); },
@@ -54,6 +55,13 @@ std::int64_t check_shape(const Value& argument, const MemrefType& item, const Te
   if (grouped && extents.size() == item.extents.size() + 1) {
     extents.pop_back();
     if (extents == item.extents) return tensor.extents.back();
+  }
+  if (item.is_open) {
+    if (!extents.empty() && extents == closed(item, extents.back()).extents) return extents.back();
+    std::string wanted = shape_text(item.extents);
+    throw Error(fmt::format("argument %{} is {} and needs the shape {}N for some N, but the data is {}",
+                            argument.name, to_string(argument.type), wanted.erase(wanted.size() - 1),
+                            shape_text(extents)));
   }
   if (!grouped && serves_as(extents, item.extents)) return 1;
   if (std::holds_alternative<ScalarType>(argument.type) && entry_count(tensor) == 1) return 1;
@@ -99,8 +107,9 @@ Tensor stored_values(const Value& argument, const SparseTensor& matrix) {
 ArgumentMemory zero_memory(const Value& argument, std::int64_t items) {
   const GroupType group = as_group(argument.type);
   const bool grouped = std::holds_alternative<GroupType>(argument.type);
-  ArgumentMemory memory{std::vector<std::byte>(buffer_bytes(argument, group, grouped ? items : 1)),
-                        grouped ? items : 0};
+  ArgumentMemory memory{
+      std::vector<std::byte>(buffer_bytes(argument, group, grouped || group.item.is_open ? items : 1)),
+      grouped ? items : 0};
   if (group.layout == GroupLayout::pointers) {
     for (std::int64_t item = 0; item < items; ++item) memory.item_starts.push_back(item * span(group.item));
   }
@@ -127,17 +136,24 @@ ArgumentMemory to_memory(const Value& argument, const Tensor& tensor) {
   return memory;
 }
 
+MemrefType type_in_memory(const MemrefType& type, const ArgumentMemory& memory) {
+  if (!type.is_open) return type;
+  const std::int64_t scalars = std::ssize(memory.bytes) / size_of(type.scalar);
+  return closed(type, (scalars - span(type) + type.strides.back()) / type.strides.back());
+}
+
 Tensor from_memory(const Value& argument, const ArgumentMemory& memory) {
   const GroupType group = as_group(argument.type);
   const bool grouped = std::holds_alternative<GroupType>(argument.type);
   std::vector<std::int64_t> extents = group.item.extents;
-  if (grouped) extents.push_back(memory.items);
+  std::int64_t items = 1;
+  if (grouped) items = extents.emplace_back(memory.items);
+  if (group.item.is_open) items = extents.back() = type_in_memory(group.item, memory).extents.back();
   Tensor tensor = zero_tensor(group.item.scalar, std::move(extents));
   const auto size = static_cast<std::size_t>(size_of(tensor.scalar));
-  for_each_stored(group, memory, grouped ? memory.items : 1,
-                  [&](std::int64_t in_tensor, std::int64_t in_memory) {
-                    std::memcpy(tensor.bytes.data() + in_tensor, memory.bytes.data() + in_memory, size);
-                  });
+  for_each_stored(group, memory, items, [&](std::int64_t in_tensor, std::int64_t in_memory) {
+    std::memcpy(tensor.bytes.data() + in_tensor, memory.bytes.data() + in_memory, size);
+  });
   return tensor;
 }
 

@@ -27,7 +27,10 @@ struct Call {
 ArgumentMemory to_memory(const Value& argument, const Tensor& tensor);
 // The values of a sparse memref in the order of its pattern, which to_memory() takes in place of the matrix.
 Tensor stored_values(const Value& argument, const SparseTensor& matrix);
+// For an open memref, `items` is its last extent.
 ArgumentMemory zero_memory(const Value& argument, std::int64_t items);
+// With the last extent that the memory gives an open memref.
+MemrefType type_in_memory(const MemrefType& type, const ArgumentMemory& memory);
 Tensor from_memory(const Value& argument, const ArgumentMemory& memory);
 SparseTensor sparse_from_memory(const Value& argument, const ArgumentMemory& memory);
 

@@ -42,19 +42,49 @@ void ClauseParser::signature(std::size_t first_input, std::size_t input_count) {
     read_.operands[first_input + input].type = type(input > 0 ? ", " : " ");
   }
   if (!lexer_.accept("to") && input_count > 0) lexer_.fail_expected("'to' and the result's type");
-  read_.operands.back().type = type(" to ");
+  const std::size_t results = std::min(1 + read_.map.more_results.size(), read_.operands.size());
+  for (std::size_t left = results; left > 0; --left) {
+    if (left < results && !lexer_.accept(",")) lexer_.fail_expected("',' and the next result's type");
+    read_.operands[read_.operands.size() - left].type = type(left == results ? " to " : ", ");
+  }
 }
 
 void ClauseParser::operands() {
+  const Span first = lexer_.peek().span;
   std::vector<syntax::Expression> values = operand_list();
+  const std::size_t results = 1 + read_.map.more_results.size();
+  if (values.size() < results) {
+    lexer_.fail(lexer_.since(first),
+                fmt::format("the map has {} results, but the instruction has {}", results,
+                            counted(values.size(), "operand", "operands")),
+                "syntax.5");
+  }
   // Without inputs, `{_ to ij}` is as good as `{to ij}`.
   std::vector<Indices>& inputs = read_.map.inputs;
-  if (values.size() == 1 && inputs.size() == 1 && inputs[0].letters.empty()) {
+  if (values.size() == results && inputs.size() == 1 && inputs[0].letters.empty()) {
     inputs.clear();
     read_.text.erase(read_.text.rfind("{_ ") + 1, 2);
   }
   add_operands(std::move(values));
-  signature(0, read_.operands.size() - 1);
+  signature(0, read_.operands.size() - results);
+}
+
+void ClauseParser::fold() {
+  for (const Fold fold : {Fold::add, Fold::min, Fold::max}) {
+    if (!lexer_.accept(name_of(fold))) continue;
+    read_.fold = fold;
+    read_.text += fmt::format(" {}", name_of(fold));
+    return;
+  }
+  lexer_.fail_expected("'add', 'min' or 'max'");
+}
+
+void ClauseParser::indexed_operand() {
+  operand();
+  if (!lexer_.accept("[")) lexer_.fail_expected("'[' and the memref of indices");
+  read_.operands.push_back({parse_operand(lexer_)});
+  read_.text += "[" + read_.operands.back().value.text + "]";
+  lexer_.expect("]");
 }
 
 void ClauseParser::factors(const Form& form) {
@@ -164,6 +194,19 @@ void ClauseParser::clause(Clause clause, const Form& form) {
       read_.map = parse_index_map(lexer_);
       read_.text += " " + to_string(read_.map);
       return;
+    case Clause::fold:
+      return fold();
+    case Clause::gathered:
+      indexed_operand();
+      lexer_.expect(",");
+      operand();
+      return signature(0, 2);
+    case Clause::scattered:
+      operand();
+      lexer_.expect(",");
+      indexed_operand();
+      std::swap(read_.operands[1], read_.operands[2]);
+      return signature(0, 2);
     case Clause::tiling:
       integers("dims", "a mode");
       integers("tiles", "a tile's extent");
@@ -225,6 +268,23 @@ syntax::RegionParameter ClauseParser::counter() {
   }
   read_.text += fmt::format(" {} = {} to {}", name.text, bounds[0].value.text, bounds[1].value.text);
   return {{name.text, name.span}, std::move(stated)};
+}
+
+std::vector<syntax::RegionParameter> ClauseParser::passes() {
+  syntax::Expression count = parse_integer(lexer_, "the number of passes");
+  read_.text += " " + count.text + " (";
+  read_.attributes["passes"].operands.push_back({std::move(count)});
+  std::vector<syntax::RegionParameter> parameters;
+  lexer_.list("(", ")", [&] {
+    const Token name = lexer_.expect(TokenKind::local, "a name such as %x");
+    read_.text.append(parameters.empty() ? "" : ", ") += name.text;
+    parameters.push_back({{name.text, name.span}, lexer_.accept(":") ? type(": ") : nullptr});
+    if (!lexer_.accept("=")) lexer_.fail_expected("'=' and the value that the first pass starts from");
+    read_.operands.push_back({parse_expression(lexer_)});
+    read_.text += " = " + read_.operands.back().value.text;
+  });
+  read_.text += ')';
+  return parameters;
 }
 
 void ClauseParser::call() {

@@ -21,6 +21,8 @@ class ClauseParser {
   // Any clause without a region.
   void clause(Clause clause, const Form& form);
   syntax::RegionParameter counter();
+  // Up to the brace of its region.
+  std::vector<syntax::RegionParameter> passes();
   void call();
   void expression();
 
@@ -30,6 +32,8 @@ class ClauseParser {
   std::vector<syntax::Expression> operand_list();
   void add_operands(std::vector<syntax::Expression> values);
   void operands();
+  void fold();
+  void indexed_operand();
   void factors(const Form& form);
   void signature(std::size_t first_input, std::size_t input_count);
   void view_types(bool needs_result);

@@ -38,6 +38,10 @@ class ExpansionCounter {
     using Kind = syntax::Instruction::Kind;
     ++current_.instructions;
     for (const syntax::Region& region : instruction.regions) add_yielded(region);
+    if (instruction.kind == Kind::form) {
+      for (const syntax::Operand& start : instruction.operands)
+        grow({operation_count(start)}, start.value.span);
+    }
     if (instruction.kind == Kind::expression) {
       grow({std::max<std::int64_t>(operation_count(instruction.operands[0]) - 1, 0)}, instruction.span);
     }
@@ -55,6 +59,7 @@ class ExpansionCounter {
   void add_yielded(const syntax::Region& region) {
     for (const syntax::Operand& operand : region.yielded)
       grow({operation_count(operand)}, operand.value.span);
+    if (region.until) grow({operation_count({*region.until})}, region.until->span);
   }
 
   void grow(const ExpandedSize& size, Span cause) {

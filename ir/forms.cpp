@@ -47,9 +47,26 @@ Operation build_update(Clauses& clauses) {
 }
 
 Operation build_apply(Clauses& clauses) {
-  Operand result = take_last(clauses.operands);
-  return Apply{std::move(clauses.map), std::move(clauses.operands), std::move(result),
-               std::move(clauses.regions[0]), take_last(clauses.yielded)};
+  const auto results = clauses.operands.end() - 1 - std::ssize(clauses.map.more_results);
+  return Apply{std::move(clauses.map),
+               {clauses.operands.begin(), results},
+               {results, clauses.operands.end()},
+               std::move(clauses.regions[0]),
+               std::move(clauses.yielded)};
+}
+
+Operation build_reduce(Clauses& clauses) {
+  return Reduce{clauses.fold, std::move(clauses.map), clauses.operands[0], clauses.operands[1]};
+}
+
+template <class Indirect>
+Operation build_indirect(Clauses& clauses) {
+  return Indirect{clauses.operands[0], clauses.operands[1], clauses.operands[2]};
+}
+
+Operation build_repeat(Clauses& clauses) {
+  return Repeat{std::move(clauses.results),    integers_of(clauses, "passes")[0], std::move(clauses.operands),
+                std::move(clauses.regions[0]), std::move(clauses.yielded),        std::move(clauses.until)};
 }
 
 Operation build_apply_along_axis(Clauses& clauses) {
@@ -118,6 +135,9 @@ std::vector<Form> all_forms() {
       {"einsum", nothing, update, build_update<Einsum>},
       {"apply", nothing, {map, comma, operands, scalar_function}, build_apply},
       {"apply_along_axis", nothing, {map, comma, operands, function}, build_apply_along_axis},
+      {"reduce", nothing, {fold, map, comma, two_operands}, build_reduce},
+      {"gather", nothing, {gathered}, build_indirect<Gather>},
+      {"scatter_add", nothing, {scattered}, build_indirect<ScatterAdd>},
       {"pack", nothing, {tiling, pad, comma, two_operands}, build_pack},
       {"unpack", nothing, {tiling, comma, two_operands}, build_unpack},
       {"alloca", value, {new_type}, build_alloca},
@@ -129,6 +149,7 @@ std::vector<Form> all_forms() {
       {"permute", view, {map, comma, operand, view_types}, build_permute},
       {"for", nothing, {counter}, build_for},
       {"if", nothing, {operand, region, else_region}, build_if},
+      {"repeat", values, {passes}, build_repeat},
       {"barrier", nothing, {}, build_barrier},
   };
 }

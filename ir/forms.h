@@ -13,12 +13,15 @@ namespace tensir::ir {
 // What may follow an instruction's word. Every type but those of `new_type` and `counter` may be left out.
 enum class Clause : std::uint8_t {
   map,              // {ik, kj to ij},
+  fold,             // add
   tiling,           // dims<0> tiles<4> outer<1,0>
   pad,              // pad<0.0>
   comma,            // may be left out
   operand,          // %A
   two_operands,     // %A, %B : T to U
   operands,         // %A, %B, %C : T, U to V
+  gathered,         // %U[%at], %u : T, U to V
+  scattered,        // %w, %W[%at] : T, U to V, with the indices as the second operand
   factors,          // alpha, %A, %B, beta, %C : T, U to V
   precision,        // in f64
   item,             // `, %offset` or `at %n`
@@ -34,6 +37,7 @@ enum class Clause : std::uint8_t {
   else_region,      // else { ... }, which may be left out
   function,         // (%a: T, %b: U) { ... }
   scalar_function,  // (%a: T, %b: U) { ... yield %c }
+  passes,           // 50 (%a: T = %x, %b = 0.0) { ... yield %c, %d until %e }
 };
 
 // The clauses of one instruction, with names resolved and numbers evaluated.
@@ -44,6 +48,8 @@ struct Clauses {
   };
 
   ValueId result{};
+  std::vector<ValueId> results;
+  Fold fold = Fold::add;
   IndexMap map;
   std::map<std::string_view, Attribute> attributes;
   std::vector<Operand> operands;
@@ -51,12 +57,14 @@ struct Clauses {
   std::optional<StatedType> type;
   std::vector<Region> regions;
   std::vector<Operand> yielded;
+  std::optional<Operand> until;
 };
 
 struct Form {
   enum class Gives : std::uint8_t {
     nothing,
     value,
+    values,
     view,  // whose type, if it is stated, is Clauses::type
   };
   std::string_view word;

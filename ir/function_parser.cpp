@@ -21,13 +21,13 @@ class FunctionParser {
     if (!lexer_.at("(")) lexer_.fail_expected("'(' and the function's arguments");
     syntax::Function function;
     parameters(function.body, Types::needed);
-    braces(function.body, Yield::any);
+    braces(function.body, Yield::results);
     return function;
   }
 
  private:
   enum class Types : std::uint8_t { needed, optional };
-  enum class Yield : std::uint8_t { none, one, any };
+  enum class Yield : std::uint8_t { none, entries, next_pass, results };
 
   syntax::Name local(std::string_view what) {
     const Token name = lexer_.expect(TokenKind::local, what);
@@ -58,14 +58,20 @@ class FunctionParser {
       if (!region.yielded.empty()) region.yield_text += ", ";
       region.yielded.push_back({parse_expression(lexer_)});
       region.yield_text += region.yielded.back().value.text;
-    } while (yield == Yield::any && lexer_.accept(","));
-    if (!lexer_.accept(":")) return;
+    } while (lexer_.accept(","));
+    if (lexer_.accept(":")) yielded_types(region, yield);
+    if (yield != Yield::next_pass || !lexer_.accept("until")) return;
+    region.until = parse_expression(lexer_);
+    region.yield_text += " until " + region.until->text;
+  }
+
+  void yielded_types(syntax::Region& region, Yield yield) {
     for (syntax::Operand& operand : region.yielded) {
       const bool is_first = &operand == &region.yielded.front();
       if (!is_first && !lexer_.accept(",")) lexer_.fail_expected("',' and the next result's type");
       operand.type = type();
       // In an instruction's region it only repeats the result's type.
-      if (yield == Yield::any) region.yield_text += (is_first ? " : " : ", ") + operand.type->text;
+      if (yield == Yield::results) region.yield_text += (is_first ? " : " : ", ") + operand.type->text;
     }
   }
 
@@ -80,11 +86,13 @@ class FunctionParser {
     if (lexer_.at("yield")) {
       if (yield == Yield::none) {
         lexer_.fail(lexer_.peek().span,
-                    "yield stands only at the end of a function or of the region of apply", "syntax.5");
+                    "yield stands only at the end of a function or of the region of apply or repeat",
+                    "syntax.5");
       }
       yielded(region, yield);
-    } else if (yield == Yield::one) {
-      lexer_.fail_expected("'yield' at the end of the region of apply");
+    } else if (yield == Yield::entries || yield == Yield::next_pass) {
+      lexer_.fail_expected(fmt::format("'yield' at the end of the region of {}",
+                                       yield == Yield::entries ? "apply" : "repeat"));
     }
     lexer_.expect("}");
     region.span = lexer_.since(open);
@@ -94,7 +102,12 @@ class FunctionParser {
   void clause(Clause clause, const Form& form, syntax::Instruction& read) {
     ClauseParser clauses(lexer_, type_parameters_, read);
     syntax::Region region;
+    Yield yield = clause == Clause::scalar_function ? Yield::entries : Yield::none;
     switch (clause) {
+      case Clause::passes:
+        region.parameters = clauses.passes();
+        yield = Yield::next_pass;
+        break;
       case Clause::counter:
         region.parameters.push_back(clauses.counter());
         break;
@@ -111,7 +124,7 @@ class FunctionParser {
       default:
         return clauses.clause(clause, form);
     }
-    braces(region, clause == Clause::scalar_function ? Yield::one : Yield::none);
+    braces(region, yield);
     read.regions.push_back(std::move(region));
   }
 
@@ -144,9 +157,10 @@ class FunctionParser {
 
   void operation(syntax::Instruction& read) {
     if (lexer_.accept("call")) return ClauseParser(lexer_, type_parameters_, read).call();
-    if (read.results.size() > 1) lexer_.fail_expected("'call', which alone gives several values");
     const Token word = lexer_.peek();
     const Form* form = find_form(word.text);
+    if (read.results.size() > 1 && (form == nullptr || form->gives != Form::Gives::values))
+      lexer_.fail_expected("'call' or 'repeat', which alone give several values");
     const bool gives_value = form != nullptr && form->gives != Form::Gives::nothing;
     if (!read.results.empty() && !gives_value)
       return ClauseParser(lexer_, type_parameters_, read).expression();

@@ -72,18 +72,21 @@ class FunctionPrinter {
   [[nodiscard]] std::string parameters(const Region& body) const {
     return "(" + joined(body.parameters, [&](ValueId id) { return parameter(id); }) + ")";
   }
-  [[nodiscard]] std::string signature(const std::vector<Operand>& inputs, const Operand& result) const {
-    return fmt::format(": {}{}to {}", joined(inputs, [&](const Operand& input) { return type(input); }),
-                       inputs.empty() ? "" : " ", type(result));
+  [[nodiscard]] std::string types(const std::vector<Operand>& operands) const {
+    return joined(operands, [&](const Operand& operand) { return type(operand); });
+  }
+  [[nodiscard]] std::string signature(const std::vector<Operand>& inputs,
+                                      const std::vector<Operand>& results) const {
+    return fmt::format(": {}{}to {}", types(inputs), inputs.empty() ? "" : " ", types(results));
   }
 
-  void region(const Region& body, const Operand* yielded = nullptr) {
+  void region(const Region& body, const std::string& yielded = "") {
     indent_ += LineWriter::indent_step;
     for (const Instruction& instruction : body.instructions) {
       out_.line(indent_, instruction.label.empty() ? "" : instruction.label + ": ");
       std::visit([this](const auto& op) { write(op); }, instruction.operation);
     }
-    if (yielded != nullptr) out_.line(indent_, "yield " + name(*yielded));
+    if (!yielded.empty()) out_.line(indent_, "yield " + yielded);
     indent_ -= LineWriter::indent_step;
     out_.line(indent_, "}");
   }
@@ -95,14 +98,14 @@ class FunctionPrinter {
 
   void update(std::string_view word, const LinearUpdate& op) {
     text("{} {}, {}, {}, {}, {} {}", word, to_string(op.map), name(op.alpha), names(op.inputs), name(op.beta),
-         name(op.result), signature(op.inputs, op.result));
+         name(op.result), signature(op.inputs, {op.result}));
     if (op.precision) text(" in {}", name_of(*op.precision));
   }
 
   template <class Application>
-  void application(std::string_view word, const Application& op) {
+  void application(std::string_view word, const Application& op, const std::vector<Operand>& results) {
     text("{} {}, {}{}{} {} {} {{", word, to_string(op.map), names(op.inputs), op.inputs.empty() ? "" : ", ",
-         name(op.result), signature(op.inputs, op.result), parameters(op.body));
+         names(results), signature(op.inputs, results), parameters(op.body));
   }
 
   void write(const Log& op) { update("log", op); }
@@ -111,11 +114,30 @@ class FunctionPrinter {
   void write(const Axpby& op) { update("axpby", op); }
   void write(const Einsum& op) { update("einsum", op); }
   void write(const Apply& op) {
-    application("apply", op);
-    region(op.body, &op.yielded);
+    application("apply", op, op.results);
+    region(op.body, names(op.yielded));
+  }
+  void write(const Reduce& op) {
+    text("reduce {} {}, {}, {} {}", name_of(op.fold), to_string(op.map), name(op.input), name(op.result),
+         signature({op.input}, {op.result}));
+  }
+  void write(const Gather& op) {
+    text("gather {}[{}], {} {}", name(op.source), name(op.indices), name(op.result),
+         signature({op.source, op.indices}, {op.result}));
+  }
+  void write(const ScatterAdd& op) {
+    text("scatter_add {}, {}[{}] {}", name(op.input), name(op.result), name(op.indices),
+         signature({op.input, op.indices}, {op.result}));
+  }
+  void write(const Repeat& op) {
+    std::size_t position = 0;
+    const auto started = [&](ValueId id) { return parameter(id) + " = " + name(op.starts[position++]); };
+    text("{} = repeat {} ({}) {{", joined(op.results, [&](ValueId id) { return name(id); }), op.passes,
+         joined(op.body.parameters, started));
+    region(op.body, names(op.yielded) + (op.until ? " until " + name(*op.until) : ""));
   }
   void write(const ApplyAlongAxis& op) {
-    application("apply_along_axis", op);
+    application("apply_along_axis", op, {op.result});
     region(op.body);
   }
   void write(const Pack& op) {

@@ -90,7 +90,7 @@ void FunctionVerifier::define(ValueId id, const Type& type, const Place& place) 
 }
 
 // The caller has just defined the region's parameters; they go out of sight with the rest.
-void FunctionVerifier::walk(Region& region, const Operand* yielded, ScalarType yielded_type) {
+void FunctionVerifier::walk(Region& region, const std::function<void()>& check_end) {
   const std::size_t outer = visible_.size() - region.parameters.size();
   const Span owner = instruction_;
   for (Instruction& instruction : region.instructions) {
@@ -105,11 +105,11 @@ void FunctionVerifier::walk(Region& region, const Operand* yielded, ScalarType y
     }
   }
   instruction_ = owner;
-  if (yielded != nullptr) check_scalar(*yielded, yielded_type, "apply.4");
+  if (check_end) check_end();
   for (; visible_.size() > outer; visible_.pop_back()) places_[slot(visible_.back())].reset();
 }
 
-FunctionVerifier::View FunctionVerifier::view(const Operand& operand, Sparse sparse) const {
+FunctionVerifier::View FunctionVerifier::view(const Operand& operand, Also also) const {
   const MemrefType* type = nullptr;
   Place place{Origin::constant};
   std::string found = "a number";
@@ -127,7 +127,13 @@ FunctionVerifier::View FunctionVerifier::view(const Operand& operand, Sparse spa
   }
   if (type == nullptr)
     fail(operand.span, fmt::format("a memref is needed here, but {} is {}", name(operand), found), "type.9");
-  if (type->pattern && sparse == Sparse::refused) {
+  if (type->is_open && also != Also::open) {
+    fail(operand.span,
+         name(operand) +
+             " has the extent '?', so it is only the source of gather or load, or the target of scatter_add",
+         "type.13");
+  }
+  if (type->pattern && also != Also::sparse) {
     fail(operand.span,
          name(operand) + " is sparse, and only log, product, sum, axpby and einsum take sparse operands",
          "type.12");
@@ -135,8 +141,9 @@ FunctionVerifier::View FunctionVerifier::view(const Operand& operand, Sparse spa
   return {operand, *type, place};
 }
 
-FunctionVerifier::View FunctionVerifier::read(const Operand& operand, Sparse sparse) {
-  const View input = view(operand, sparse);
+FunctionVerifier::View FunctionVerifier::read(const Operand& operand, Also also) {
+  const View input = view(operand, also);
+  note_use_by_all_items(input, std::nullopt);
   for (const View& result : axis_results_) {
     if (!overlap(input, result)) continue;
     fail(operand.span,
@@ -149,15 +156,28 @@ FunctionVerifier::View FunctionVerifier::read(const Operand& operand, Sparse spa
 }
 
 std::vector<FunctionVerifier::View> FunctionVerifier::read_all(const std::vector<Operand>& operands,
-                                                               Sparse sparse) {
+                                                               Also also) {
   std::vector<View> views;
   views.reserve(operands.size());
-  for (const Operand& operand : operands) views.push_back(read(operand, sparse));
+  for (const Operand& operand : operands) views.push_back(read(operand, also));
   return views;
 }
 
-FunctionVerifier::View FunctionVerifier::write(const Operand& operand, Sparse sparse) {
-  const View result = view(operand, sparse);
+void FunctionVerifier::note_use_by_all_items(const View& memref, std::optional<Fold> fold) {
+  if (memref.place.origin != Origin::argument || !has_group_) return;
+  const std::optional<Fold> first = shared_uses_.try_emplace(memref.place.root, fold).first->second;
+  if (first == fold) return;
+  const std::string& argument = value_of(function_, memref.place.root).name;
+  fail(memref.operand.span,
+       first && fold
+           ? fmt::format("all work items fold into %{}, so they cannot do it both by {} and by {}", argument,
+                         name_of(*first), name_of(*fold))
+           : fmt::format("all work items fold into %{}, so the function cannot also read it", argument),
+       "define.3");
+}
+
+FunctionVerifier::View FunctionVerifier::write(const Operand& operand, Also also, std::optional<Fold> fold) {
+  const View result = view(operand, also);
   const Origin origin = result.place.origin;
   const auto refuse = [&](std::string_view why, const char* rule) {
     fail(operand.span, fmt::format("cannot write to {}: {}", name(operand), why), rule);
@@ -168,12 +188,13 @@ FunctionVerifier::View FunctionVerifier::write(const Operand& operand, Sparse sp
     refuse("the region of apply_along_axis writes only to its last parameter and its own temporaries",
            "apply_along_axis.3");
   }
-  if (origin == Origin::argument && has_group_) {
+  if (origin == Origin::argument && has_group_ && !fold) {
     refuse(
         "all work items share it, and a function with a group writes only to its current items and "
-        "temporaries",
+        "temporaries; scatter_add and reduce can fold into it",
         "define.1");
   }
+  note_use_by_all_items(result, fold);
   written_roots_[slot(result.place.root)] = true;
   return result;
 }

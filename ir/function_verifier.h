@@ -2,6 +2,7 @@
 // walk and what all instructions share; the verify_*.cpp files have the constraints of each instruction.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -43,7 +44,8 @@ class FunctionVerifier {
     Place place;
   };
 
-  enum class Sparse : std::uint8_t { allowed, refused };
+  // Which memrefs an operand may be besides the dense ones of fixed extents.
+  enum class Also : std::uint8_t { nothing, sparse, open };
   enum class Marks : std::uint8_t { none, looped, all };
 
   [[noreturn]] void fail(Span span, const std::string& message, std::string rule) const;
@@ -56,15 +58,21 @@ class FunctionVerifier {
   [[nodiscard]] bool contradicts(ValueId id, const Type& type) const;
   void define(ValueId id, const Type& type, const Place& place);
   void define(ValueId id, const Type& type) { define(id, type, Place{}); }
-  void walk(Region& region, const Operand* yielded = nullptr, ScalarType yielded_type = {});
+  // `check_end` sees the region's values.
+  void walk(Region& region, const std::function<void()>& check_end = {});
 
-  [[nodiscard]] View view(const Operand& operand, Sparse sparse) const;
-  View read(const Operand& operand, Sparse sparse);
-  View write(const Operand& operand, Sparse sparse);
-  std::vector<View> read_all(const std::vector<Operand>& operands, Sparse sparse);
+  [[nodiscard]] View view(const Operand& operand, Also also) const;
+  View read(const Operand& operand, Also also);
+  View write(const Operand& operand, Also also, std::optional<Fold> fold = {});
+  void note_use_by_all_items(const View& memref, std::optional<Fold> fold);
+  std::vector<View> read_all(const std::vector<Operand>& operands, Also also);
   bool overlap(const View& a, const View& b);
   void check_apart(const View& input, const View& result);
   void check_apart_or_in_place(const std::vector<View>& inputs, const View& result, const IndexMap& map);
+  void require_scalar_instructions(const Region& body, std::string_view of, const char* rule) const;
+  void require_same_scalar(const View& input, const View& result, const char* rule) const;
+  void check_indirect(const View& global, const View& indices, const View& local, const char* word) const;
+  [[nodiscard]] ScalarType type_of_start(const Repeat& op, std::size_t position) const;
 
   [[nodiscard]] ScalarType number_value(const Operand& operand, std::string_view role) const;
   void check_scalar(const Operand& operand, ScalarType type, const char* mismatch_rule) const;
@@ -93,6 +101,9 @@ class FunctionVerifier {
   void check(const Einsum& op);
   void check(Apply& op);
   void check(ApplyAlongAxis& op);
+  void check(const Reduce& op);
+  void check(const Gather& op);
+  void check(const ScatterAdd& op);
   void check(const Pack& op);
   void check(const Unpack& op);
   void check(const Alloca& op);
@@ -106,6 +117,7 @@ class FunctionVerifier {
   void check(If& op);
   void check(const Barrier& /*op*/) {}
   void check(Scalar& op);
+  void check(Repeat& op);
 
   const Module& module_;
   Function& function_;
@@ -116,6 +128,7 @@ class FunctionVerifier {
   std::vector<std::optional<Place>> places_;  // for each value; empty where it is not visible
   std::vector<ValueId> visible_;              // oldest first
   std::vector<bool> written_roots_;
+  std::map<ValueId, std::optional<Fold>> shared_uses_;  // of memref arguments; empty for one that is read
   std::vector<const GetWorkItem*> other_items_;
   std::vector<View> axis_results_;  // of the enclosing apply_along_axis instructions
   std::int64_t temporary_bytes_ = 0;

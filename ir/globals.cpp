@@ -48,14 +48,21 @@ ScalarType Globals::scalar_type(const syntax::Type& written) const {
 std::vector<std::int64_t> Globals::extents(const syntax::Shape& shape, ScalarType scalar) const {
   std::vector<std::int64_t> values;
   values.reserve(shape.extents.size());
-  for (const syntax::Expression& extent : shape.extents) values.push_back(parameters.integer(extent));
+  for (const syntax::Expression& extent : shape.extents) {
+    if (extent.text == "?") fail(extent.span, "a pattern has no extent '?'", "type.13");
+    values.push_back(parameters.integer(extent));
+  }
   refuse(check_extents(scalar, values), shape.span);
   return values;
 }
 
 MemrefType Globals::memref(const syntax::Type& written) const {
   const ScalarType scalar = scalar_type(written.name);
-  MemrefType result = packed_memref(scalar, extents(written.shape, scalar));
+  syntax::Shape shape = written.shape;
+  const bool is_open = !shape.extents.empty() && shape.extents.back().text == "?";
+  if (is_open) shape.extents.back().text = "1";
+  MemrefType result = packed_memref(scalar, extents(shape, scalar));
+  result.is_open = is_open;
   if (written.strides) {
     result.strides.clear();
     for (const syntax::Expression& stride : *written.strides)

@@ -86,19 +86,30 @@ std::optional<std::size_t> find_separator(Tokens tokens) {
 
 IndexMap parse_index_map(Lexer& lexer) {
   if (!lexer.accept("{")) lexer.fail_expected("an index map such as {ik, kj to ij}");
-  IndexMap map;
-  std::vector<Token> section = take_section(lexer);
-  while (lexer.accept(",")) {
-    map.inputs.push_back(to_indices(lexer, section, lexer.last()));
-    section = take_section(lexer);
+  std::vector<std::vector<Token>> sections;
+  std::vector<Span> ends;
+  do {
+    sections.push_back(take_section(lexer));
+    ends.push_back(lexer.peek().span);
+  } while (lexer.accept(","));
+  // A lone `to` after the separator's section is a result's two indices.
+  std::size_t middle = sections.size() - 1;
+  for (std::size_t at = 0; at < sections.size(); ++at) {
+    const std::optional<std::size_t> found = find_separator(sections[at]);
+    if (found && *found + 1 < sections[at].size()) middle = at;
   }
-  const Tokens tokens(section);
+  IndexMap map;
+  for (std::size_t at = 0; at < middle; ++at) map.inputs.push_back(to_indices(lexer, sections[at], ends[at]));
+  const Tokens tokens(sections[middle]);
   const std::optional<std::size_t> separator = find_separator(tokens);
   if (!separator) lexer.fail_expected("'to' and the result's indices");
   if (*separator > 0 || !map.inputs.empty()) {
     map.inputs.push_back(to_indices(lexer, tokens.first(*separator), tokens[*separator].span));
   }
-  map.result = to_indices(lexer, tokens.subspan(*separator + 1), lexer.take().span);
+  map.result = to_indices(lexer, tokens.subspan(*separator + 1), ends[middle]);
+  for (std::size_t at = middle + 1; at < sections.size(); ++at)
+    map.more_results.push_back(to_indices(lexer, sections[at], ends[at]));
+  lexer.take();
   return map;
 }
 

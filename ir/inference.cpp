@@ -10,8 +10,9 @@ bool meets(const Type& given, const std::optional<Type>& wanted) {
   const auto* view = std::get_if<MemrefType>(&given);
   const auto* memref = std::get_if<MemrefType>(&*wanted);
   if (view == nullptr || memref == nullptr) return given == *wanted;
-  return view->scalar == memref->scalar && view->extents == memref->extents &&
-         view->pattern == memref->pattern;
+  if (view->is_open && !memref->is_open) return false;
+  return view->scalar == memref->scalar && view->pattern == memref->pattern &&
+         view->extents == closed(*memref, view->extents.empty() ? 1 : view->extents.back()).extents;
 }
 
 }  // namespace

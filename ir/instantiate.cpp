@@ -56,6 +56,8 @@ class Instantiator {
     if (type == nullptr) {
       globals_.fail(written.type.span, "a constant is a memref, not " + to_string(stated), "constant.1");
     }
+    if (type->is_open)
+      globals_.fail(written.type.span, "only an argument can have the extent '?'", "type.13");
     count_bytes((type->pattern ? span(*type) : entry_count(*type)) * size_of(type->scalar), name);
     SparseTensor data = written.data.file
                             ? from_file(*written.data.file, "constant.2", "constant.5",

@@ -117,8 +117,25 @@ class FunctionInstantiator {
     }
   }
 
-  // It yields a value for each of the instruction's last operands.
-  void add_region(const syntax::Region& written, Clauses& clauses) {
+  // What a yielded value is for: a parameter of the next pass, or one of the instruction's last operands.
+  static TypedLike destination(const Form& form, const Clauses& clauses, std::size_t position) {
+    if (form.gives == Form::Gives::values) return {{clauses.regions.back().parameters[position]}};
+    return {clauses.operands[clauses.operands.size() - 1 - clauses.map.more_results.size() + position], true};
+  }
+
+  void check_yield_count(const Form& form, const syntax::Region& written, const Clauses& clauses) const {
+    const bool repeats = form.gives == Form::Gives::values;
+    const std::size_t wanted = repeats ? written.parameters.size() : 1 + clauses.map.more_results.size();
+    if (written.yielded.empty() || written.yielded.size() == wanted) return;
+    globals_.fail(
+        builder_.in_frame(written.yield_span),
+        fmt::format(
+            "the region yields {}, but has {}", counted(written.yielded.size(), "value", "values"),
+            repeats ? counted(wanted, "parameter", "parameters") : counted(wanted, "result", "results")),
+        repeats ? "repeat.2" : "apply.4");
+  }
+
+  void add_region(const Form& form, const syntax::Region& written, Clauses& clauses) {
     if (++depth_ > limits::nesting) {
       globals_.fail(builder_.in_frame(written.span),
                     fmt::format("regions nest past the limit of {}", limits::nesting), "limit.1");
@@ -128,22 +145,41 @@ class FunctionInstantiator {
     region.instructions.reserve(written.instructions.size());
     add_parameters(written, region);
     add_instructions(written, region);
+    check_yield_count(form, written, clauses);
     for (std::size_t at = 0; at < written.yielded.size(); ++at) {
       const auto& [value, type] = written.yielded[at];
-      const Operand& target = clauses.operands.at(clauses.operands.size() - written.yielded.size() + at);
-      const ExpressionContext context{.wanted = TypedLike{target, true}, .span = value.span};
+      const ExpressionContext context{.wanted = destination(form, clauses, at), .span = value.span};
       Operand& yielded =
           clauses.yielded.emplace_back(expand_expression(globals_, builder_, value, context, region));
       if (type) state(yielded, globals_.scalar_type(*type), type->span);
     }
+    if (written.until)
+      clauses.until =
+          expand_expression(globals_, builder_, *written.until, {.span = written.until->span}, region);
     builder_.unbind_down_to(outer_names);
     --depth_;
   }
 
-  [[nodiscard]] Clauses resolve(const syntax::Instruction& written) const {
-    Clauses clauses{.map = written.map};
-    clauses.operands.reserve(written.operands.size());
-    for (const syntax::Operand& one : written.operands) clauses.operands.push_back(operand(one));
+  // The values that `repeat` starts from are expressions, whose instructions go before it.
+  std::vector<Operand> operands_of(const Form& form, const syntax::Instruction& written, Region& region) {
+    std::vector<Operand> operands;
+    operands.reserve(written.operands.size());
+    for (const syntax::Operand& one : written.operands) {
+      if (form.gives != Form::Gives::values) {
+        operands.push_back(operand(one));
+        continue;
+      }
+      const std::optional<ScalarType> type = scalar_type(written.regions[0].parameters[operands.size()].type);
+      const ExpressionContext context{.wanted = type ? TypeOrigin{*type} : TypeOrigin{},
+                                      .span = one.value.span};
+      operands.push_back(expand_expression(globals_, builder_, one.value, context, region));
+    }
+    return operands;
+  }
+
+  [[nodiscard]] Clauses resolve(const syntax::Instruction& written, std::vector<Operand> operands) const {
+    Clauses clauses{.fold = written.fold, .map = written.map};
+    clauses.operands = std::move(operands);
     for (const auto& [name, attribute] : written.attributes) {
       clauses.attributes[name].span = attribute.span;
       for (const syntax::Operand& one : attribute.operands)
@@ -169,14 +205,14 @@ class FunctionInstantiator {
       if (clause == Clause::precision) std::ignore = scalar_type(written.type);
       if (clause == Clause::counter) std::ignore = scalar_type(written.regions[0].parameters[0].type);
     }
-    Clauses clauses = resolve(written);
+    Clauses clauses = resolve(written, operands_of(form, written, region));
     std::string label = builder_.label(written.label);
-    for (const syntax::Region& inner : written.regions) add_region(inner, clauses);
+    for (const syntax::Region& inner : written.regions) add_region(form, inner, clauses);
     for (const syntax::Name& name : written.results) {
       clauses.result =
           builder_.add_value(builder_.value_name(name), name.span,
                              form.gives == Form::Gives::view ? binding_type(written.type) : std::nullopt);
-      builder_.bind(name, {clauses.result});
+      builder_.bind(name, {clauses.results.emplace_back(clauses.result)});
     }
     region.instructions.push_back({form.build(clauses), std::move(label), builder_.in_frame(written.span)});
   }
@@ -204,7 +240,7 @@ class FunctionInstantiator {
                     "define.2");
     }
     for (const Instruction& instruction : function.body.instructions) {
-      if (std::holds_alternative<Scalar>(instruction.operation)) continue;
+      if (is_scalar(instruction)) continue;
       globals_.fail(instruction.span, "a function that yields holds only scalar instructions", "define.2");
     }
   }

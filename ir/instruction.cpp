@@ -38,7 +38,14 @@ std::string spell(const Indices& indices) {
 std::string to_string(const IndexMap& map) {
   std::string text = "{";
   for (const Indices& input : map.inputs) text += spell(input) + (&input == &map.inputs.back() ? " " : ", ");
-  return text + "to " + spell(map.result) + "}";
+  text += "to " + spell(map.result);
+  for (const Indices& result : map.more_results) text += ", " + spell(result);
+  return text + "}";
+}
+
+std::string_view name_of(Fold fold) {
+  constexpr std::array names{"add", "min", "max"};
+  return names.at(static_cast<std::size_t>(fold));
 }
 
 std::string_view name_of(ScalarOp op) { return op_names.at(static_cast<std::size_t>(op)); }

@@ -45,7 +45,12 @@ struct Indices {
 struct IndexMap {
   std::vector<Indices> inputs;
   Indices result;
+  std::vector<Indices> more_results{};  // only of `apply`
 };
+
+inline const Indices& result_indices(const IndexMap& map, std::size_t position) {
+  return position == 0 ? map.result : map.more_results.at(position - 1);
+}
 
 std::string to_string(const IndexMap& map);
 
@@ -74,9 +79,34 @@ struct Einsum : LinearUpdate {};
 struct Apply {
   IndexMap map;
   std::vector<Operand> inputs;
+  std::vector<Operand> results;
+  Region body;                   // a parameter for each input; scalar instructions only
+  std::vector<Operand> yielded;  // one for each result
+};
+
+// How a value joins what an entry holds.
+enum class Fold : std::uint8_t { add, min, max };
+std::string_view name_of(Fold fold);
+
+struct Reduce {
+  Fold fold = Fold::add;
+  IndexMap map;
+  Operand input;
   Operand result;
-  Region body;  // a parameter for each input; scalar instructions only
-  Operand yielded;
+};
+
+// result[c..., s...] = source[c..., indices[s...]]
+struct Gather {
+  Operand source;
+  Operand indices;
+  Operand result;
+};
+
+// result[c..., indices[s...]] += input[c..., s...]
+struct ScatterAdd {
+  Operand input;
+  Operand indices;
+  Operand result;
 };
 
 struct ApplyAlongAxis {
@@ -193,14 +223,28 @@ struct Scalar {
   ScalarType type = ScalarType::f64;  // of the operands, but for the condition of `select`
 };
 
-using Operation =
-    std::variant<Log, Product, Sum, Axpby, Einsum, Apply, ApplyAlongAxis, Pack, Unpack, Alloca, LifetimeStop,
-                 GetWorkItem, Load, Subview, Reshape, Permute, For, If, Barrier, Scalar>;
+struct Repeat {
+  std::vector<ValueId> results;
+  std::int64_t passes = 0;  // at most
+  std::vector<Operand> starts;
+  Region body;  // a parameter for each start; scalar instructions only
+  std::vector<Operand> yielded;
+  std::optional<Operand> until;
+};
+
+using Operation = std::variant<Log, Product, Sum, Axpby, Einsum, Apply, ApplyAlongAxis, Reduce, Gather,
+                               ScatterAdd, Pack, Unpack, Alloca, LifetimeStop, GetWorkItem, Load, Subview,
+                               Reshape, Permute, For, If, Barrier, Scalar, Repeat>;
 
 struct Instruction {
   Operation operation;
   std::string label;  // empty when there is none
   Span span;
 };
+
+inline bool is_scalar(const Instruction& instruction) {
+  return std::holds_alternative<Scalar>(instruction.operation) ||
+         std::holds_alternative<Repeat>(instruction.operation);
+}
 
 }  // namespace tensir::ir

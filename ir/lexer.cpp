@@ -106,7 +106,7 @@ Token Lexer::scan() {
     ++position_;
     return token(TokenKind::punctuation);
   }
-  if (is_among(first, "{}[]()<>,:=_+-*/!")) return token(TokenKind::punctuation);
+  if (is_among(first, "{}[]()<>,:=_+-*/!?")) return token(TokenKind::punctuation);
   const std::string what =
       first > ' ' && first <= '~'
           ? fmt::format("character '{}'", first)

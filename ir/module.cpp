@@ -45,10 +45,19 @@ std::vector<bool> written_arguments(const Function& function) {
       const auto argument = id == nullptr ? argument_behind.end() : argument_behind.find(*id);
       if (argument == argument_behind.end()) continue;
       if (effect == Effect::writes) written[argument->second] = true;
-      if (effect == Effect::views) argument_behind[parts.result.value()] = argument->second;
+      if (effect == Effect::views) argument_behind[parts.results.at(0)] = argument->second;
     }
   });
   return written;
+}
+
+std::vector<bool> shared_results(const Function& function) {
+  std::vector<bool> shared = written_arguments(function);
+  const bool has_items = has_group(function);
+  for (std::size_t at = 0; at < shared.size(); ++at)
+    shared[at] =
+        shared[at] && has_items && std::holds_alternative<MemrefType>(argument_of(function, at).type);
+  return shared;
 }
 
 ScalarType compute_type(const LinearUpdate& update) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,8 @@ struct Function {
   std::vector<Value> values;  // all that it defines, in any region
   Region body;                // its parameters are the arguments
   Span span;
+  // Set by checked(): the arguments whose extents follow the function's own arguments. A status comes last.
+  std::optional<std::vector<std::size_t>> measured{};
 };
 
 struct Constant {
@@ -61,6 +64,8 @@ const Function& find_function(const Module& module, std::string_view name);
 bool has_group(const Function& function);
 // For each argument, whether any instruction writes to it.
 std::vector<bool> written_arguments(const Function& function);
+// For each argument, whether all work items fold into it, by `scatter_add` or `reduce`.
+std::vector<bool> shared_results(const Function& function);
 
 // The literal's value once it is rounded to the type.
 Number literal_as(const Literal& literal, ScalarType type);

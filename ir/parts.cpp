@@ -15,8 +15,25 @@ class PartFinder {
   }
   void add(Part<Apply>& op) {
     read(op.inputs, op.yielded);
-    write(op.result);
+    write(op.results);
     parts.regions = {&op.body};
+  }
+  void add(Part<Reduce>& op) {
+    read(op.input);
+    write(op.result);
+  }
+  void add(Part<Gather>& op) {
+    read(op.source, op.indices);
+    write(op.result);
+  }
+  void add(Part<ScatterAdd>& op) {
+    read(op.input, op.indices);
+    write(op.result);
+  }
+  void add(Part<Repeat>& op) {
+    read(op.starts, op.yielded, op.until);
+    parts.regions = {&op.body};
+    parts.results = op.results;
   }
   void add(Part<ApplyAlongAxis>& op) {
     read(op.inputs);
@@ -31,7 +48,7 @@ class PartFinder {
     read(op.tiled);
     write(op.plain);
   }
-  void add(Part<Alloca>& op) { parts.result = op.result; }
+  void add(Part<Alloca>& op) { parts.results = {op.result}; }
   void add(Part<LifetimeStop>& op) { parts.operands = {{&op.temporary, Effect::stops}}; }
   void add(Part<GetWorkItem>& op) {
     view(op.result, op.group);
@@ -39,7 +56,7 @@ class PartFinder {
   }
   void add(Part<Load>& op) {
     read(op.memref, op.indices);
-    parts.result = op.result;
+    parts.results = {op.result};
   }
   void add(Part<Subview>& op) {
     view(op.result, op.memref);
@@ -58,7 +75,7 @@ class PartFinder {
   void add(Part<Barrier>& /*op*/) {}
   void add(Part<Scalar>& op) {
     read(op.operands);
-    parts.result = op.result;
+    parts.results = {op.result};
   }
 
   Parts<IsConst> parts;
@@ -76,7 +93,7 @@ class PartFinder {
   void write(auto& operands) { use(operands, Effect::writes); }
   void view(ValueId result, Part<Operand>& whole) {
     use(whole, Effect::views);
-    parts.result = result;
+    parts.results = {result};
   }
 };
 

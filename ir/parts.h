@@ -1,7 +1,6 @@
 // The operands, regions and result of any instruction, for code that need not know which one it has.
 #pragma once
 
-#include <optional>
 #include <type_traits>
 #include <vector>
 
@@ -27,7 +26,7 @@ struct Parts {
 
   std::vector<Use> operands;  // with what its regions yield
   std::vector<Pointer<Region>> regions;
-  std::optional<ValueId> result;
+  std::vector<ValueId> results;
 };
 
 Parts<true> parts_of(const Instruction& instruction);

@@ -38,7 +38,7 @@ struct Expression {
 };
 
 struct Shape {
-  std::vector<Expression> extents;
+  std::vector<Expression> extents;  // `?` is a 1 with that text
   Span span;
 };
 
@@ -85,6 +85,7 @@ struct Region {
   std::vector<RegionParameter> parameters;
   std::vector<Instruction> instructions;
   std::vector<Operand> yielded;
+  std::optional<Expression> until;
   std::string opening;  // what follows the instruction, or the region before: " (%a) {", " else {"
   std::string yield_text;
   Span yield_span;
@@ -102,6 +103,7 @@ struct Instruction {
   Name label;
   std::vector<Name> results;
   Name word;
+  Fold fold = Fold::add;
   IndexMap map;
   std::map<std::string_view, Attribute> attributes;
   std::vector<Operand> operands;

@@ -33,8 +33,11 @@ const ScalarFacts& facts_of(ScalarType type) {
 std::string spell(const MemrefType& type) {
   std::string text = fmt::format("memref<{}", name_of(type.scalar));
   for (const std::int64_t extent : type.extents) text += fmt::format("x{}", extent);
+  if (type.is_open) text.back() = '?';
   if (type.pattern) return text + fmt::format(",csc<@{}>>", type.pattern->name);
-  if (type == packed_memref(type.scalar, type.extents)) return text + ">";
+  MemrefType packed = packed_memref(type.scalar, type.extents);
+  packed.is_open = type.is_open;
+  if (type == packed) return text + ">";
   return text + fmt::format(",strided<{}>>", fmt::join(type.strides, ","));
 }
 
@@ -62,6 +65,7 @@ std::optional<ScalarType> scalar_type_named(std::string_view name) {
 
 bool operator==(const MemrefType& a, const MemrefType& b) {
   if (a.scalar != b.scalar || a.extents != b.extents || a.pattern != b.pattern) return false;
+  if (a.is_open != b.is_open || (a.is_open && a.strides.back() != b.strides.back())) return false;
   for (std::size_t mode = 0; mode < a.extents.size(); ++mode) {
     if (a.extents[mode] != 1 && a.strides[mode] != b.strides[mode]) return false;
   }
@@ -91,6 +95,12 @@ std::int64_t span(const MemrefType& type) {
     last += (type.extents[mode] - 1) * type.strides[mode];
   }
   return last + 1;
+}
+
+MemrefType closed(MemrefType type, std::int64_t last_extent) {
+  if (type.is_open) type.extents.back() = last_extent;
+  type.is_open = false;
+  return type;
 }
 
 ScalarType scalar_of(const Type& type) {

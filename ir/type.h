@@ -39,6 +39,8 @@ struct MemrefType {
   std::vector<std::int64_t> extents;
   std::vector<std::int64_t> strides;       // one for each mode; those of a packed tensor when sparse
   std::shared_ptr<const Pattern> pattern;  // set for csc<@p>
+  // The last extent is `?`, which only the caller knows. `extents` has 1 for it.
+  bool is_open = false;
 };
 
 // Ignores the strides of modes of extent 1.
@@ -46,6 +48,8 @@ bool operator==(const MemrefType& a, const MemrefType& b);
 MemrefType packed_memref(ScalarType scalar, std::vector<std::int64_t> extents);
 std::int64_t entry_count(const MemrefType& type);  // the product of the extents
 std::int64_t span(const MemrefType& type);         // scalars of memory that one tensor covers
+// An open memref with its last extent; any other as it is.
+MemrefType closed(MemrefType type, std::int64_t last_extent);
 
 enum class GroupLayout : std::uint8_t { pointers, distance, interleaved };
 

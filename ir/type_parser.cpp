@@ -27,6 +27,13 @@ syntax::Shape parse_extents(Lexer& lexer, std::string_view text, Span first) {
       shape.extents.push_back(parse_number(lexer));
       continue;
     }
+    if (separated && text.empty() && lexer.accept("?")) {
+      shape.extents.push_back(literal_expression({std::int64_t{1}}, lexer.last()));
+      shape.extents.back().text = "?";
+      if (more())
+        lexer.fail(shape.extents.back().span, "only the last extent of a memref may be '?'", "syntax.1");
+      continue;
+    }
     std::int64_t extent = 0;
     const auto parsed = std::from_chars(text.data(), text.data() + text.size(), extent);
     if (!separated || parsed.ec == std::errc::invalid_argument) {
@@ -60,6 +67,7 @@ std::string spell_numbers(const std::vector<syntax::Expression>& numbers, std::s
 bool has_idle_strides(const syntax::Type& type) {
   const auto extents = literal_values(type.shape.extents);
   const auto strides = type.strides ? literal_values(*type.strides) : std::nullopt;
+  if (!type.shape.extents.empty() && type.shape.extents.back().text == "?") return false;
   if (!extents || !strides || extents->size() != strides->size() || check_extents(ScalarType::u8, *extents)) {
     return false;
   }

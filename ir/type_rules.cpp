@@ -55,11 +55,18 @@ std::optional<Violation> check_memref(const MemrefType& type) {
                                  type.pattern->rows, type.pattern->columns, shape_text(type.extents)),
                      "type.5"};
   }
-  return check_strides(type);
+  if (!type.is_open) return check_strides(type);
+  if (type.pattern) return Violation{"a sparse matrix has no extent '?'", "type.13"};
+  if (auto violation = check_strides(type)) return violation;
+  if (type.strides.back() >= span(type)) return std::nullopt;
+  return Violation{fmt::format("the stride of the mode with extent '?' must be at least {}, not {}",
+                               span(type), type.strides.back()),
+                   "type.4"};
 }
 
 std::optional<Violation> check_group(const GroupType& type) {
   if (auto violation = check_memref(type.item)) return violation;
+  if (type.item.is_open) return Violation{"the items of a group have no extent '?'", "type.13"};
   const std::int64_t item_span = span(type.item);
   const std::int64_t most = most_scalars(type.item.scalar);
   if (type.layout == GroupLayout::distance) {

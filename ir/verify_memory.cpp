@@ -45,6 +45,7 @@ const MemrefType& FunctionVerifier::stated_memref(const StatedType& stated, cons
   if (type == nullptr)
     fail(stated.span, "this instruction makes a memref, not " + to_string(stated.type), rule);
   if (type->pattern) fail(stated.span, "neither a temporary nor a view can be sparse", "type.12");
+  if (type->is_open) fail(stated.span, "only an argument can have the extent '?'", "type.13");
   return *type;
 }
 
@@ -75,7 +76,7 @@ void FunctionVerifier::check(const Alloca& op) {
 void FunctionVerifier::check(const LifetimeStop& op) {
   const auto* id = std::get_if<ValueId>(&op.temporary.source);
   const bool is_memref = id != nullptr && std::holds_alternative<MemrefType>(type_of(*id));
-  const Place place = is_memref ? view(op.temporary, Sparse::allowed).place : Place{};
+  const Place place = is_memref ? view(op.temporary, Also::sparse).place : Place{};
   if (!is_memref || place.origin != Origin::temporary || place.root != *id) {
     fail(op.temporary.span, name(op.temporary) + " is not the result of an alloca", "lifetime_stop.1");
   }
@@ -132,6 +133,12 @@ std::optional<std::int64_t> FunctionVerifier::index(const Operand& operand, cons
                                                     std::size_t mode) const {
   const std::optional<std::int64_t> value = integer(operand, "an index");
   const std::int64_t extent = memref.type.extents[mode];
+  if (memref.type.is_open && mode + 1 == memref.type.extents.size()) {
+    const std::int64_t most = limits::tensor_bytes / size_of(memref.type.scalar) / memref.type.strides[mode];
+    if (value && *value < 0) fail(operand.span, fmt::format("the index {} is negative", *value), "index.3");
+    if (value > most) fail(operand.span, "this index is past the limit of 2^40 bytes", "limit.4");
+    return value;
+  }
   if (value && (*value < 0 || *value >= extent)) {
     fail(operand.span,
          fmt::format("the index {} is out of range: mode {} of {} has extent {}", *value, mode,
@@ -142,7 +149,7 @@ std::optional<std::int64_t> FunctionVerifier::index(const Operand& operand, cons
 }
 
 void FunctionVerifier::check(const Load& op) {
-  const View memref = read(op.memref, Sparse::refused);
+  const View memref = read(op.memref, Also::open);
   check_index_count(memref, op.indices.size());
   for (std::size_t mode = 0; mode < op.indices.size(); ++mode)
     std::ignore = index(op.indices[mode], memref, mode);
@@ -150,7 +157,7 @@ void FunctionVerifier::check(const Load& op) {
 }
 
 void FunctionVerifier::check(Subview& op) {
-  const View whole = view(op.memref, Sparse::refused);
+  const View whole = view(op.memref, Also::nothing);
   check_index_count(whole, op.slices.size());
   MemrefType type{whole.type.scalar};
   Place place = whole.place;
@@ -180,7 +187,7 @@ void FunctionVerifier::check(Subview& op) {
 }
 
 void FunctionVerifier::check(Reshape& op) {
-  const View from = view(op.memref, Sparse::refused);
+  const View from = view(op.memref, Also::nothing);
   MemrefType type = stated_memref(op.type, "reshape.1");
   if (type.scalar != from.type.scalar || entry_count(type) != entry_count(from.type)) {
     fail(op.type.span,
@@ -201,7 +208,7 @@ void FunctionVerifier::check(Reshape& op) {
 }
 
 void FunctionVerifier::check(Permute& op) {
-  const View from = view(op.memref, Sparse::refused);
+  const View from = view(op.memref, Also::nothing);
   if (op.map.inputs.size() != 1) fail({}, "the map of permute has one index list before 'to'", "map.1");
   const Indices& before = op.map.inputs[0];
   const Indices& after = op.map.result;

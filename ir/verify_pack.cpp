@@ -55,8 +55,8 @@ void FunctionVerifier::check_tiling(const Tiling& tiling, const View& plain, con
 }
 
 void FunctionVerifier::check(const Pack& op) {
-  const View plain = read(op.plain, Sparse::refused);
-  const View tiled = write(op.tiled, Sparse::refused);
+  const View plain = read(op.plain, Also::nothing);
+  const View tiled = write(op.tiled, Also::nothing);
   check_tiling(op.tiling, plain, tiled);
   if (op.pad) {
     check_scalar(*op.pad, plain.type.scalar, "pack.5");
@@ -70,8 +70,8 @@ void FunctionVerifier::check(const Pack& op) {
 }
 
 void FunctionVerifier::check(const Unpack& op) {
-  const View tiled = read(op.tiled, Sparse::refused);
-  const View plain = write(op.plain, Sparse::refused);
+  const View tiled = read(op.tiled, Also::nothing);
+  const View plain = write(op.plain, Also::nothing);
   check_tiling(op.tiling, plain, tiled);
   check_apart(tiled, plain);
 }

@@ -93,6 +93,14 @@ void FunctionVerifier::check(Scalar& op) {
   define(op.result, result);
 }
 
+void FunctionVerifier::require_scalar_instructions(const Region& body, std::string_view of,
+                                                   const char* rule) const {
+  for (const Instruction& instruction : body.instructions) {
+    if (!is_scalar(instruction))
+      fail(instruction.span, fmt::format("the region of {} holds only scalar instructions", of), rule);
+  }
+}
+
 void FunctionVerifier::check(For& op) {
   check_parameter_count(op.body, 1, "index.1");
   const Value& counter = function_.values.at(static_cast<std::size_t>(op.body.parameters[0]));

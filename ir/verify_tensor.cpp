@@ -40,6 +40,7 @@ void FunctionVerifier::check_map(const IndexMap& map, const std::vector<View>& i
                      counted(inputs.size(), "input", "inputs")),
          "map.1");
   }
+  if (!map.more_results.empty()) fail(map.more_results[0].span, "only apply has several results", "map.1");
   std::map<char, std::pair<std::int64_t, const View*>> extents;
   for (std::size_t at = 0; at <= inputs.size(); ++at) {
     const Indices& indices = at < inputs.size() ? map.inputs[at] : map.result;
@@ -99,8 +100,8 @@ void FunctionVerifier::check_update(const LinearUpdate& op, std::size_t input_co
                                     bool in_place) {
   if (op.inputs.size() != input_count)
     fail({}, fmt::format("this instruction takes {} inputs", input_count), "map.1");
-  const std::vector<View> inputs = read_all(op.inputs, Sparse::allowed);
-  const View result = write(op.result, Sparse::allowed);
+  const std::vector<View> inputs = read_all(op.inputs, Also::sparse);
+  const View result = write(op.result, Also::sparse);
   check_map(op.map, inputs, result, marks);
   ScalarType widest = result.type.scalar;
   for (const View& input : inputs) {
@@ -181,10 +182,26 @@ void FunctionVerifier::check_parameter_count(const Region& body, std::size_t cou
 }
 
 void FunctionVerifier::check(Apply& op) {
-  const std::vector<View> inputs = read_all(op.inputs, Sparse::refused);
-  const View result = write(op.result, Sparse::refused);
-  check_map(op.map, inputs, result, Marks::none);
-  check_apart_or_in_place(inputs, result, op.map);
+  const std::vector<View> inputs = read_all(op.inputs, Also::nothing);
+  std::vector<View> results;
+  for (const Operand& operand : op.results) {
+    const IndexMap own{op.map.inputs, result_indices(op.map, results.size())};
+    const View result = write(operand, Also::nothing);
+    check_map(own, inputs, result, Marks::none);
+    check_apart_or_in_place(inputs, result, own);
+    if (!results.empty()) {
+      check_among(own.result, op.map.result.letters, "is missing from the first result", "apply.5");
+      check_among(op.map.result, own.result.letters, "is missing from another result", "apply.5");
+      check_map({{op.map.result}, own.result}, {results[0]}, result, Marks::none);
+    }
+    for (const View& earlier : results) {
+      if (!overlap(earlier, result)) continue;
+      fail(operand.span,
+           fmt::format("the results {} and {} share entries", name(earlier.operand), name(operand)),
+           "apply.5");
+    }
+    results.push_back(result);
+  }
   check_parameter_count(op.body, inputs.size(), "apply.2");
   for (std::size_t at = 0; at < inputs.size(); ++at) {
     check_among(op.map.inputs[at], op.map.result.letters,
@@ -199,16 +216,26 @@ void FunctionVerifier::check(Apply& op) {
     }
     define(parameter, scalar);
   }
-  for (const Instruction& instruction : op.body.instructions) {
-    if (std::holds_alternative<Scalar>(instruction.operation)) continue;
-    fail(instruction.span, "the region of apply holds only scalar instructions", "apply.3");
-  }
-  walk(op.body, &op.yielded, result.type.scalar);
+  require_scalar_instructions(op.body, "apply", "apply.3");
+  walk(op.body, [&] {
+    for (std::size_t at = 0; at < results.size(); ++at)
+      check_scalar(op.yielded[at], results[at].type.scalar, "apply.4");
+  });
+}
+
+void FunctionVerifier::check(const Reduce& op) {
+  const View input = read(op.input, Also::nothing);
+  const View result = write(op.result, Also::nothing, op.fold);
+  check_map(op.map, {input}, result, Marks::none);
+  check_among(op.map.result, op.map.inputs[0].letters,
+              "is missing from the input, but reduce does not broadcast", "reduce.1");
+  require_same_scalar(input, result, "reduce.2");
+  check_apart(input, result);
 }
 
 void FunctionVerifier::check(ApplyAlongAxis& op) {
-  const std::vector<View> inputs = read_all(op.inputs, Sparse::refused);
-  const View result = write(op.result, Sparse::refused);
+  const std::vector<View> inputs = read_all(op.inputs, Also::nothing);
+  const View result = write(op.result, Also::nothing);
   check_map(op.map, inputs, result, Marks::looped);
   const std::string& looped = op.map.result.looped;
   for (const Indices& input : op.map.inputs) {

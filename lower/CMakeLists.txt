@@ -33,6 +33,7 @@ tensir_library(lower SOURCES
   expand/expand_call.cpp
   expand/expansion.cpp
   expand/fibres.cpp
+  expand/fold_tile.cpp
   expand/join_tiles.cpp
   expand/lookahead.cpp
   expand/map_tile.cpp
@@ -49,6 +50,7 @@ tensir_library(lower SOURCES
   loops/canonicalize.cpp
   loops/densify.cpp
   loops/entry_loop.cpp
+  loops/partial_folds.cpp
   loops/queries.cpp
   loops/rewriter.cpp
   loops/row_runs.cpp
@@ -61,6 +63,7 @@ tensir_library(lower SOURCES
   passes/permute_lanes.cpp
   passes/pool_constants.cpp
   passes/other_items.cpp
+  passes/prefetch_nodes.cpp
   passes/share_addresses.cpp
   passes/shorten_displacements.cpp
   passes/start_with_products.cpp
@@ -73,6 +76,7 @@ tensir_library(lower SOURCES
   steps/accumulate.cpp
   steps/add_transfers.cpp
   steps/check_loops.cpp
+  steps/enclose_items.cpp
   steps/fuse.cpp
   steps/library.cpp
   steps/mark.cpp

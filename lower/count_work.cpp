@@ -17,10 +17,26 @@ double useful_flops(const Program& program, const Nest& nest, const NestZeros& z
   double entries = 1;
   for (const AxisId axis : nest.tile_order) entries *= static_cast<double>(program.extents[axis]);
   if (const auto* map = std::get_if<MapBody>(&nest.body)) {
-    const auto computes = [](const MapBody::Value& value) {
-      return ir::is_float(value.type) && std::holds_alternative<MapBody::Operation>(value.source);
+    const auto computes = [&](const MapBody::Value& value) {
+      const auto* operation = std::get_if<MapBody::Operation>(&value.source);
+      return ir::is_float(value.type) && operation != nullptr &&
+             (operation->op != ir::ScalarOp::cast || map->values[operation->operands[0]].type != value.type);
     };
-    return entries * zeros.demand.share() * static_cast<double>(std::ranges::count_if(map->values, computes));
+    if (nest.fold) {
+      for (const Loop& loop : nest.loops)
+        entries *= contains(nest.tile_order, loop.axis) ? 1 : static_cast<double>(program.extents[loop.axis]);
+      return ir::is_float(map->values.back().type) ? entries * zeros.demand.share() : 0;
+    }
+    double flops = 0;
+    for (int n = 0; n < std::ssize(map->values); ++n) {
+      // A loop that may end early is sure of one pass.
+      double passes = 1;
+      for (const MapBody::Passes& loop : map->loops)
+        passes *=
+            loop.first <= n && n < loop.end && loop.until == none ? static_cast<double>(loop.passes) : 1;
+      flops += computes(map->values[n]) ? passes : 0;
+    }
+    return entries * zeros.demand.share() * flops;
   }
   const auto& sum = std::get<SumBody>(nest.body);
   double flops = 0;
@@ -67,7 +83,9 @@ double executed_flops(const Block& block) {
     double own = 0;
     for_each_block(op, [&](const Block& inner) { own = std::max(own, executed_flops(inner)); });
     if (const auto* loop = std::get_if<For>(&op.node)) own *= static_cast<double>(trips(*loop));
-    if (const auto* sum = std::get_if<Accumulate>(&op.node)) own = sum->type.lanes * (sum->b == none ? 1 : 2);
+    if (const auto* sum = std::get_if<Accumulate>(&op.node))
+      own = sum->type.lanes * (sum->replaces ? 0 : sum->b == none ? 1 : 2);
+    if (std::holds_alternative<Fold>(op.node)) own = 1;
     if (const auto* gemm = std::get_if<Gemm>(&op.node)) own = flops_of(*gemm->shape);
     const auto* compute = std::get_if<Compute>(&op.node);
     if (compute != nullptr && compute->op != ir::ScalarOp::cast && ir::is_float(compute->type.scalar))
@@ -96,6 +114,8 @@ std::int64_t compulsory_bytes(const ir::Module& module, const ir::Function& func
   for (const Buffer& buffer : program.buffers) {
     // With a group, the other arguments are shared by all items and stay in the cache.
     if (buffer.home != Home::argument || (ir::has_group(function) && !buffer.varies)) continue;
+    const auto* memref = std::get_if<ir::MemrefType>(&program.parameters[buffer.argument].type);
+    if (memref != nullptr && memref->is_open) continue;
     const Footprint footprint =
         buffer.item == none ? zeros.arguments[buffer.argument] : Footprint{std::nullopt};
     const std::int64_t all = buffer.pattern ? std::ssize(buffer.pattern->entries) : entry_count(buffer);

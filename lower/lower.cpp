@@ -9,6 +9,7 @@
 #include "lower/loops/canonicalize.h"
 #include "lower/passes/passes.h"
 #include "lower/print_loops.h"
+#include "lower/steps/enclose_items.h"
 #include "lower/steps/parallel_loops.h"
 #include "lower/steps/steps.h"
 #include "lower/vector/renumber.h"
@@ -20,6 +21,7 @@ Program scheduled_loops(const ir::Module& module, const ir::Function& function, 
   std::span<const Step> left = first_steps(schedule.steps, steps);
   ScheduledLoops loops{build_loops(apply_rewrites(module, function, schedule, left)), schedule.vector_bytes};
   apply_steps(loops, schedule, left);
+  enclose_items(loops);
   return std::move(loops.program);
 }
 
@@ -48,6 +50,7 @@ Kernel lower(const ir::Module& module, const ir::Function& function, const Sched
   const Memory memory = plan_memory(program, touched_extents(program, zeros));
   Kernel kernel = expand(program, zeros, memory, std::min(schedule.vector_bytes, target.vector_bytes),
                          target.vector_registers);
+  kernel.is_checked = function.measured.has_value();
   // Once the loops are final, since prefetches would make alike iterations differ.
   insert_prefetches(kernel, program, zeros);
   optimize_ops(kernel.body, given::argument(static_cast<int>(kernel.parameters.size())));

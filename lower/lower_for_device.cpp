@@ -12,7 +12,7 @@ namespace {
 DeviceLoops scheduled_device_loops(const ir::Module& module, const ir::Function& function,
                                    const Schedule& schedule, std::size_t count) {
   std::span<const DeviceStep> left = first_steps(schedule.device_steps, count);
-  DeviceLoops loops{{build_loops(apply_rewrites(module, function, schedule, left))}};
+  DeviceLoops loops{{build_loops(apply_rewrites(module, function, schedule, left), ItemsRun::side_by_side)}};
   apply_steps(loops, schedule, left);
   return loops;
 }

@@ -93,7 +93,9 @@ class Printer {
   }
 
   void print_body(const Nest& nest, const MapBody& map) {
-    for (const std::string& text : spelling_.lines_of(map, nest.result, std::identity())) line(text);
+    for (const std::string& text :
+         spelling_.lines_of(map, nest.result, nest.fold, nest.more_results, std::identity()))
+      line(text);
   }
 
   static std::string spell_call(const Nest& nest, const LibraryCall& call) {

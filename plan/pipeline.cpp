@@ -67,6 +67,10 @@ class Pipeline {
   void run(const Store& store, const Op& op) {
     move(op, stores_, memory_operations(store.lanes, store.type, target_), 1, 1);
   }
+  void run(const Fold& /*fold*/, const Op& op) {
+    loads_.take(dispatch(), 1.0 / target_.loads_per_cycle);
+    move(op, stores_, 1, 1, 1);
+  }
   void run(const Constant& constant, const Op& op) {
     if (constant.values->size() == 1 &&
         (!ir::is_float(constant.type.scalar) || is_literal(constant.values->front(), 0)))

@@ -67,8 +67,9 @@ std::vector<algebra::Step> choose_stacks(algebra::Program& program) {
         groups.resize(std::max(groups.size(), *number + 1));
         groups[*number].push_back(product);
       }
-      algebra::for_each_operation_of(
-          statement, [&](const algebra::Operation& writer) { open.erase(writer.result.access.buffer); });
+      algebra::for_each_operation_of(statement, [&](const algebra::Operation& writer) {
+        for_each_result(writer, [&](const Access& result) { open.erase(result.buffer); });
+      });
     }
     for (const Alike& group : groups) {
       if (group.size() < 2 || !shares_more_when_stacked(program, group)) continue;

@@ -12,6 +12,7 @@ namespace tensir::plan {
 namespace {
 
 bool is_stream(const Program& program, const Nest& nest) {
+  if (nest.fold || access_by_lane(program, nest) != nullptr) return false;
   return is_plain(program, nest) && std::ranges::none_of(nest.loops, [&](const Loop& loop) {
            return program.extents[loop.axis] > 1 && is_reduction(program, nest, loop.axis);
          });

@@ -30,6 +30,7 @@ Signature signature_of(const ir::Function& function) {
                           [&](const ir::MemrefType& memref) {
                             parameter.kind = Parameter::Kind::memref;
                             parameter.span = ir::span(memref);
+                            if (memref.is_open) parameter.open_stride = memref.strides.back();
                           },
                           [&](const ir::GroupType& group) {
                             parameter.kind = kind_of(group.layout);

@@ -17,6 +17,7 @@ struct Parameter {
   std::int64_t span = 1;    // of the memref or of one item, in scalars
   std::int64_t layout = 0;  // N of distance<N>, W of interleaved<W>
   bool written = false;
+  std::int64_t open_stride = 0;  // of an open memref's last mode; `span` is then that of one of its indices
 };
 
 using Signature = std::vector<Parameter>;

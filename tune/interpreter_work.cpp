@@ -92,8 +92,18 @@ class Estimator {
            pace_.term * interp::contraction_order(update).products();
   }
   [[nodiscard]] double seconds(const ir::Apply& apply) const {
-    return without_terms(apply.result, apply.inputs) +
-           pace_.apply_bodies * entries(apply.result) * seconds(apply.body);
+    return without_terms(apply.results[0], apply.inputs) +
+           pace_.apply_bodies * entries(apply.results[0]) * seconds(apply.body);
+  }
+  [[nodiscard]] double seconds(const ir::Repeat& repeat) const {
+    constexpr std::int64_t usual_passes = 10;
+    const std::int64_t passes = repeat.until ? std::min(repeat.passes, usual_passes) : repeat.passes;
+    return static_cast<double>(passes * 2 * (1 + std::ssize(repeat.starts))) * seconds(repeat.body);
+  }
+  template <class Folding>
+  requires requires(Folding op) { op.input; }
+  [[nodiscard]] double seconds(const Folding& op) const {
+    return pace_.instruction + pace_.entry * entries(op.input);
   }
   [[nodiscard]] double seconds(const ir::ApplyAlongAxis& apply) const {
     return extent_of(apply.map.result.looped, apply.map.result, apply.result) * seconds(apply.body);

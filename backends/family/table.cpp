@@ -49,7 +49,7 @@ std::string described(const algebra::Parameter& argument, std::vector<std::int64
     return group != nullptr && group->layout == layout ? group->parameter : 0;
   };
   const char* not_a_group = memref != nullptr ? "memref" : "scalar";
-  const std::string extents = stored(tensor.extents);
+  const std::string extents = stored(ir::closed(tensor, -1).extents);
   return fmt::format(R"({{"{}", "{}", "{}", {:d}, {}, {}, {}, {}, {}, {}}})", argument.name,
                      ir::name_of(ir::scalar_of(argument.type)),
                      group != nullptr ? layouts.at(static_cast<std::size_t>(group->layout)) : not_a_group,

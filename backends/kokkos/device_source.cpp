@@ -51,8 +51,8 @@ void launch(const Space& space, void* memory{5}) {{
 #pragma nv_diagnostic pop
 #endif
 )",
-                       device_prelude, kernel_.name, pools(), functors_, workspace_bytes(), parameters(),
-                       arguments(), body);
+                       fmt::format("{}{}", device_prelude, tasks_.definitions()), kernel_.name, pools(),
+                       functors_, workspace_bytes(), parameters(), arguments(), body);
   }
 
  private:

@@ -24,6 +24,10 @@ constexpr std::string_view views_text =
 #include "backends/kokkos/views.inc"
     ;
 
+constexpr std::string_view open_views_text =
+#include "backends/kokkos/open_views.inc"
+    ;
+
 bool takes_current_item(const ir::Region& region, ir::ValueId group) {
   bool takes = false;
   ir::for_each_instruction(region, [&](const ir::Instruction& instruction) {
@@ -49,6 +53,14 @@ std::string argument_type(const ir::Type& type) {
   constexpr std::array layouts{"pointers", "distance", "interleaved"};
   const auto* group = std::get_if<ir::GroupType>(&type);
   ir::MemrefType tensor = group != nullptr ? group->item : std::get<ir::MemrefType>(type);
+  if (tensor.is_open) {
+    const auto all_but_last = [](const auto& numbers) {
+      return fmt::join(numbers.begin(), numbers.end() - 1, ", ");
+    };
+    return fmt::format("{0}OpenArgument<{1}, {2}, {0}List<{3}>, {0}List<{4}>>",
+                       "::TensirKokkos2::", ir::c_name_of(tensor.scalar), tensor.strides.back(),
+                       all_but_last(tensor.extents), all_but_last(tensor.strides));
+  }
   if (tensor.pattern) tensor = {tensor.scalar, {ir::span(tensor)}, {1}};
   const std::int64_t span = ir::span(group != nullptr ? group->item : std::get<ir::MemrefType>(type));
   // So that equal types of the language are equal in C++.
@@ -62,6 +74,16 @@ std::string argument_type(const ir::Type& type) {
                      fmt::join(tensor.strides, ", "));
 }
 
+// The last extent of an open memref, or the items of a group, as far as the View has room for them.
+std::string extent_in_view(const ir::Type& type, const std::string& view) {
+  const std::string last = fmt::format("TensirKokkos2::shape_of({}).last()", view);
+  if (const auto* group = std::get_if<ir::GroupType>(&type))
+    return fmt::format("{} * {}", last, group->layout == ir::GroupLayout::interleaved ? group->parameter : 1);
+  const auto& memref = std::get<ir::MemrefType>(type);
+  return fmt::format("TensirKokkos2::shape_of({}).rank == {} ? {} : {} / {}", view, memref.extents.size(),
+                     last, last, memref.strides.back());
+}
+
 // An unmanaged View of the shape that `make` gives.
 std::string view_of_argument(const lower::Parameter& parameter, std::size_t position) {
   const std::string_view scalar = ir::c_name_of(ir::scalar_of(parameter.type));
@@ -73,6 +95,9 @@ std::string view_of_argument(const lower::Parameter& parameter, std::size_t posi
         value, modes, position, extents);
   };
   const auto* group = std::get_if<ir::GroupType>(&parameter.type);
+  // Whoever calls this knows no extent for an open memref, and the kernel needs none.
+  if (const auto* memref = std::get_if<ir::MemrefType>(&parameter.type); memref != nullptr && memref->is_open)
+    return view(scalar, "*", "size_t(1)");
   if (group == nullptr)
     return view(scalar, "*", fmt::format("size_t({})", ir::span(std::get<ir::MemrefType>(parameter.type))));
   const std::string items = fmt::format("size_t(items[{}])", position);
@@ -94,7 +119,7 @@ std::string view_of_argument(const lower::Parameter& parameter, std::size_t posi
 std::string kokkos_description() { return fmt::format("{}\n{}", threads_type, description_text); }
 
 std::string kokkos_support() {
-  return fmt::format("{}\n{}\n{}", kokkos_description(), launch_text, views_text);
+  return fmt::format("{}\n{}\n{}\n{}", kokkos_description(), launch_text, views_text, open_views_text);
 }
 
 // The inline namespace keeps the linker from merging the templates of two functions with one name.
@@ -107,11 +132,13 @@ std::string kokkos_interface(const ir::Function& function, const lower::Kernel& 
   std::string template_parameters;
   std::string parameters = has_group ? ", int64_t first, int64_t count" : "";
   std::string arguments;
-  for (std::size_t n = 0; n < kernel.parameters.size(); ++n) {
+  const std::size_t declared =
+      kernel.parameters.size() - (function.measured ? function.measured->size() + 1 : 0);
+  for (std::size_t n = 0; n < declared; ++n) {
     const lower::Parameter parameter = as_declared(function, kernel, n);
     const std::string name = c_argument(n);
     comments += fmt::format("//   {}, %{}: {}{}\n", name, parameter.name, ir::to_string(parameter.type),
-                            parameter.written ? ", written" : "");
+                            use_of(kernel, static_cast<int>(n)));
     if (is_scalar(parameter)) {
       parameters += fmt::format(", {} {}", c_type_of(parameter), name);
       arguments += fmt::format("      &{},\n", name);
@@ -129,6 +156,25 @@ std::string kokkos_interface(const ir::Function& function, const lower::Kernel& 
         kernel.name, name, parameter.written, parameter.name,
         takes_current_item(function.body, function.body.parameters[n]) ? "end" : "0");
   }
+  std::string before =
+      has_group ? "  [[maybe_unused]] const int64_t end = TensirKokkos2::end_of_range(name, first, count);\n"
+                : "";
+  std::string after;
+  if (function.measured) {
+    for (const std::size_t n : *function.measured) {
+      before += fmt::format("  int64_t extent{} = {};\n", n,
+                            extent_in_view(ir::argument_of(function, n).type, c_argument(n)));
+      arguments += fmt::format("      &extent{},\n", n);
+    }
+    before += "  const Kokkos::View<int32_t, typename execution::memory_space> status(\"status\");\n";
+    arguments += "      status.data(),\n";
+    after = R"(  int32_t fault = 0;
+  Kokkos::deep_copy(fault, status);
+  if (fault != 0) throw std::out_of_range(name + ": an index is out of range, in line " + std::to_string(-fault));
+)";
+    comments.insert(
+        0, "// Since it tests its indices, it does fence, and throws a std::out_of_range for a wrong one.\n");
+  }
   return fmt::format(
       R"(extern "C" const TensirKokkos2::Kernel* tensir_{0}__kernel{9}();
 
@@ -145,15 +191,13 @@ void tensir_{0}(const execution& space{5}) {{
 {6}  void* const arguments[] = {{
 {7}      nullptr}};
   TensirKokkos2::launch(space, name, *tensir_{0}__kernel{9}(), {8}, arguments);
-}}
+{10}}}
 
 }}  // namespace
 )",
       kernel.name, types + aliases, has_group ? "the items first to first + count - 1 " : "", comments,
-      template_parameters, parameters,
-      has_group ? "  [[maybe_unused]] const int64_t end = TensirKokkos2::end_of_range(name, first, count);\n"
-                : "",
-      arguments, has_group ? "first, count" : "0, 1", identity);
+      template_parameters, parameters, before, arguments, has_group ? "first, count" : "0, 1", identity,
+      after);
 }
 
 std::string kokkos_header(const ir::Function& function, const lower::Kernel& kernel,

@@ -52,6 +52,29 @@ std::string TaskWriter::value_of(const lower::Compute& compute) {
   return spelling_.compute(compute.op, compute.type, compute.type, x);
 }
 
+std::string TaskWriter::statement(const lower::Fold& fold) {
+  folds_ = true;
+  const ir::ScalarType type = fold.type.scalar;
+  const std::string function =
+      fmt::format("TensirDeviceFolds1::fold_{}<{}>", ir::name_of(fold.fold), ir::c_name_of(type));
+  const std::string address = spell(fold.address);
+  if (!fold.is_concurrent)
+    return fmt::format("TENSIR_AT({0}, {1}) = {2}(TENSIR_AT({0}, {1}), {3});", ir::name_of(type), address,
+                       function, variable(fold.value));
+  if (fold.fold == ir::Fold::add && ir::is_float(type))
+    return fmt::format("Kokkos::atomic_add(({}*)({}), {});", ir::c_name_of(type), address,
+                       variable(fold.value));
+  return fmt::format("TensirDeviceFolds1::atomically<{}, {}>({}, {});", ir::c_name_of(type), function,
+                     address, variable(fold.value));
+}
+
+std::string_view TaskWriter::definitions() const {
+  constexpr std::string_view text =
+#include "backends/kokkos/device_folds.inc"
+      ;
+  return folds_ ? text : "";
+}
+
 std::string TaskWriter::statement(const lower::Op& op, int depth) {
   const std::string indent(2 * static_cast<std::size_t>(depth), ' ');
   const auto braced = [&](const lower::Block& block) {
@@ -79,8 +102,10 @@ std::string TaskWriter::statement(const lower::Op& op, int depth) {
                  [&](const lower::Compute& compute) {
                    return define(compute.result, compute.type, value_of(compute));
                  },
+                 [&](const lower::Fold& fold) { return statement(fold); },
                  [&](const lower::Accumulate& add) {
                    const std::string sum = variable(add.sum);
+                   if (add.replaces) return fmt::format("{} = {};", sum, variable(add.a));
                    if (!ir::is_float(add.type.scalar)) {
                      return fmt::format("{} = {};", sum,
                                         spelling_.accumulate(add.type, sum, variable(add.a), variable(add.b),
@@ -96,9 +121,10 @@ std::string TaskWriter::statement(const lower::Op& op, int depth) {
                    return fmt::format("TENSIR_PREFETCH({});", spell(prefetch.address));
                  },
                  [&](const lower::For& loop) {
-                   return fmt::format("{0}for (int64_t {1} = {2}; {1} < {3}; ++{1}) {4}",
+                   return fmt::format("{0}for (int64_t {1} = {2}; {1} < {3}{5}; ++{1}) {4}",
                                       loop.unroll > 1 ? fmt::format("TENSIR_UNROLL({}) ", loop.unroll) : "",
-                                      variable(loop.counter), loop.begin, loop.end, braced(loop.body));
+                                      variable(loop.counter), loop.begin, loop.end, braced(loop.body),
+                                      loop.condition == lower::none ? "" : " && " + variable(loop.condition));
                  },
                  [&](const lower::If& choice) {
                    const std::string then_part =

@@ -15,8 +15,11 @@ class TaskWriter {
   // Expects the given variables and the arrays under the names of variable(), the pointers as char*.
   std::string statements(const lower::Block& block, int depth);
   [[nodiscard]] std::string variable(lower::Var variable) const;
+  // What the statements so far need, after the prelude.
+  [[nodiscard]] std::string_view definitions() const;
 
  private:
+  std::string statement(const lower::Fold& fold);
   [[nodiscard]] std::string spell(const lower::Index& index) const;
   [[nodiscard]] std::string spell(const lower::Address& address) const;
   [[nodiscard]] std::string item_address(const lower::ItemPointer& pointer) const;
@@ -25,6 +28,7 @@ class TaskWriter {
 
   const lower::DeviceKernel& kernel_;
   VectorSpelling spelling_;
+  bool folds_ = false;
 };
 
 }  // namespace tensir::backends

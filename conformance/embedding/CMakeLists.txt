@@ -2,6 +2,7 @@
 tensir_test(embedding USES tensir_random SOURCES
   exceptions_test.cpp
   fast_math_test.cpp
+  folds_test.cpp
   stack_test.cpp
   symbols_test.cpp)
 if(TENSIR_BUILD_TESTS)

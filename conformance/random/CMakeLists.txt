@@ -2,6 +2,7 @@ tensir_library(random USES tensir_backends tensir_interp tensir_runtime SOURCES
   compare.cpp
   declarations.cpp
   einsum.cpp
+  folds.cpp
   generator.cpp
   inject.cpp
   instructions.cpp

@@ -24,6 +24,7 @@ Generator::Generator(std::uint64_t seed, const ProgramOptions& options) : random
   layout_mixing_ = random_.pick({0.0, 0.0, 0.3});
   oddity_ = random_.pick({0.0, 0.1, 0.25, 0.4});
   is_one_einsum_ = options.is_one_einsum;
+  share_of_operators_ = options.has_operators ? 0.5 : random_.pick({0.0, 0.0, 0.25});
   if (options.is_large) {
     extents_ = {random_.between(1, 3), random_.between(17, 70), random_.between(257, 300),
                 random_.between(257, 300)};
@@ -33,7 +34,10 @@ Generator::Generator(std::uint64_t seed, const ProgramOptions& options) : random
 }
 
 RandomProgram Generator::generate() {
-  scope([&] { is_one_einsum_ ? einsum() : statements(random_.between(1, 4)); });
+  scope([&] {
+    is_one_einsum_ ? einsum() : statements(random_.between(1, 4));
+    if (share_of_operators_ >= 0.5) random_.chance(0.6) ? scatter_add() : reduce();
+  });
   return program_;
 }
 
@@ -53,6 +57,10 @@ void Generator::statement() {
                                     &Generator::branch, &Generator::guarded_branch,
                                     &Generator::apply_along_axis, &Generator::apply_along_axis});
     return (this->*kind)();
+  }
+  if (random_.chance(share_of_operators_)) {
+    if (random_.chance(0.3)) return apply_with(random_.between(1, 3));
+    return (this->*random_.pick({&Generator::gather, &Generator::scatter_add, &Generator::reduce}))();
   }
   const std::int64_t choice = random_.between(0, 99);
   if (choice < 6) {

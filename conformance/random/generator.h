@@ -82,6 +82,7 @@ class Generator {
   void write_update(Update kind, std::vector<Indexed> inputs, const Indexed& result);
   std::string scale(ir::ScalarType type, bool is_signed, bool is_beta);
   void apply();
+  void apply_with(std::int64_t more_results);
   void pack();
   static Integers extents_of(const std::string& indices, const Letters& letters);
   static std::string spell(const std::string& letters, const std::string& bracketed = "");
@@ -89,6 +90,15 @@ class Generator {
   // einsum.cpp
   void einsum();
   void chain_of_matrices();
+
+  // folds.cpp
+  void gather();
+  void scatter_add();
+  void reduce();
+  Memref nodes(const Integers& extents, std::int64_t limit, bool is_open);
+  Memref global_vector(ir::ScalarType scalar, bool is_open);
+  Memref written(Memref result);
+  [[nodiscard]] bool may_fold_across_items() const { return layout_ && axis_results_.empty(); }
 
   // operands.cpp
   std::int64_t extent() { return random_.pick(extents_); }
@@ -133,6 +143,7 @@ class Generator {
   Scalar combine(const Scalar& x, const std::string& y);
   Scalar transform(const Scalar& x);
   Scalar math_function(Scalar x);
+  Scalar repeat(const Scalar& x);
 
   interp::Random random_;
   RandomProgram program_;
@@ -148,6 +159,7 @@ class Generator {
   std::vector<Memref> memrefs_;  // those visible whose entries are all written
   std::vector<Scalar> scalars_;
   std::vector<Counter> counters_;
+  std::multimap<std::string, Memref> shared_results_;  // by how they are folded into
   std::set<int> temporary_roots_;
   std::set<int> unread_;           // those whose last write nothing has read
   std::vector<int> axis_results_;  // their roots
@@ -156,7 +168,8 @@ class Generator {
   int regions_ = 0;
   int names_ = 0;
   int roots_ = 0;
-  int depth_ = 0;  // of regions, and of instructions that are written to make an operand
+  int depth_ = 0;                  // of regions, and of instructions that are written to make an operand
+  double share_of_operators_ = 0;  // among the statements: gathers, folds, several results and `repeat`
   bool is_one_einsum_ = false;
   bool in_apply_ = false;
 };

@@ -186,7 +186,9 @@ void Generator::write_update(Update kind, std::vector<Indexed> inputs, const Ind
   note_written(result.memref);
 }
 
-void Generator::apply() {
+void Generator::apply() { apply_with(0); }
+
+void Generator::apply_with(std::int64_t more_results) {
   Letters letters;
   std::vector<Indexed> inputs;
   Indexed result;
@@ -203,11 +205,22 @@ void Generator::apply() {
     result.letters = letters_of(result.memref, letters, false);
     if (!result.memref.is_blank && random_.chance(0.6)) inputs.push_back(result);
   }
+  std::vector<Indexed> results{result};
+  std::vector<int> roots{result.memref.root};
+  if (!inputs.empty()) roots.push_back(inputs[0].memref.root);
+  for (; more_results > 0; --more_results) {
+    const std::string indices = jumbled(result.letters, false);
+    results.push_back(
+        {operand({extents_of(indices, letters), any_type(), true, false, true, roots}), indices});
+    roots.push_back(results.back().memref.root);
+    if (!results.back().memref.is_blank && random_.chance(0.5)) inputs.push_back(results.back());
+  }
+  roots.clear();
+  for (const Indexed& each : results) roots.push_back(each.memref.root);
   for (std::int64_t n = random_.between(0, 2); n > 0; --n) {
     const std::string indices = jumbled(some_of(result.letters, 0.8), true);
     inputs.push_back(
-        {operand({extents_of(indices, letters), any_type(), true, false, false, {result.memref.root}}),
-         indices});
+        {operand({extents_of(indices, letters), any_type(), true, false, false, roots}), indices});
   }
 
   std::vector<std::string> lists;
@@ -223,22 +236,39 @@ void Generator::apply() {
     parameters.push_back(fmt::format("{}: {}", entries.back().name, ir::name_of(memref.type.scalar)));
     note_read(memref);
   }
+  const auto of_results = [&](const std::function<std::string(const Indexed&)>& text_of) {
+    std::vector<std::string> texts(results.size());
+    std::ranges::transform(results, texts.begin(), text_of);
+    return fmt::to_string(fmt::join(texts, ", "));
+  };
   line(fmt::format("apply {{{} to {}}}, {}{} : {} to {} ({}) {{", fmt::join(lists, ", "),
-                   spell(result.letters), names, result.memref.name, fmt::join(types, ", "),
-                   ir::to_string(result.memref.type), fmt::join(parameters, ", ")));
+                   of_results([](const Indexed& each) { return spell(each.letters); }), names,
+                   of_results([](const Indexed& each) { return each.memref.name; }), fmt::join(types, ", "),
+                   of_results([](const Indexed& each) { return ir::to_string(each.memref.type); }),
+                   fmt::join(parameters, ", ")));
   in_apply_ = true;
   scope([&] {
     scalars_.insert(scalars_.end(), entries.begin(), entries.end());
-    const ScalarType type = result.memref.type.scalar;
-    if (entries.empty() && random_.chance(0.5)) return line("yield " + literal(type));
-    Scalar x = entries.empty() ? value(type) : entries.front();
-    for (std::size_t n = 1; n < entries.size(); ++n) x = combine(x, cast(entries[n], x.type).name);
-    for (std::int64_t n = random_.between(0, 3); n > 0; --n) x = transform(x);
-    line("yield " + cast(x, type).name);
+    std::vector<std::string> yielded;
+    for (const Indexed& each : results) {
+      const ScalarType type = each.memref.type.scalar;
+      if (entries.empty() && random_.chance(0.5)) {
+        yielded.push_back(literal(type));
+        continue;
+      }
+      Scalar x = entries.empty() ? value(type) : entries.front();
+      for (std::size_t n = 1; n < entries.size(); ++n) x = combine(x, cast(entries[n], x.type).name);
+      for (std::int64_t n = random_.between(0, 3); n > 0; --n) x = transform(x);
+      yielded.push_back(cast(x, type).name);
+      // The next result shares this one's work, or takes a mere entry.
+      if (results.size() > 1 && !entries.empty()) entries = {random_.pick(entries), x};
+      if (results.size() > 1 && !entries.empty() && random_.chance(0.3)) entries.pop_back();
+    }
+    line(fmt::format("yield {}", fmt::join(yielded, ", ")));
   });
   in_apply_ = false;
   line("}");
-  note_written(result.memref);
+  for (const Indexed& each : results) note_written(each.memref);
 }
 
 void Generator::pack() {

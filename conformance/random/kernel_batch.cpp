@@ -4,13 +4,24 @@
 #include <sstream>
 
 #include "backends/cpu.h"
+#include "ir/parts.h"
 #include "runtime/packages.h"
 
 namespace tensir::conformance {
 
 namespace {
 
-// Empty if three threads give the very bits that one gave.
+bool scatters_or_reduces(const ir::Function& function) {
+  bool found = false;
+  ir::for_each_instruction(function.body, [&](const ir::Instruction& instruction) {
+    found = found || std::holds_alternative<ir::ScatterAdd>(instruction.operation) ||
+            std::holds_alternative<ir::Reduce>(instruction.operation);
+  });
+  return found;
+}
+
+// Empty if three threads give the very bits that one gave. Where items fold into one result, they must
+// instead be right, and give the same bits twice.
 std::string difference_on_threads(runtime::Worker& worker, runtime::Binary binary,
                                   const ir::Function& function, const interp::Trial& trial,
                                   const ir::Call& on_one_thread) {
@@ -20,8 +31,19 @@ std::string difference_on_threads(runtime::Worker& worker, runtime::Binary binar
   if (!runtime::ok(outcome)) return "with 3 threads, the kernel " + outcome.message;
   interp::Expectation same{.after = on_one_thread};
   same.written.resize(call.arguments.size());
+  std::string change = "from 1 thread to 3, ";
+  // A variant may be a device's, whose atomic additions come in any order.
+  const bool is_unordered = binary.variant && scatters_or_reduces(function);
+  if (is_unordered || std::ranges::count(ir::shared_results(function), true) > 0) {
+    const std::string wrong = interp::judge(function, trial.expectation, call).message;
+    if (!wrong.empty() || is_unordered) return wrong.empty() ? "" : "with 3 threads, " + wrong;
+    same.after = trial.call;
+    change = "from one call with 3 threads to the next, ";
+    if (!runtime::ok(worker.run(binary, function, same.after, runtime::Placement::ends_at_guard)))
+      return change + "the kernel failed";
+  }
   const std::string difference = interp::judge(function, same, call).message;
-  return difference.empty() ? "" : "from 1 thread to 3, " + difference;
+  return difference.empty() ? "" : change + difference;
 }
 
 }  // namespace

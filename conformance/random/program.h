@@ -30,7 +30,9 @@ std::size_t last_line(const std::vector<std::string>& body, std::size_t first);
 struct ProgramOptions {
   std::int64_t largest_extent = 33;
   std::optional<ir::ScalarType> scalar;  // the main type; by default the seed picks it
-  bool is_large = false;       // tensors past the sizes whose zeros the lowering tracks, and no groups
+  bool is_large = false;  // tensors past the sizes whose zeros the lowering tracks, and no groups
+  bool has_operators =
+      false;  // every program scatters or reduces, and many gather, repeat and have several results
   bool is_one_einsum = false;  // one einsum, and what makes its operands
 };
 

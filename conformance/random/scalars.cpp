@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "conformance/random/generator.h"
 
@@ -112,7 +113,46 @@ Generator::Scalar Generator::combine(const Scalar& x, const std::string& y) {
   return define(operation, x.type, {x.name, define("select", x.type, {is_zero, "3", y}).name});
 }
 
+// Items and entries differ in their passes where `until` depends on them.
+Generator::Scalar Generator::repeat(const Scalar& x) {
+  std::vector<Scalar> starts{x};
+  for (std::int64_t n = random_.between(0, 2); n > 0; --n) {
+    const ScalarType type = random_.chance(0.6) ? x.type : integer_type();
+    starts.push_back({value_or_literal(type), type});
+  }
+  std::vector<Scalar> carried;
+  std::vector<std::string> results;
+  std::vector<std::string> parameters;
+  for (const Scalar& start : starts) {
+    carried.push_back({name("%y"), start.type});
+    results.push_back(name("%r"));
+    parameters.push_back(
+        fmt::format("{}: {} = {}", carried.back().name, ir::name_of(start.type), start.name));
+  }
+  line(fmt::format("{} = repeat {} ({}) {{", fmt::join(results, ", "), random_.pick({0, 1, 2, 3, 3, 5, 9}),
+                   fmt::join(parameters, ", ")));
+  const bool was_in_apply = std::exchange(in_apply_, true);
+  scope([&] {
+    scalars_.insert(scalars_.end(), carried.begin(), carried.end());
+    std::vector<std::string> yielded;
+    Scalar next;
+    for (const Scalar& own : carried) {
+      next = cast(random_.pick(carried), own.type);
+      if (random_.chance(0.8)) next = random_.chance(0.5) ? combine(own, next.name) : transform(own);
+      yielded.push_back(next.name);
+    }
+    const std::string until = random_.chance(0.7) ? " until " + condition(next) : "";
+    line(fmt::format("yield {}{}", fmt::join(yielded, ", "), until));
+  });
+  in_apply_ = was_in_apply;
+  line("}");
+  Scalar result{results[0], x.type};
+  if (results.size() > 1) result = combine(result, cast({results.back(), starts.back().type}, x.type).name);
+  return result;
+}
+
 Generator::Scalar Generator::transform(const Scalar& x) {
+  if (random_.chance(share_of_operators_ / 3)) return repeat(x);
   if (random_.chance(0.12)) return define(random_.pick({"neg", "abs"}), x.type, {x.name});
   if (random_.chance(0.1)) {
     const ScalarType other =

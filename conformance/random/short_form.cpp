@@ -151,7 +151,7 @@ class Shortener {
       if (type == ir::Type{ir::ScalarType::truth}) return;
       // The type that `reshape` states has the strides of its operand.
       if (auto* memref = std::get_if<ir::MemrefType>(&type);
-          memref != nullptr && !memref->pattern && !any_has("reshape")) {
+          memref != nullptr && !memref->pattern && !memref->is_open && !any_has("reshape")) {
         *memref = ir::packed_memref(memref->scalar, memref->extents);
       }
       arguments.push_back(name);
@@ -234,7 +234,9 @@ class Shortener {
       if (random_.chance(0.5)) continue;
       const std::size_t end = part.find_first_of(",>");
       Lines shape = split(part.substr(0, end), "x");
-      for (std::string& word : shape) word = ir::is_digit(word[0]) ? extent(word) : parameter(word);
+      for (std::string& word : shape) {
+        if (word != "?") word = ir::is_digit(word[0]) ? extent(word) : parameter(word);
+      }
       part = fmt::format("{}{}", fmt::join(shape, " x "), part.substr(end));
     }
     return fmt::to_string(fmt::join(parts, "memref<"));

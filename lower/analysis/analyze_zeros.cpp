@@ -81,7 +81,12 @@ class Analysis {
       survey_writes(body, inner);
     };
     for (const Statement& statement : statements) {
-      std::visit(Overloaded{[&](const Nest& nest) { survey_write(nest.result, statement.id, scopes); },
+      std::visit(Overloaded{[&](const Nest& nest) {
+                              for_each_result(nest, [&](const Access& result) {
+                                survey_write(result, statement.id, scopes);
+                              });
+                              if (nest.fold) conditional_.insert(statement.id);
+                            },
                             [&](const Band& band) { survey_writes(band.body, scopes); },
                             [&](const Repeat& repeat) {
                               states_[repeat.counter].tracked = false;
@@ -104,7 +109,8 @@ class Analysis {
     const Buffer& buffer = program_.buffers[id];
     BufferState& state = states_[id];
     const std::int64_t entries = entry_count(buffer);
-    state.tracked = state.tracked && entries <= most_tracked_entries && !buffer.shifted && !buffer.data;
+    state.tracked = state.tracked && entries <= most_tracked_entries && !buffer.shifted && !buffer.data &&
+                    !buffer.spans_items;
     if (state.tracked) state.nonzero = state.written = state.demand = Bits(entries);
     if (entries > most_static_entries || buffer.stored_dense) return;
     if (buffer.data) state.nonzero = bits_of(buffer, false);
@@ -183,16 +189,31 @@ class Analysis {
         zeros.result = zeros.result | products;
       }
     }
-    BufferState& state = states_[nest.result.buffer];
+    for_each_result(nest, [&](const Access& result) { note_written(result, zeros.result, id); });
+  }
+
+  void note_written(const Access& result, const Mask& non_zeros, StatementId id) {
+    BufferState& state = states_[result.buffer];
     if (!state.tracked) return;
-    const Window window(program_, nest.result);
+    const Window window(program_, result);
     Mask held(true);
-    if (program_.buffers[nest.result.buffer].pattern) {
-      fill(nest.result.buffer);
+    if (program_.buffers[result.buffer].pattern) {
+      fill(result.buffer);
       held = window.gather(state.nonzero);
     }
-    window.scatter(zeros.result & held, state.nonzero, conditional_.contains(id));
+    window.scatter(non_zeros & held, state.nonzero, conditional_.contains(id));
     window.scatter(held, state.written, true);
+  }
+
+  // What later statements need of a result. Unless the write is conditional, they need nothing from before
+  // it.
+  Mask take_demand(const Access& result, StatementId id) {
+    BufferState& state = states_[result.buffer];
+    if (!state.tracked) return program_.buffers[result.buffer].pattern ? nonzero(result) : Mask(true);
+    const Window window(program_, result);
+    Mask demanded = window.gather(state.demand);
+    if (!conditional_.contains(id)) window.scatter(Mask(false), state.demand, false);
+    return demanded;
   }
 
   void forward(const Transfer& transfer, StatementId id) {
@@ -231,16 +252,12 @@ class Analysis {
 
   void backward(const Nest& nest, StatementId id) {
     NestZeros& zeros = zeros_.nests[id];
-    BufferState& state = states_[nest.result.buffer];
-    if (state.tracked) {
-      const Window window(program_, nest.result);
-      zeros.demand = window.gather(state.demand);
-      if (!conditional_.contains(id)) window.scatter(Mask(false), state.demand, false);
-    } else if (program_.buffers[nest.result.buffer].pattern) {
-      zeros.demand = nonzero(nest.result);
-    }
+    zeros.demand = take_demand(nest.result, id);
+    for (const Access& result : nest.more_results) zeros.demand = zeros.demand | take_demand(result, id);
     if (zeros.demand.is_empty()) return;
-    demand_indices(nest.result);
+    for_each_result(nest, [&](const Access& result) { demand_indices(result); });
+    // Lanes beside those that are demanded fold too, and must find numbers.
+    if (nest.fold) demand(nest.result, widened(zeros, nest).demand);
     const auto* sum = std::get_if<SumBody>(&nest.body);
     if (sum == nullptr) {
       for_each_input(nest, [&](const Access& input) { demand(input, widened(zeros, nest).demand); });

@@ -35,6 +35,8 @@ std::vector<BufferId> find_invariants(const Program& program) {
     }
     if (nest == nullptr) continue;
     const Buffer& buffer = program.buffers[result];
+    if (!nest->more_results.empty() || buffer.spans_items)
+      for_each_result(*nest, [&](const Access& access) { ruled_out.insert(access.buffer); });
     const bool has_lanes = buffer.varies && program.item_axis != none;
     if (!reads_the_same || has_lanes || buffer.home != Home::temporary || entry_count(buffer) > most_entries)
       ruled_out.insert(result);

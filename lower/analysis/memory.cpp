@@ -159,13 +159,15 @@ void share_workspace(const Program& program, const std::vector<Lifetime>& lifeti
   const std::int64_t base = memory.workspace_bytes;
   std::vector<BufferId> temporaries;
   for (BufferId id = 0; id < std::ssize(program.buffers); ++id) {
-    if (program.buffers[id].home == Home::temporary && lifetimes[id].first != none &&
-        memory.buffers[id].is_own == own)
+    const Buffer& buffer = program.buffers[id];
+    if (buffer.home == Home::temporary && !buffer.is_lookup &&
+        (lifetimes[id].first != none || buffer.spans_items) && memory.buffers[id].is_own == own)
       temporaries.push_back(id);
   }
   const auto life_of = [&](BufferId id) {
-    return program.buffers[id].is_invariant ? std::pair(INT_MIN, INT_MAX)
-                                            : std::pair(lifetimes[id].first, lifetimes[id].last);
+    return program.buffers[id].is_invariant || program.buffers[id].spans_items
+               ? std::pair(INT_MIN, INT_MAX)
+               : std::pair(lifetimes[id].first, lifetimes[id].last);
   };
   std::ranges::stable_sort(temporaries, {}, [&](BufferId id) { return life_of(id).first; });
   struct Block {

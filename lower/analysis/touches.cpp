@@ -14,7 +14,7 @@ std::pair<std::int64_t, std::int64_t> hull_along(const Program& program, const M
 
 void TouchFinder::add(const Nest& nest, const NestZeros& zeros) {
   if (zeros.demand.is_empty()) return;
-  add(nest.result, zeros.demand, true);
+  for_each_result(nest, [&](const Access& result) { add(result, zeros.demand, true); });
   const auto* sum = std::get_if<SumBody>(&nest.body);
   for_each_input(nest, [&](const Access& input) {
     if (sum == nullptr || input.coordinates.empty()) add(input, zeros.demand, false);
@@ -43,7 +43,9 @@ void TouchFinder::add(const Access& access, const Mask& live, bool writes) {
       range.first += hull.first * term.second;
       range.second += (hull.second - 1) * term.second;
     }
-    for (const auto& term : coordinate.scalars) read_scalar(term.first);
+    for (const auto& term : coordinate.scalars) {
+      if (!program_.buffers[term.first].is_lookup) read_scalar(term.first);
+    }
     if (!coordinate.scalars.empty()) range = {INT64_MIN, INT64_MAX};
     touch.box.push_back(range);
   }

@@ -144,6 +144,25 @@ TEST_CASE("the race checker sees items and temporaries that share memory") {
   CHECK(find_race(kernel).has_value());
 }
 
+TEST_CASE("threads race for a shared result unless they fold with atomics") {
+  const Example example(R"(define @f(%N: group<memref<i32x4>,distance>, %X: group<memref<f64x4>,distance>,
+                                     %V: memref<f64x?>) {
+  %n = get_work_item %N
+  %x = get_work_item %X
+  scatter_add %x, %V[%n]
+})");
+  DeviceKernel kernel = on_device(example, GENERATE("map team", "map thread"));
+  CHECK(find_race(kernel).value_or("") == "");
+  for_each_device_op(kernel.body, [](DeviceOp& device_op) {
+    auto* tasks = std::get_if<Tasks>(&device_op.node);
+    if (tasks == nullptr) return;
+    for_each_op(tasks->body, [](Op& op) {
+      if (auto* fold = std::get_if<Fold>(&op.node)) fold->is_concurrent = false;
+    });
+  });
+  CHECK(find_race(kernel).has_value());
+}
+
 TEST_CASE("two slices that the caller picks do not race within a nest, but from one iteration to the next") {
   const DeviceKernel kernel = on_device(Example(R"(!m = memref<f64x4x4>
 !t = memref<f64x4x4x3>

@@ -126,7 +126,9 @@ class PhaseExpander {
     start.body = item_pointers_;
     x_.load_indices(start.body, nest);
     std::vector<Tile> tiles;
+    x_.tiles_are_concurrent = true;
     expand_runs(plan, 0, {}, tiles);
+    x_.tiles_are_concurrent = false;
     if (nest.roll_from != default_roll_from) roll_rows(nest, tiles);
     for (Tile& tile : tiles) {
       Tasks tasks = start;
@@ -161,18 +163,31 @@ class PhaseExpander {
     }
   }
 
+  // One task folds all that goes into its entries, in those loops from `depth` on that the result lacks.
+  Block expand_task(const NestPlan& plan, std::size_t depth) {
+    const Nest& nest = plan.nest;
+    if (depth == first_register_loop(program_, nest)) {
+      Block tile = std::visit([&](const auto& body) { return expand_tile(x_, plan, body); }, nest.body);
+      for (const AxisId axis : nest.tile_order) x_.enter(axis, x_.ranges[axis]);
+      return tile;
+    }
+    const Loop& loop = nest.loops[depth];
+    if (contains(nest.tile_order, loop.axis)) return expand_task(plan, depth + 1);
+    return expand_loop(x_, loop, plan.changes.at(loop.axis), [&] { return expand_task(plan, depth + 1); });
+  }
+
   void expand_runs(const NestPlan& plan, std::size_t depth, const Dimensions& outer,
                    std::vector<Tile>& tiles) {
     const Nest& nest = plan.nest;
     if (depth == first_register_loop(program_, nest)) {
       const Var first_of_tile = x_.next_variable;
-      Block tile = std::visit([&](const auto& body) { return expand_tile(x_, plan, body); }, nest.body);
-      for (const AxisId axis : nest.tile_order) x_.enter(axis, x_.ranges[axis]);
+      Block tile = expand_task(plan, 0);
       if (!tile.empty()) tiles.push_back({outer, std::move(tile)});
       x_.next_variable = first_of_tile;
       return;
     }
     const Loop& loop = nest.loops[depth];
+    if (!contains(nest.tile_order, loop.axis)) return expand_runs(plan, depth + 1, outer, tiles);
     const std::int64_t extent = program_.extents[loop.axis];
     for (std::int64_t begin = 0; begin < extent;) {
       const std::int64_t count =

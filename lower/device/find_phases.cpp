@@ -92,7 +92,9 @@ class PhaseFinder {
   [[nodiscard]] bool are_independent(const Phase& phase) const {
     const Statements& body = phase.repeats.back()->body;
     std::set<BufferId> written;
-    for_each_nest(body, [&](const Nest& nest) { written.insert(nest.result.buffer); });
+    for_each_nest(body, [&](const Nest& nest) {
+      for_each_result(nest, [&](const Access& result) { written.insert(result.buffer); });
+    });
     std::int64_t own_bytes = 0;
     for (const BufferId id : written) {
       const auto slices = [&](const Repeat* repeat) { return is_sliced_by(body, id, repeat->counter); };

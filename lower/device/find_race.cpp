@@ -22,6 +22,10 @@ class RaceFinder {
       : kernel_(kernel),
         team_size_(team_size),
         runner_(kernel, [this](const SharedAccess& access) { observe(access); }) {
+    for (int position = 0; position < std::ssize(kernel.parameters); ++position) {
+      if (is_shared_result(kernel.parameters, position))
+        shared_results_.insert("%" + kernel.parameters[position].name);
+    }
     for (const DeviceArray& array : kernel.arrays) {
       if (array.space != DeviceArray::Space::local) grain_ = std::min(grain_, ir::size_of(array.scalar));
     }
@@ -43,6 +47,7 @@ class RaceFinder {
   struct Cell {
     Visit writer;
     std::array<Visit, 2> readers;
+    std::array<Visit, 2> folders;  // atomic ones, which may meet only each other
   };
 
   void check(const Visit& other, bool other_writes, const SharedAccess& access) {
@@ -61,10 +66,20 @@ class RaceFinder {
   // Temporaries of different types take turns in one memory, so a cell is as small as the smallest.
   void observe(const SharedAccess& access) {
     current_.is_guessed = access.is_guessed;
+    if (!race_ && !access.is_atomic && shared_results_.contains(access.name)) {
+      race_ = fmt::format("in @{}, {} touches {} without an atomic operation, while other teams fold into it",
+                          kernel_.name, current_.tasks->name, access.name);
+    }
     for (int byte = 0; byte < access.bytes; byte += grain_) {
       Cell& cell = cells_[access.address + byte];
       check(cell.writer, true, access);
-      if (access.writes) {
+      for (const Visit& folder : cell.folders) {
+        if (!access.is_atomic) check(folder, true, access);
+      }
+      if (access.is_atomic) {
+        for (const Visit& reader : cell.readers) check(reader, false, access);
+        if (cell.folders[0].thread != current_.thread) cell.folders = {current_, cell.folders[0]};
+      } else if (access.writes) {
         for (const Visit& reader : cell.readers) check(reader, false, access);
         cell.writer = current_;
       } else if (cell.readers[0].thread != current_.thread) {
@@ -124,6 +139,7 @@ class RaceFinder {
   const DeviceKernel& kernel_;
   std::int64_t team_size_;
   TaskRunner runner_;
+  std::set<std::string, std::less<>> shared_results_;
   int grain_ = 8;
   std::int64_t teams_ = 1;
   std::int64_t first_item_ = 0;

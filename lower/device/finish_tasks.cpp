@@ -9,12 +9,14 @@ namespace {
 void drop_unused(Block& block, std::set<Var>& needed) {
   Block kept;
   for (auto op = block.rbegin(); op != block.rend(); ++op) {
-    bool stays = std::holds_alternative<Store>(op->node);
+    const auto* sum = std::get_if<Accumulate>(&op->node);
+    // What a loop carries is needed by its next trip, which this walk never sees.
+    bool stays = std::holds_alternative<Store>(op->node) || std::holds_alternative<Fold>(op->node) ||
+                 (sum != nullptr && sum->replaces);
     for_each_block(*op, [&](Block& inner) {
       drop_unused(inner, needed);
       stays = stays || !inner.empty();
     });
-    const auto* sum = std::get_if<Accumulate>(&op->node);
     const Var* result = sum != nullptr ? &sum->sum : defined_by(*op);
     if (!stays && (result == nullptr || !needed.contains(*result))) continue;
     for_each_use(*op, [&](Var used) { needed.insert(used); });

@@ -20,7 +20,7 @@ bool keeps_its_threads(const Phase& a, const Phase& b) {
   const auto& nest = std::get<Nest>(a.statements[0]->node);
   bool fixed = true;
   for_each_access(nest, [&](const Access& access) {
-    fixed = fixed && (access.buffer != nest.result.buffer || is_static(access));
+    fixed = fixed && (!writes_to(nest, access.buffer) || is_static(access));
   });
   return fixed;
 }

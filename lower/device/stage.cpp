@@ -18,6 +18,7 @@ void require_stageable(const Program& program, const Buffer& buffer) {
   const ir::MemrefType& type =
       group != nullptr ? group->item : std::get<ir::MemrefType>(program.parameters[buffer.argument].type);
   if (type.pattern) refuse("{} is sparse", buffer.name);
+  if (type.is_open) refuse("only the caller knows the size of {}", buffer.name);
   if (buffer.shifted) refuse("{} is reached at an offset", buffer.name);
   if (entry_count(buffer) != ir::entry_count(type)) refuse("{} is reshaped and has gaps", buffer.name);
 }
@@ -25,17 +26,18 @@ void require_stageable(const Program& program, const Buffer& buffer) {
 Bounds written_bounds(const Program& program, BufferId id) {
   const Buffer& buffer = program.buffers[id];
   Bounds bounds(buffer.extents.size(), {INT64_MAX, 0});
-  for_each_nest(program.body, [&](const Nest& nest) {
-    if (nest.result.buffer != id) return;
+  const auto cover = [&](const Access& result) {
+    if (result.buffer != id) return;
     for (std::size_t mode = 0; mode < bounds.size(); ++mode) {
-      const Coordinate& coordinate = nest.result.coordinates[mode];
+      const Coordinate& coordinate = result.coordinates[mode];
       std::int64_t end = coordinate.offset + 1;
       for (const auto& term : coordinate.axes) end += (program.extents[term.first] - 1) * term.second;
       const bool known = coordinate.scalars.empty();
       bounds[mode] = {std::min(bounds[mode].first, known ? coordinate.offset : 0),
                       std::max(bounds[mode].second, known ? end : buffer.extents[mode])};
     }
-  });
+  };
+  for_each_nest(program.body, [&](const Nest& nest) { for_each_result(nest, cover); });
   return bounds;
 }
 

@@ -81,13 +81,13 @@ std::int64_t TaskRunner::evaluate(const Index& index) {
   return sum;
 }
 
-std::int64_t TaskRunner::access(const Address& address, ir::ScalarType type, bool writes) {
+std::int64_t TaskRunner::access(const Address& address, ir::ScalarType type, bool writes, bool is_atomic) {
   const Value pointer = at(address.pointer);
   const std::int64_t place = wrapping_multiply_add(pointer.number.value_or(0), 1, evaluate(address.bytes));
   const auto is_unknown = [&](const auto& term) { return !at(term.first).number; };
   if (!pointer.name.empty())
     observe_({place, ir::size_of(type), writes, pointer.name,
-              std::ranges::any_of(address.bytes.terms, is_unknown)});
+              std::ranges::any_of(address.bytes.terms, is_unknown), is_atomic});
   return place;
 }
 
@@ -116,6 +116,10 @@ void TaskRunner::run(const Store& store) {
   }
 }
 
+void TaskRunner::run(const Fold& fold) {
+  integers_.erase(access(fold.address, fold.type.scalar, true, fold.is_concurrent));
+}
+
 void TaskRunner::run(const Compute& compute) {
   const auto operand = [&](std::size_t i) {
     return compute.operands[i] == none ? std::nullopt : at(compute.operands[i]).number;
@@ -136,6 +140,12 @@ void TaskRunner::run(const If& choice) {
   unknown_conditions_ -= condition ? 0 : 1;
 }
 
+// Its trips touch the same memory, and what they carry is unknown from the second on.
+void TaskRunner::run_until_done(const For& loop) {
+  set(loop.counter, loop.begin);
+  run(loop.body);
+}
+
 void TaskRunner::run(const Block& block) {
   constexpr std::int64_t most_trips = 256;
   steps += std::ssize(block);
@@ -144,7 +154,7 @@ void TaskRunner::run(const Block& block) {
         Overloaded{[&](const Load& load) { run(load); }, [&](const Store& store) { run(store); },
                    [&](const Compute& compute) { run(compute); }, [&](const If& choice) { run(choice); },
                    [&](const Section& section) { run(section.body); }, [](const Prefetch&) {},
-                   [&](const Accumulate& add) { at(add.sum) = {}; },
+                   [&](const Fold& fold) { run(fold); }, [&](const Accumulate& add) { at(add.sum) = {}; },
                    [&](const Constant& constant) {
                      const auto* integer = std::get_if<std::int64_t>(&constant.values->front());
                      at(constant.result) = integer != nullptr ? Value{*integer} : Value{};
@@ -155,6 +165,7 @@ void TaskRunner::run(const Block& block) {
                      at(item.result) = pointer;
                    },
                    [&](const For& loop) {
+                     if (loop.condition != none) return run_until_done(loop);
                      for_both_ends(loop.begin, loop.end, steps < hurry_from ? most_trips : 2,
                                    [&](std::int64_t value) {
                                      set(loop.counter, value);

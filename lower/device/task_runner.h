@@ -18,6 +18,7 @@ struct SharedAccess {
   bool writes = false;
   std::string_view name;    // of the argument or temporary
   bool is_guessed = false;  // an unknown index went into the address
+  bool is_atomic = false;
 };
 
 // The values from `begin` to `end`, or if there are more than `most`, the first and the last of them.
@@ -49,11 +50,13 @@ class TaskRunner {
   Value& at(Var variable);
   std::int64_t evaluate(const Index& index);
   // Reports the access if threads share that memory, and gives its address.
-  std::int64_t access(const Address& address, ir::ScalarType type, bool writes);
+  std::int64_t access(const Address& address, ir::ScalarType type, bool writes, bool is_atomic = false);
   void run(const Load& load);
   void run(const Store& store);
+  void run(const Fold& fold);
   void run(const Compute& compute);
   void run(const If& choice);
+  void run_until_done(const For& loop);
 
   const DeviceKernel& kernel_;
   std::function<void(const SharedAccess&)> observe_;

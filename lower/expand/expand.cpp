@@ -17,7 +17,8 @@ std::set<BufferId> harmless_in_idle_lanes(const Statements& body) {
   for_each_statement(body, [&](const Statement& statement) {
     if (const auto* nest = std::get_if<Nest>(&statement.node)) {
       const bool sums_zeros = nest->mask == none && std::holds_alternative<SumBody>(nest->body);
-      (sums_zeros ? harmless : others).insert(nest->result.buffer);
+      for_each_result(*nest,
+                      [&](const Access& result) { (sums_zeros ? harmless : others).insert(result.buffer); });
     } else if (const auto* transfer = std::get_if<Transfer>(&statement.node)) {
       const bool gathers = transfer->direction == Transfer::Direction::in;
       (gathers ? harmless : others).insert((gathers ? transfer->copy : transfer->home).buffer);
@@ -58,7 +59,10 @@ class Expander {
   Block expand(const Nest& nest, StatementId id) {
     const NestZeros& zeros = x_.zeros.nests.at(id);
     if (zeros.demand.is_empty()) return {};
-    Section section{.name = nest.name, .once = x_.program.buffers[nest.result.buffer].is_invariant};
+    Section section{
+        .name = nest.name,
+        .once = x_.program.buffers[nest.result.buffer].is_invariant || nest.runs_in != Nest::Blocks::all,
+        .is_last = nest.runs_in == Nest::Blocks::last};
     x_.load_indices(section.body, nest);
     Block loops = nest.call ? expand_call(x_, nest, zeros) : expand_loops(plan_of(nest, id), 0);
     if (loops.empty()) return {};
@@ -98,7 +102,7 @@ class Expander {
     for_each_statement(band.body, [&](const Statement& statement) {
       const auto* nest = std::get_if<Nest>(&statement.node);
       if (nest == nullptr) return;
-      if (loop.hoists) x_.written_in_hoisting_loop.insert(nest->result.buffer);
+      if (loop.hoists) x_.written_in_hoisting_loop.merge(own_effects(x_.program, statement).writes);
       changes.add(x_, *nest, plan_of(*nest, statement.id).zeros, loop.axis);
       changes.after_first = changes.after_first || is_reduction(x_.program, *nest, loop.axis);
     });
@@ -177,6 +181,28 @@ Block unless_outside_range(Expansion& x, Block body) {
   return block;
 }
 
+// The first two blocks of a call fill Program::idle, and the last one. Those between are as full as the
+// second.
+Block mark_idle_lanes(Expansion& x, std::int64_t items_of_body) {
+  using enum ir::ScalarOp;
+  Block block;
+  const Var is_early =
+      x.compute(block, cmp_le, {}, x.value_of(block, {-items_of_body, {{given::item, 1}}}), given::lowest);
+  const Var is_last =
+      x.compute(block, cmp_gt, {}, x.value_of(block, {items_of_body, {{given::item, 1}}}), given::highest);
+  const Var may_be_partial = x.compute(block, logical_or, {}, is_early, is_last);
+  For lanes{x.fresh(), 0, block_items(x.program)};
+  Index item = x.current_item();
+  item.terms.emplace_back(lanes.counter, 1);
+  const Var number = x.value_of(lanes.body, item);
+  const Var is_idle = x.compute(lanes.body, logical_not, {}, x.meets_range(lanes.body, number, number));
+  x.counted.push_back({x.program.item_axis, 1, lanes.counter});
+  x.store(lanes.body, {x.program.idle, {}}, {}, is_idle, {});
+  x.counted.pop_back();
+  block.push_back({If{may_be_partial, {{std::move(lanes)}}, {}}});
+  return block;
+}
+
 }  // namespace
 
 Block expand_statement(Expansion& expansion, const Statement& statement) {
@@ -203,20 +229,32 @@ Kernel expand(const Program& program, const Zeros& zeros, const Memory& memory, 
   Expansion expansion(program, zeros, memory, vector_bytes, vector_registers);
   For passes{expansion.fresh(), 0, kernel.block_items / block_items(program)};
   expansion.point_to_items(passes.body, passes.end > 1 ? passes.counter : none);
-  append(passes.body, Expander(expansion).expand(program.body));
+  if (program.idle != none) append(passes.body, mark_idle_lanes(expansion, kernel.block_items));
+  Block ending;
+  Expander expander(expansion);
+  for (const Statement& statement : program.body) {
+    const auto* nest = std::get_if<Nest>(&statement.node);
+    const Nest::Blocks blocks = nest != nullptr ? nest->runs_in : Nest::Blocks::all;
+    append(blocks == Nest::Blocks::all     ? passes.body
+           : blocks == Nest::Blocks::first ? kernel.body
+                                           : ending,
+           expander.expand(statement));
+  }
   if (passes.end > 1) {
     if (follows_data || writes_elsewhere)
       passes.body = unless_outside_range(expansion, std::move(passes.body));
     kernel.body.push_back({std::move(passes)});
   } else {
-    kernel.body = std::move(passes.body);
+    append(kernel.body, std::move(passes.body));
   }
+  append(kernel.body, std::move(ending));
   kernel.workspace_bytes += expansion.spilled_bytes;
   for (const int position : in_place) {
     const auto* group = std::get_if<ir::GroupType>(&program.parameters[position].type);
     kernel.in_place.push_back({position, kernel.workspace_bytes});
+    const std::int64_t width = std::max(group->parameter, kernel.block_items);
     kernel.workspace_bytes +=
-        round_up(ir::span(group->item) * group->parameter * ir::size_of(group->item.scalar), cache_line);
+        round_up(ir::span(group->item) * width * ir::size_of(group->item.scalar), cache_line);
   }
   return kernel;
 }

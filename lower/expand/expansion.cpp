@@ -36,6 +36,7 @@ std::int64_t end_of_zero_padding(const Program& program, const Memory& memory, B
   std::int64_t end = INT64_MAX;
   for (const Nest* writer : writers) {
     const Nest& nest = *writer;
+    if (!nest.more_results.empty()) return extent;
     if (!may_reach(program, nest.result.coordinates[mode], extent - 1)) continue;
     std::int64_t written = extent;
     if (pads_with_zeros(program, nest, mode)) {
@@ -62,7 +63,9 @@ Expansion::Expansion(const Program& expanded, const Zeros& known_zeros, const Me
       next_variable(given::argument(static_cast<int>(expanded.parameters.size()))) {
   for (const std::int64_t extent : program.extents) ranges.push_back({0, extent});
   for_each_access_in(program.body, [&](const Access& access) { ++accesses[access.buffer]; });
-  for_each_nest(program.body, [&](const Nest& nest) { writers_[nest.result.buffer].push_back(&nest); });
+  for_each_nest(program.body, [&](const Nest& nest) {
+    for_each_result(nest, [&](const Access& result) { writers_[result.buffer].push_back(&nest); });
+  });
 }
 
 Var Expansion::fresh() {
@@ -138,7 +141,9 @@ void Expansion::load_indices(Block& block, const Nest& nest) {
       block.push_back({ItemPointer{pointers_[access.buffer] = fresh(), buffer.argument, item}});
     }
     for (const Coordinate& coordinate : access.coordinates) {
-      for (const auto& term : coordinate.scalars) index_value(term.first);
+      for (const auto& term : coordinate.scalars) {
+        if (!program.buffers[term.first].is_lookup) index_value(term.first);
+      }
     }
   });
 }
@@ -280,15 +285,16 @@ void Expansion::store(Block& block, const Access& access, VectorShape shape, Var
       {Store{stored, {stored_type(access), shape.lanes}, std::move(place->first), std::move(place->second)}});
 }
 
-void Expansion::store_result(Block& block, const Nest& nest, VectorShape shape, Var value, ValueType type) {
+void Expansion::store_result(Block& block, const Nest& nest, const Access& result, VectorShape shape,
+                             Var value, ValueType type) {
   if (nest.mask != none) {
-    value = convert(block, value, type, stored_type(nest.result));
-    type.scalar = stored_type(nest.result);
+    value = convert(block, value, type, stored_type(result));
+    type.scalar = stored_type(result);
     const Var mask = load_mask(block, nest.mask, shape, type.scalar);
     shape.takes_any_idle_lanes = true;
-    value = compute(block, ir::ScalarOp::select, type, mask, value, load(block, nest.result, shape, false));
+    value = compute(block, ir::ScalarOp::select, type, mask, value, load(block, result, shape, false));
   }
-  store(block, nest.result, shape, value, type);
+  store(block, result, shape, value, type);
 }
 
 Var Expansion::convert(Block& block, Var value, ValueType from, ir::ScalarType to) {

@@ -53,6 +53,9 @@ class Expansion {
   // Loads the scalars on which the nest's addresses depend.
   void load_indices(Block& block, const Nest& nest);
 
+  // For the addresses that follow, in place of what load_indices() found.
+  void set_index(BufferId scalar, Var value) { index_values_[scalar] = value; }
+
   // Of a dense buffer's entry, at the current point.
   Address address_of(const Access& access) { return locate(access, {}).value().first; }
   // In the buffer's own scalar type.
@@ -63,11 +66,17 @@ class Expansion {
   Var literal(Block& block, ValueType type, ir::Number value);
   // With `idle` in the lanes of the items that skip the current branch.
   Var masked(Block& block, Var value, ValueType type, VectorShape shape, int idle);
+  // An integer for each item, as a condition for choosing between values of a type.
+  Var load_mask(Block& block, BufferId mask, VectorShape shape, ir::ScalarType like);
   Var value_of(Block& block, const Index& index);
   // Whether any of the items from `first` to `last` is in the call's range.
   Var meets_range(Block& block, Var first, Var last);
   // Leaves alone the items that the nest's mask excludes.
-  void store_result(Block& block, const Nest& nest, VectorShape shape, Var value, ValueType type);
+  void store_result(Block& block, const Nest& nest, VectorShape shape, Var value, ValueType type) {
+    store_result(block, nest, nest.result, shape, value, type);
+  }
+  void store_result(Block& block, const Nest& nest, const Access& result, VectorShape shape, Var value,
+                    ValueType type);
   // The entry's index in each mode, at the current point.
   const std::vector<std::int64_t>& indices_of(const Access& access);
   [[nodiscard]] ir::ScalarType stored_type(const Access& access) const;
@@ -87,14 +96,14 @@ class Expansion {
   std::vector<Counted> counted;
   std::set<BufferId> written_in_hoisting_loop;  // by any of the nests that share it
   MaskedBranch branch;
-  int parallel_loops = 0;          // around the current tile
-  std::int64_t spilled_bytes = 0;  // that follow Memory::workspace_bytes
+  int parallel_loops = 0;             // around the current tile
+  std::int64_t spilled_bytes = 0;     // that follow Memory::workspace_bytes
+  bool tiles_are_concurrent = false;  // other threads run the nest's other tiles meanwhile
   // Sibling blocks start from the same number, so alike iterations come out with the same variables.
   Var next_variable;
 
  private:
   bool has_padding(const Access& access, VectorShape shape);
-  Var load_mask(Block& block, BufferId mask, VectorShape shape, ir::ScalarType like);
   // Nothing if no lane has an entry.
   std::optional<std::pair<Address, Lanes>> locate(const Access& access, VectorShape shape);
 

@@ -15,7 +15,7 @@ std::string joined_name(const Expansion& expansion, const Band& band) {
   std::string names;
   for (const Statement& statement : innermost->body) {
     const auto* nest = std::get_if<Nest>(&statement.node);
-    if (nest == nullptr || nest->call) return "";
+    if (nest == nullptr || nest->call || access_by_lane(program, *nest) != nullptr) return "";
     bool fits = true;
     for_each_access(*nest, [&](const Access& access) { fits = fits && is_static(access); });
     for (std::size_t i = 0; i < first_register_loop(program, *nest); ++i) {
@@ -36,11 +36,13 @@ TileJoiner::TileJoiner(Expansion& expansion, const Statements& nests) : x_(expan
   std::map<BufferId, int> accesses;
   for_each_access_in(nests, [&](const Access& access) { ++accesses[access.buffer]; });
   for_each_nest(nests, [&](const Nest& nest) {
-    const BufferId id = nest.result.buffer;
-    const Buffer& buffer = program.buffers[id];
-    // A scalar may be an index or a condition too.
-    if (buffer.home == Home::temporary && !buffer.extents.empty() && accesses[id] == x_.accesses[id])
-      passed_.insert(id);
+    for_each_result(nest, [&](const Access& result) {
+      const BufferId id = result.buffer;
+      const Buffer& buffer = program.buffers[id];
+      // A scalar may be an index or a condition too.
+      if (buffer.home == Home::temporary && !buffer.extents.empty() && accesses[id] == x_.accesses[id])
+        passed_.insert(id);
+    });
   });
   // A sum that goes on in a later tile loads what this one stores.
   for_each_nest(nests, [&](const Nest& nest) {
@@ -116,10 +118,17 @@ void TileJoiner::add(const Nest& nest, Block sections) {
   bool has_stored = false;
   for (Op& op : tile) {
     if (const auto* store = std::get_if<Store>(&op.node)) {
-      stores_[nest.result.buffer].push_back(block_.size() + (&op - tile.data()));
-      if (!std::exchange(has_stored, true)) forget(nest.result.buffer, store->address.pointer);
+      for_each_result(nest, [&](const Access& result) {
+        if (nest.more_results.empty() ||
+            (passed_.contains(result.buffer) && lies_in(result.buffer, store->address)))
+          stores_[result.buffer].push_back(block_.size() + (&op - tile.data()));
+      });
+      if (!std::exchange(has_stored, true))
+        for_each_result(
+            nest, [&](const Access& result) { forget(result.buffer, x_.start_of(result.buffer).pointer); });
       if (store->lanes.kind == Lanes::Kind::adjacent) found[place_of(*store)] = store->value;
-      if (store->lanes.kind == Lanes::Kind::scattered) scattered_.insert(nest.result.buffer);
+      if (store->lanes.kind == Lanes::Kind::scattered)
+        for_each_result(nest, [&](const Access& result) { scattered_.insert(result.buffer); });
     }
     const auto* load = std::get_if<Load>(&op.node);
     if (load == nullptr || load->lanes.kind == Lanes::Kind::scattered) continue;

@@ -1,3 +1,4 @@
+#include "lower/expand/fold_tile.h"
 #include "lower/expand/register_tile.h"
 
 namespace tensir::lower {
@@ -40,7 +41,7 @@ Typed expand_input(Expansion& expansion, Block& block, const Nest& nest, const A
                    VectorShape shape, const std::vector<int>& picks) {
   shape.takes_any_idle_lanes = !picks.empty() || shape.axis == expansion.program.item_axis;
   const ValueType type{expansion.stored_type(input), nest.lanes};
-  const Var loaded = expansion.load(block, input, shape, input.buffer != nest.result.buffer);
+  const Var loaded = expansion.load(block, input, shape, !writes_to(nest, input.buffer));
   if (picks.empty() || !uses(expansion.program, input, shape.axis)) return {loaded, type};
   const Var repeated = expansion.fresh();
   block.push_back({Shuffle{repeated, type, loaded, loaded, picks}});
@@ -76,32 +77,113 @@ Typed expand_operation(Expansion& expansion, Block& block, const MapBody& map, V
           type};
 }
 
+// The formula's values for one vector of the tile.
+class FormulaExpander {
+ public:
+  FormulaExpander(Expansion& expansion, const Nest& nest, VectorShape shape, std::vector<int> picks)
+      : x_(expansion),
+        nest_(nest),
+        map_(std::get<MapBody>(nest.body)),
+        shape_(shape),
+        picks_(std::move(picks)) {}
+
+  void add_values(Block& block, std::size_t end) {
+    while (values.size() < end) {
+      if (next_loop_ < map_.loops.size() && map_.loops[next_loop_].first == std::ssize(values)) {
+        add_loop(block, map_.loops[next_loop_++]);
+      } else {
+        add_value(block);
+      }
+    }
+  }
+
+  std::vector<Typed> values;
+
+ private:
+  void add_value(Block& block) {
+    const MapBody::Value& value = map_.values[values.size()];
+    const ValueType type{value.type, nest_.lanes};
+    values.push_back(std::visit(
+        Overloaded{
+            [&](const ir::Number& number) {
+              return Typed{x_.literal(block, type, number), type};
+            },
+            [&](const Access& input) { return expand_input(x_, block, nest_, input, shape_, picks_); },
+            [&](const MapBody::Operation&) { return expand_operation(x_, block, map_, shape_, values); }},
+        value.source));
+  }
+
+  static void assign(Block& block, const Typed& variable, Var value) {
+    block.push_back(
+        {Accumulate{.sum = variable.variable, .type = variable.type, .a = value, .replaces = true}});
+  }
+
+  // A lane that is done runs its last pass again, so it keeps its results and raises nothing new.
+  void add_loop(Block& block, const MapBody::Passes& passes) {
+    using enum ir::ScalarOp;
+    std::vector<Typed> results;
+    for (std::size_t n = 0; n < passes.next.size(); ++n) {
+      add_value(block);
+      results.push_back(
+          {x_.compute(block, cast, values.back().type, values.back().variable), values.back().type});
+    }
+    Typed goes_on{none, {truth_for(results[0].type.scalar), nest_.lanes}};
+    if (passes.until != none)
+      goes_on.variable =
+          x_.compute(block, cast, goes_on.type, x_.literal(block, goes_on.type, std::int64_t{-1}));
+    For loop{.counter = x_.fresh(), .end = passes.passes, .condition = goes_on.variable};
+    add_values(loop.body, passes.end);
+    for (std::size_t n = 0; n < results.size(); ++n)
+      assign(loop.body, results[n], values[passes.next[n]].variable);
+    Var is_done = none;
+    if (passes.until != none) {
+      const Typed until = values[passes.until];
+      is_done = x_.masked(loop.body, x_.convert(loop.body, until.variable, until.type, goes_on.type.scalar),
+                          goes_on.type, shape_, -1);
+      assign(loop.body, goes_on, x_.compute(loop.body, logical_not, goes_on.type, is_done));
+    }
+    for (std::size_t n = 0; n < results.size(); ++n) {
+      Typed& carried = values[passes.first + n];
+      Var next = results[n].variable;
+      if (is_done != none) {
+        const Var stays = x_.convert(loop.body, is_done, goes_on.type, truth_for(carried.type.scalar));
+        next = x_.compute(loop.body, select, carried.type, stays, carried.variable, next);
+      }
+      assign(loop.body, carried, next);
+      carried = results[n];
+    }
+    block.push_back({std::move(loop)});
+  }
+
+  Expansion& x_;
+  const Nest& nest_;
+  const MapBody& map_;
+  VectorShape shape_;
+  std::vector<int> picks_;
+  std::size_t next_loop_ = 0;
+};
+
 }  // namespace
 
 Block expand_tile(Expansion& expansion, const NestPlan& plan, const MapBody& map) {
   const Nest& nest = plan.nest;
-  const bool raises = raises_anywhere(map);
+  if (access_by_lane(expansion.program, nest) != nullptr) return expand_lane_by_lane(expansion, plan);
+  if (nest.fold) return expand_fold(expansion, plan);
+  // A lane without work must not keep a loop going either.
+  const bool needs_real_lanes = raises_anywhere(map) || !map.loops.empty();
   Block block;
   for (const TileVector& vector : tile_vectors(expansion, plan)) {
     move_to(expansion, nest, vector);
-    const std::vector<int> picks =
-        raises ? lanes_with_work(expansion, nest, vector.shape) : std::vector<int>{};
-    std::vector<Typed> values;
-    for (const MapBody::Value& value : map.values) {
-      values.push_back(
-          std::visit(Overloaded{[&](const ir::Number& number) {
-                                  return Typed{expansion.literal(block, {value.type, nest.lanes}, number),
-                                               {value.type, nest.lanes}};
-                                },
-                                [&](const Access& input) {
-                                  return expand_input(expansion, block, nest, input, vector.shape, picks);
-                                },
-                                [&](const MapBody::Operation&) {
-                                  return expand_operation(expansion, block, map, vector.shape, values);
-                                }},
-                     value.source));
+    FormulaExpander formula(
+        expansion, nest, vector.shape,
+        needs_real_lanes ? lanes_with_work(expansion, nest, vector.shape) : std::vector<int>{});
+    formula.add_values(block, map.values.size());
+    expansion.store_result(block, nest, vector.shape, formula.values.back().variable,
+                           formula.values.back().type);
+    for (std::size_t n = 0; n < nest.more_results.size(); ++n) {
+      const Typed& value = formula.values[map.more_values[n]];
+      expansion.store_result(block, nest, nest.more_results[n], vector.shape, value.variable, value.type);
     }
-    expansion.store_result(block, nest, vector.shape, values.back().variable, values.back().type);
   }
   return block;
 }

@@ -36,7 +36,8 @@ std::string shape_of(const Block& block) {
               put_index(c.position);
             },
             [&](const Compute& compute) { put(compute.type.scalar, compute.type.lanes, compute.op); },
-            [&](const Accumulate& accumulate) { put(accumulate.subtracts); },
+            [&](const Accumulate& accumulate) { put(accumulate.subtracts, accumulate.replaces); },
+            [&](const Fold& fold) { put(fold.type.scalar, fold.fold), put_index(fold.address.bytes); },
             [&](const Shuffle& shuffle) { std::ranges::for_each(shuffle.picks, put); },
             [&](const Pointer& pointer) { put_index(pointer.address.bytes); },
             [&](const Prefetch& prefetch) { put_index(prefetch.address.bytes); },

@@ -26,6 +26,9 @@ MapBody body_of(const algebra::Operation& operation, const algebra::Formula<alge
                           }},
                value.source);
   }
+  for (const auto& loop : formula.loops)
+    body.loops.push_back({loop.first, loop.end, loop.passes, loop.next, loop.until});
+  body.more_values = formula.more_values;
   return body;
 }
 
@@ -42,11 +45,16 @@ Nest loops_of(Program& program, algebra::Operation operation) {
     names.push_back(index.name);
   }
   const auto in_program = [&](AxisId axis) { return axes[axis]; };
-  rename_axes(operation.result.access, in_program);
+  for_each_result(operation, [&](Access& result) { rename_axes(result, in_program); });
   for (Access& input : operation.inputs) rename_axes(input, in_program);
   auto body = std::visit(
       [&](const auto& scalar) -> decltype(Nest::body) { return body_of(operation, scalar); }, operation.body);
-  return make_nest(operation.name, operation.result.access, std::move(body), axes, names);
+  Nest nest = make_nest(operation.name, operation.result.access, std::move(body), axes, names);
+  nest.more_results = std::move(operation.more_results);
+  nest.fold = operation.result.fold;
+  // Every point of a scatter has an entry of its own to go to.
+  if (lookup_in(program, nest.result) != none) nest.tile_order = axes;
+  return nest;
 }
 
 Repeat loops_of(Program& program, const algebra::Repeat& repeat) {
@@ -69,12 +77,13 @@ Statements loops_of(Program& program, const algebra::Statements& statements) {
 
 }  // namespace
 
-Program build_loops(algebra::Program operations) {
+Program build_loops(algebra::Program operations, ItemsRun items) {
   algebra::order_remaining(operations);
   Program program{operations.name, operations.parameters, operations.buffers};
   for (Buffer& buffer : program.buffers)
     buffer.stored_dense = buffer.data && has_too_many_values(*buffer.data);
   program.body = loops_of(program, operations.body);
+  add_partial_folds(program, items);
   densify(program);
   return program;
 }

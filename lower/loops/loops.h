@@ -23,6 +23,7 @@ using algebra::Coordinate;
 using algebra::entry_count;
 using algebra::Home;
 using algebra::is_literal;
+using algebra::is_shared_result;
 using algebra::is_static;
 using algebra::most_tracked_entries;
 using algebra::none;
@@ -89,6 +90,12 @@ struct Nest {
       0;  // if not 0, its constant matrices share terms, with so many sums in registers
   std::optional<LibraryCall> call;
   BufferId mask = none;  // an integer for each item of a block; where it is 0, the result stays as it is
+  std::vector<Access> more_results{};  // of a MapBody, over the same axes
+  // With it, a MapBody's value joins what the entry holds, and the result may lack some of the loops' axes.
+  // The body then only reads the value, after the index if the result has a lookup.
+  std::optional<ir::Fold> fold{};
+  enum class Blocks : std::uint8_t { all, first, last };
+  Blocks runs_in = Blocks::all;  // of a call
 };
 
 struct Statement;
@@ -155,6 +162,10 @@ struct Program {
   std::vector<Prefetching> prefetches;
   std::int64_t prefetch_from = 1;  // calls whose range ends earlier skip the prefetches
   StatementId next_statement = 0;
+  // Nests that start and finish the temporaries that span items. No step sees them; they join the body last.
+  Statements around_items{};
+  BufferId idle =
+      none;  // an integer for each lane of a block, with all bits set where the call has no such item
 };
 
 }  // namespace tensir::lower

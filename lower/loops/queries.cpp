@@ -17,7 +17,7 @@ void for_each_own_effect(const Program& program, const Statement& statement, Vis
     }
   };
   std::visit(Overloaded{[&](const Nest& nest) {
-                          visit(nest.result.buffer, true);
+                          for_each_result(nest, [&](const Access& result) { visit(result.buffer, true); });
                           for_each_access(nest, read_indices);
                           read(nest.mask);
                           for_each_input(nest, [&](const Access& input) { read(input.buffer); });
@@ -122,6 +122,36 @@ bool have_same_entries(const Program& program, const Access& a, const Access& b)
   return std::ranges::equal(axes_of(a), axes_of(b), {}, extent, extent) && with_axes(b, axes_of(a)) == a;
 }
 
+bool is_result_of(const Nest& nest, const Access& access) {
+  bool found = false;
+  for_each_result(nest, [&](const Access& result) { found = found || &result == &access; });
+  return found;
+}
+
+bool writes_to(const Nest& nest, BufferId id) {
+  return nest.result.buffer == id || std::ranges::count(nest.more_results, id, &Access::buffer) > 0;
+}
+
+BufferId lookup_in(const Program& program, const Access& access) {
+  for (const Coordinate& coordinate : access.coordinates) {
+    for (const auto& term : coordinate.scalars) {
+      if (program.buffers[term.first].is_lookup) return term.first;
+    }
+  }
+  return none;
+}
+
+const Access* access_by_lane(const Program& program, const Nest& nest) {
+  const auto* map = std::get_if<MapBody>(&nest.body);
+  if (map == nullptr) return nullptr;
+  if (nest.fold) {
+    const bool is_shared = is_shared_result(program.parameters, program.buffers[nest.result.buffer]);
+    return is_shared || lookup_in(program, nest.result) != none ? &nest.result : nullptr;
+  }
+  const auto* source = std::get_if<Access>(&map->values.back().source);
+  return source != nullptr && lookup_in(program, *source) != none ? source : nullptr;
+}
+
 bool is_reduction(const Program& program, const Nest& nest, AxisId axis) {
   const auto* sum = std::get_if<SumBody>(&nest.body);
   return sum != nullptr && !uses(program, nest.result, axis) &&
@@ -162,8 +192,12 @@ const ir::GroupType* group_of(const Program& program, const Buffer& buffer) {
 
 bool is_in_place(const Program& program, const Buffer& buffer) {
   const ir::GroupType* group = group_of(program, buffer);
-  return group != nullptr && buffer.item == none && group->layout == ir::GroupLayout::interleaved &&
-         group->parameter == program.interleave;
+  if (group == nullptr || buffer.item != none) return false;
+  // Single scalars one after the other are interleaved at any width.
+  if (group->layout == ir::GroupLayout::distance)
+    return program.item_axis != none && group->parameter == 1 && ir::span(group->item) == 1 &&
+           !buffer.shifted;
+  return group->layout == ir::GroupLayout::interleaved && group->parameter == program.interleave;
 }
 
 Effects own_effects(const Program& program, const Statement& statement) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <set>
 #include <utility>
 
@@ -63,8 +64,15 @@ void for_each_input(AnyNest& nest, Visit&& visit) {
 }
 
 template <class AnyNest, class Visit>
-void for_each_access(AnyNest& nest, Visit&& visit) {
+requires std::same_as<std::remove_const_t<AnyNest>, Nest>
+void for_each_result(AnyNest& nest, Visit&& visit) {
   visit(nest.result);
+  for (auto& result : nest.more_results) visit(result);
+}
+
+template <class AnyNest, class Visit>
+void for_each_access(AnyNest& nest, Visit&& visit) {
+  for_each_result(nest, visit);
   for_each_input(nest, visit);
 }
 
@@ -101,6 +109,13 @@ std::int64_t stride_along(const Program& program, const Buffer& buffer, const Ac
 Access with_axes(Access access, const std::vector<AxisId>& axes);
 // Whether the two differ only in what their axes are called.
 bool have_same_entries(const Program& program, const Access& a, const Access& b);
+// Whether it is one of the nest's results itself, and no input that equals one.
+bool is_result_of(const Nest& nest, const Access& access);
+bool writes_to(const Nest& nest, BufferId id);
+// The scalar that stands for the index of a gather or a scatter in the access, or `none`.
+BufferId lookup_in(const Program& program, const Access& access);
+// The access that each lane makes by itself, or null: one with a lookup, or a result that all items share.
+const Access* access_by_lane(const Program& program, const Nest& nest);
 bool is_reduction(const Program& program, const Nest& nest, AxisId axis);
 // The position of the first loop over which the tile stays in registers.
 std::size_t first_register_loop(const Program& program, const Nest& nest);

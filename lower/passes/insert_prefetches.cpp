@@ -4,6 +4,7 @@
 #include "lower/loops/queries.h"
 #include "lower/passes/other_items.h"
 #include "lower/passes/passes.h"
+#include "lower/passes/prefetch_nodes.h"
 #include "lower/vector/vector_walk.h"
 
 namespace tensir::lower {
@@ -77,8 +78,8 @@ void spread(Block& block, Stretches stretches, std::int64_t least) {
       Stretches inner;
       const auto* loop = std::get_if<For>(&op.node);
       for (Stretch& part : take(stretches, size)) {
-        if (work < worth_entering ||
-            (loop != nullptr && (loop->begin != 0 || part.bytes / loop->end < least))) {
+        if (work < worth_entering || (loop != nullptr && (loop->begin != 0 || loop->condition != none ||
+                                                          part.bytes / loop->end < least))) {
           prefetch_now(rewritten, part);
           continue;
         }
@@ -194,6 +195,11 @@ void insert_prefetches(Kernel& kernel, const Program& program, const Zeros& zero
   Var unused = first_free_variable(kernel);
 
   const Var is_long = program.prefetch_from > 1 && !program.prefetches.empty() ? unused++ : none;
+  std::map<BufferId, bool> leads_to_nodes;
+  for (const Prefetching& prefetching : program.prefetches) {
+    if (!leads_to_nodes.contains(prefetching.group))
+      leads_to_nodes[prefetching.group] = prefetch_nodes(kernel, program, prefetching, is_long, unused);
+  }
   Block pointers;
   Block pages;
   std::set<BufferId> touched;
@@ -209,11 +215,14 @@ void insert_prefetches(Kernel& kernel, const Program& program, const Zeros& zero
     }
     if (!uses_own_items(program, prefetching.group)) continue;
     const bool scattered = group.layout == ir::GroupLayout::pointers;
+    // Indices must have come by the time that their nodes are asked for.
+    const bool is_early = leads_to_nodes[prefetching.group];
+    const std::int64_t blocks_ahead = prefetching.blocks_ahead + (is_early ? 1 : 0);
     for (std::int64_t item = 0; item < (scattered ? kernel.block_items : 1); ++item) {
       const Stretches stretches =
           stretches_of(group, zeros.arguments[buffer.argument], scattered ? 1 : kernel.block_items, unused);
       if (stretches.empty()) break;
-      const Index ahead{prefetching.blocks_ahead * kernel.block_items + item, {{given::item, 1}}};
+      const Index ahead{blocks_ahead * kernel.block_items + item, {{given::item, 1}}};
       pointers.push_back(
           {ItemPointer{unused++, buffer.argument, ahead,
                        scattered ? ItemPointer::Outside::nearest : ItemPointer::Outside::allowed}});

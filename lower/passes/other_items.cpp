@@ -47,7 +47,8 @@ class Forecast {
     BufferId home = access.buffer;
     for_each_statement(program_.body, [&](const Statement& statement) {
       const auto* nest = std::get_if<Nest>(&statement.node);
-      if (nest != nullptr && nest->result == access && access.coordinates.empty() && buffer.argument == none)
+      if (nest != nullptr && !nest->fold && nest->result == access && access.coordinates.empty() &&
+          buffer.argument == none)
         definition = std::get_if<MapBody>(&nest->body);
       const auto* transfer = std::get_if<Transfer>(&statement.node);
       if (transfer != nullptr && transfer->copy.buffer == access.buffer) home = transfer->home.buffer;
@@ -75,6 +76,7 @@ class Forecast {
 
   Var evaluate(const MapBody& map) {
     constexpr std::size_t most_operations = 64;
+    if (!map.loops.empty()) return none;
     std::vector<Var> values;
     for (const MapBody::Value& value : map.values) {
       if (!ir::is_integer(value.type) || block.size() > most_operations) return none;

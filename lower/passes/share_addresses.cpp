@@ -8,6 +8,18 @@ namespace {
 
 using Addend = std::pair<Var, std::int64_t>;
 
+// As a lane of a gather or a scatter does: it stores what it loads, and no address needs that.
+bool moves_one_value(const Block& block) {
+  if (block.size() != 2 || defined_by(block[0]) == nullptr || std::holds_alternative<For>(block[0].node))
+    return false;
+  const Var value = *defined_by(block[0]);
+  int uses = 0;
+  for_each_use(block[1], [&](Var used) { uses += used == value ? 1 : 0; });
+  const auto* store = std::get_if<Store>(&block[1].node);
+  const auto* fold = std::get_if<Fold>(&block[1].node);
+  return uses == 1 && (store != nullptr ? store->value == value : fold != nullptr && fold->value == value);
+}
+
 // Definitions are numbered in program order, so of two variables the higher is defined later.
 class Sharer {
  public:
@@ -46,8 +58,13 @@ class Sharer {
             if constexpr (requires { node.address; }) split(node.address, depth);
           },
           op.node);
-      // A branch that is seldom taken computes its own addresses.
       if (auto* loop = std::get_if<For>(&op.node)) collect(loop->body, depth + 1);
+      // A branch that is seldom taken computes its own addresses.
+      if (auto* choice = std::get_if<If>(&op.node); choice != nullptr && moves_one_value(choice->then_body)) {
+        for_each_block(op, [&](Block& branch) {
+          if (moves_one_value(branch)) collect(branch, depth);
+        });
+      }
     }
   }
 

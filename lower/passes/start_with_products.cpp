@@ -14,7 +14,7 @@ void start_with_products(Block& block) {
   };
   for (Op& op : block) {
     const auto* sum = std::get_if<Accumulate>(&op.node);
-    if (sum != nullptr && !sum->subtracts && untouched_zeros.contains(sum->sum)) {
+    if (sum != nullptr && !sum->subtracts && !sum->replaces && untouched_zeros.contains(sum->sum)) {
       replaced.insert(sum->sum);
       untouched_zeros.erase(sum->sum);
       op.node = Compute{sum->sum,

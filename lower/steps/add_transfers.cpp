@@ -110,7 +110,9 @@ void check_gathers(const Program& program, const Statements& statements, const s
     const auto* nest = std::get_if<Nest>(&statement.node);
     if (nest == nullptr) continue;
     for_each_access(*nest, [&](const Access& access) {
-      if (!differs_by_lane(program, access, invariants)) return;
+      if (&access == access_by_lane(program, *nest) && program.buffers[access.buffer].shifted)
+        refuse("{} picks from items that are taken at an offset", nest->name);
+      if (&access == access_by_lane(program, *nest) || !differs_by_lane(program, access, invariants)) return;
       if (in_band)
         refuse("{} has addresses of its own for each item; put this step before 'fuse'", nest->name);
       std::int64_t entries = 1;
@@ -132,10 +134,10 @@ class Gatherer {
     for (Statement& statement : statements) {
       for_each_region(statement, region,
                       [&](Statements& body, int inner) { rewrite(body, inner, available); });
-      std::optional<Transfer> scatter;
+      std::vector<Transfer> scatters;
       if (auto* nest = std::get_if<Nest>(&statement.node)) {
         for_each_access(*nest, [&](Access& access) {
-          if (!differs_by_lane(program_, access)) return;
+          if (&access == access_by_lane(program_, *nest) || !differs_by_lane(program_, access)) return;
           const auto earlier = std::ranges::find_if(available, [&](const Transfer& gather) {
             return have_same_entries(program_, gather.home, access);
           });
@@ -144,12 +146,13 @@ class Gatherer {
             rewritten.push_back(make_statement(program_, gather));
             if (never_changes(program_.buffers[access.buffer])) available.push_back(gather);
           }
-          if (&access == &nest->result) scatter = {Transfer::Direction::out, gather.home, gather.copy};
+          if (is_result_of(*nest, access))
+            scatters.push_back({Transfer::Direction::out, gather.home, gather.copy});
           access = over_axes_of(access, gather.copy.buffer);
         });
       }
       rewritten.push_back(std::move(statement));
-      if (scatter) rewritten.push_back(make_statement(program_, *scatter));
+      for (const Transfer& scatter : scatters) rewritten.push_back(make_statement(program_, scatter));
     }
     statements = std::move(rewritten);
   }

@@ -27,7 +27,8 @@ AxisId matching_axis(const Program& program, const Nest& producer, const Stateme
   for_each_nest(body, [&](const Nest& other) {
     for_each_access(producer, [&](const Access& ours) {
       for_each_access(other, [&](const Access& theirs) {
-        if (ours.buffer != theirs.buffer || (&ours != &producer.result && &theirs != &other.result)) return;
+        if (ours.buffer != theirs.buffer || (!is_result_of(producer, ours) && !is_result_of(other, theirs)))
+          return;
         std::set<AxisId> matches = matching_axes(program, producer, ours, theirs, loop.axis);
         if (candidates) std::erase_if(matches, [&](AxisId axis) { return !candidates->contains(axis); });
         if (matches.empty()) {

@@ -39,9 +39,11 @@ class Masker {
         continue;
       }
       std::visit(Overloaded{[&](Nest& nest) {
-                              const Buffer& result = program_.buffers[nest.result.buffer];
-                              if (result.varies && !context.regions_under_mask.contains(result.region))
-                                nest.mask = context.mask;
+                              for_each_result(nest, [&](const Access& access) {
+                                const Buffer& result = program_.buffers[access.buffer];
+                                if (result.varies && !context.regions_under_mask.contains(result.region))
+                                  nest.mask = context.mask;
+                              });
                             },
                             [&](Band& band) { rewrite(band.body, context); },
                             [&](Repeat& repeat) { rewrite(repeat.body, within(context, repeat.region)); },

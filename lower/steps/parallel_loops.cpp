@@ -22,12 +22,11 @@ void require_apart(const Program& program, const Loop& loop, const std::vector<c
     // Each iteration fills a packed copy of its own for the nest that follows.
     if (program.buffers[writer->result.buffer].packed && nests.size() > 1) continue;
     for (const Nest* other : nests) {
-      require_in_step(program, loop, *writer, other->name, other->result);
-      // A nest's own inputs are the result's very entries, or none of them.
-      if (other != writer)
-        for_each_input(*other, [&](const Access& input) {
-          require_in_step(program, loop, *writer, other->name, input);
-        });
+      const auto require = [&](const Access& used) {
+        require_in_step(program, loop, *writer, other->name, used);
+      };
+      // A nest's own inputs are a result's very entries, or none of them.
+      other == writer ? require(other->result) : for_each_access(*other, require);
     }
   }
 }
@@ -54,9 +53,13 @@ bool runs_on_threads(const Program& program, const Loop& loop) {
 
 void require_in_step(const Program& program, const Loop& loop, const Nest& writer, const std::string& user,
                      const Access& used) {
-  if (used.buffer != writer.result.buffer || go_in_step(program, writer.result, used, loop.axis)) return;
-  refuse("{} cannot be parallel: what {} writes to {} in one iteration, {} may use in another", loop.name,
-         writer.name, program.buffers[used.buffer].name, user);
+  for_each_result(writer, [&](const Access& result) {
+    // The results of one nest share no entry.
+    if (used.buffer != result.buffer || (&used != &result && is_result_of(writer, used))) return;
+    if (go_in_step(program, result, used, loop.axis)) return;
+    refuse("{} cannot be parallel: what {} writes to {} in one iteration, {} may use in another", loop.name,
+           writer.name, program.buffers[used.buffer].name, user);
+  });
 }
 
 void require_independent_iterations(const Program& program, const Statement& statement) {

@@ -12,8 +12,9 @@ bool fills_its_result(const Program& program, const Nest& nest) {
   std::int64_t entries = 1;
   for (const AxisId axis : axes_of(nest.result)) entries *= program.extents[axis];
   return buffer.home == Home::temporary && !buffer.pattern && !buffer.packed && !buffer.extents.empty() &&
-         entries == entry_count(buffer) && is_static(nest.result) && nest.mask == none &&
-         (sum == nullptr || is_literal(sum->beta, 0)) && !reads(nest, nest.result.buffer);
+         entries == entry_count(buffer) && is_static(nest.result) && nest.mask == none && !nest.fold &&
+         nest.more_results.empty() && (sum == nullptr || is_literal(sum->beta, 0)) &&
+         !reads(nest, nest.result.buffer);
 }
 
 }  // namespace
@@ -33,7 +34,7 @@ void check(const ScheduledLoops& loops, const step::Recompute& step) {
   const ConstSite::Place to = consumer.path.back();
   if (from.list != to.list || from.index >= to.index)
     refuse("{} does not stand before {}, in the same region", step.producer, step.consumer);
-  if (!reads(consumer.nest(), temporary) || consumer.nest().result.buffer == temporary)
+  if (!reads(consumer.nest(), temporary) || writes_to(consumer.nest(), temporary))
     refuse("{} does not only read the result of {}", step.consumer, step.producer);
   Effects needed = own_effects(program, from.statement());
   needed.reads.insert(temporary);

@@ -25,6 +25,8 @@ std::vector<IndexValues> index_values_in(const Program& program, const Nest& nes
     if (buffer.packed) refuse("put this step before 'pack'");
     if (constant == nullptr && buffer.data && !is_static(access)) constant = &access;
   });
+  if (access_by_lane(program, nest) != nullptr)
+    refuse("each entry of {} has an address of its own", nest.name);
   if (constant == nullptr) refuse("{} reads no constant at a run-time index", nest.name);
   std::vector<IndexValues> choices =
       index_values_of(program, *constant, most_versions).value_or(std::vector<IndexValues>{});

@@ -43,7 +43,9 @@ std::int64_t interleave_for(const Program& program, std::int64_t items) {
 }  // namespace
 
 void add_item_loop(const Program& program, Nest& nest, int vector_bytes) {
-  if (program.item_axis == none || !program.buffers[nest.result.buffer].varies) return;
+  if (program.item_axis == none ||
+      !(program.buffers[nest.result.buffer].varies || access_by_lane(program, nest) != nullptr))
+    return;
   const std::int64_t lanes =
       std::min<std::int64_t>(block_items(program), vector_bytes / widest_scalar(program, nest));
   const auto position = static_cast<std::ptrdiff_t>(first_register_loop(program, nest));

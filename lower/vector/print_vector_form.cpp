@@ -76,7 +76,12 @@ struct VectorPrinter {
               for_each_use(op, [&](Var operand) { call += " " + name(operand); });
               return call;
             },
+            [&](const Fold& o) {
+              return fmt::format("fold {} by {} into {}", name(o.value), ir::name_of(o.fold),
+                                 spell(o.address));
+            },
             [&](const Accumulate& o) {
+              if (o.replaces) return fmt::format("{} = {}", name(o.sum), name(o.a));
               return fmt::format("{} {}= {}{}", name(o.sum), o.subtracts ? '-' : '+', name(o.a),
                                  o.b == none ? "" : " * " + name(o.b));
             },
@@ -90,10 +95,13 @@ struct VectorPrinter {
             [&](const Prefetch& o) { return "prefetch " + spell(o.address) + (o.into_l1 ? " into L1" : ""); },
             [&](const Gemm& o) { return spell(o); },
             [&](const For& o) {
-              return fmt::format("{} from {} to {}", o.parallel ? "parallel" : "for", o.begin, o.end);
+              return fmt::format("{} from {} to {}{}", o.parallel ? "parallel" : "for", o.begin, o.end,
+                                 o.condition == none ? "" : " while any " + name(o.condition));
             },
             [&](const If& o) { return "if " + name(o.condition); },
-            [](const Section& o) { return o.name + (o.once ? ", once in a call:" : ":"); }},
+            [](const Section& o) {
+              return o.name + (o.is_last ? ", at the end of a call:" : o.once ? ", once in a call:" : ":");
+            }},
         op.node);
   }
 

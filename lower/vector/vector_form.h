@@ -83,6 +83,17 @@ struct Accumulate {
   Var a = none;
   Var b = none;
   bool subtracts = false;
+  bool replaces = false;  // sum = a, for what a loop carries from trip to trip
+};
+
+// Folds a scalar into the one at an address.
+struct Fold {
+  Var value = none;
+  ValueType type;
+  Address address;
+  ir::Fold fold = ir::Fold::add;
+  int shared_result = none;    // the argument, if all items fold into it
+  bool is_concurrent = false;  // other threads may fold into the same scalar meanwhile
 };
 
 // Picks from the lanes of a, followed by those of b. Operands of half the width are joined, with no picks.
@@ -138,6 +149,7 @@ struct For {
   std::int64_t unroll = 1;
   bool parallel = false;
   bool hoists = false;
+  Var condition = none;  // a truth value that the body changes; the loop ends early once no lane has it set
 };
 
 struct If {
@@ -151,12 +163,13 @@ struct Section {
   std::string name;
   Block body;
   bool outlined = false;
-  bool once = false;  // only the first block of a call runs it
+  bool once = false;     // only the first block of a call runs it
+  bool is_last = false;  // with `once`: only the last block does, and not the first
 };
 
 struct Op {
   std::variant<Load, Store, Constant, Compute, Accumulate, Shuffle, Pointer, ItemPointer, Prefetch, For, If,
-               Section, Gemm>
+               Section, Gemm, Fold>
       node;
 };
 
@@ -192,6 +205,7 @@ struct Kernel {
   std::map<ir::ScalarType, std::vector<ir::Number>> pools;  // each aligned to 64 bytes
   Block body;
   std::int64_t own_bytes = 0;  // the start of the workspace, of which each further thread needs a copy
+  bool is_checked = false;  // the last parameter is the status of ir::checked(), which the interface returns
 };
 
 }  // namespace tensir::lower

@@ -64,9 +64,12 @@ void for_each_use(AnyOp& op, Visit&& visit) {
       op.node);
 }
 
+// Of a loop that may end early, a guess.
 inline std::int64_t trips(const For& loop) {
+  constexpr std::int64_t usual_trips = 6;
   std::int64_t count = 0;
-  return __builtin_sub_overflow(loop.end, loop.begin, &count) ? INT64_MAX : count;
+  if (__builtin_sub_overflow(loop.end, loop.begin, &count)) return INT64_MAX;
+  return loop.condition == none ? count : std::min(count, usual_trips);
 }
 
 inline std::int64_t op_count(const Block& block) {

@@ -61,7 +61,7 @@ DevicePlanner::DevicePlanner(const ir::Module& module, const ir::Function& funct
   algebra::Program operations = algebra::translate(module, function);
   // On a device, each team does the work that all items share.
   state_->rewrites = choose_orders(operations, 1, Chains::regrouped);
-  for (DeviceSketch& found : device_sketches(build_loops(operations), mapping)) {
+  for (DeviceSketch& found : device_sketches(build_loops(operations, ItemsRun::side_by_side), mapping)) {
     const DeviceCostModel& priced = state_->models.emplace_back(std::move(found));
     std::vector<State::Sketch> sketches;
     for (const std::int64_t items : item_counts) {

@@ -89,7 +89,7 @@ std::vector<DeviceStep> random_device_steps(const ir::Module& module, const ir::
                                             std::uint64_t seed, std::optional<Mapping> mapping) {
   algebra::Program operations = algebra::translate(module, function);
   const std::vector<algebra::Step> rewrites = choose_orders(operations, 1, Chains::regrouped);
-  DeviceSketch sketch(DeviceLoops{{build_loops(operations)}});
+  DeviceSketch sketch(DeviceLoops{{build_loops(operations, ItemsRun::side_by_side)}});
   DeviceProposer(sketch, seed).run(mapping);
   return steps_after(rewrites, sketch.steps());
 }

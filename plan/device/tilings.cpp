@@ -58,6 +58,7 @@ class TilingPricer {
     }
     operands_.push_back({&nest.result, 1, entries});
     for (std::size_t i = 0; i < first_register_loop(program, nest); ++i) {
+      if (!contains(nest.tile_order, nest.loops[i].axis)) continue;
       Side side{&nest.loops[i], 1, is_irregular(program, nest, nest.loops[i].axis)};
       for (const Mask& mask : live)
         side.live = std::max(side.live, hull_along(program, mask, side.loop->axis).second);

@@ -82,9 +82,9 @@ tir_error* tir_program_find(const tir_program* program, const char* name, const 
 /* Interpreting. `arguments` has an entry for each argument: the address of a scalar, or else the pointer that
  * the emitted C function takes. A function without a group ignores `first` and `count`. */
 
-/* What the interpreter cannot tell from a group's type. */
+/* What the interpreter cannot tell from an argument's type. */
 typedef struct tir_group_size {
-  int64_t items;      /* how many there are; needed where the group is read with `at` */
+  int64_t items;      /* how many there are, where a group is read with `at`; or the `?` of a memref */
   const void* buffer; /* the memory that holds all items, and its number of scalars; */
   int64_t scalars;    /* needed where items of a `pointers` group are taken with an offset */
 } tir_group_size;
