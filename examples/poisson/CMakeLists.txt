@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(poisson LANGUAGES CXX)
 
-set(POISSON_ORDERS "2;3;4;5;6;7;8" CACHE STRING "The polynomial orders to build kernels for, from 1 to 15")
+set(POISSON_ORDERS "3" CACHE STRING "The polynomial degrees to build kernels for, from 1 to 15")
 set(TENSIR_GIT_URL "" CACHE STRING "Fetch and build tensir from this URL, in place of an installed one")
 set(TENSIR_GIT_TAG main CACHE STRING "The branch, tag or commit to fetch")
 
@@ -10,7 +10,7 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 if(NOT POISSON_ORDERS MATCHES "^([1-9]|1[0-5])(;([1-9]|1[0-5]))*$")
-  message(FATAL_ERROR "POISSON_ORDERS is '${POISSON_ORDERS}', and must be a list of orders from 1 to 15, such as '3;7'")
+  message(FATAL_ERROR "POISSON_ORDERS is '${POISSON_ORDERS}', and must be a list of degrees from 1 to 15, such as '3;7'")
 endif()
 list(SORT POISSON_ORDERS COMPARE NATURAL)
 list(REMOVE_DUPLICATES POISSON_ORDERS)
@@ -23,12 +23,11 @@ else()
   find_package(tensir REQUIRED)
 endif()
 
-tensir_add_kernels(laplace laplace.tir SET P=${POISSON_ORDERS} FUNCTIONS laplace
-  BACKEND kokkos ITEMS 4096 SCHEDULES schedules)
+tensir_add_kernels(at_gauss_points bp.tir SET P=${POISSON_ORDERS} FUNCTIONS bp1 bp3 mass_diagonal stiffness_diagonal
+  BACKEND kokkos PREFIX gauss_ ITEMS 4096 SCHEDULES schedules/gauss)
+tensir_add_kernels(at_lobatto_points bp.tir SET P=${POISSON_ORDERS} E=0 FUNCTIONS bp5 stiffness_diagonal
+  BACKEND kokkos PREFIX lobatto_ ITEMS 4096 SCHEDULES schedules/lobatto)
+tensir_add_kernels(cg cg.tir BACKEND kokkos ITEMS 1000000 SCHEDULES schedules/cg)
 
-add_executable(poisson benchmark.cpp main.cpp mesh.cpp solver.cpp)
-target_link_libraries(poisson PRIVATE laplace)
-
-# The plain Kokkos operator is built for the same CPU as the kernels that it is timed against.
-get_target_property(kernel_options laplace COMPILE_OPTIONS)
-set_source_files_properties(benchmark.cpp PROPERTIES COMPILE_OPTIONS "${kernel_options}")
+add_executable(poisson line.cpp main.cpp mesh.cpp operators.cpp solver.cpp)
+target_link_libraries(poisson PRIVATE at_gauss_points at_lobatto_points cg)

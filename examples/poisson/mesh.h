@@ -1,34 +1,34 @@
-// A deformed cube of hexahedral spectral elements, on the host.
+// The unit cube in curved hexahedra, on the host. The kernels see only each element's node numbers and
+// weights.
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <vector>
+
+#include "line.h"
 
 namespace poisson {
 
 using Point = std::array<double, 3>;
 
-// Each element has its own copy of its (order + 1)^3 nodes. Copies are numbered element by element, as
-// the kernel holds them; nodes are numbered once for the whole mesh.
-struct Mesh {
-  int elements = 0;
-  int line_nodes = 0;
-  int element_nodes = 0;
-  std::vector<double> derivative;  // the kernel's D
-  std::vector<double> metric;      // the kernel's G
-  std::vector<int> node_of_copy;
-
-  // For each node.
-  std::vector<Point> positions;
-  std::vector<char> is_on_boundary;
-  std::vector<double> mass;      // the diagonal mass matrix
-  std::vector<double> diagonal;  // of the stiffness matrix, without its mixed derivatives
-  // The copies of node i are copies[first_copy[i]] up to copies[first_copy[i + 1]].
-  std::vector<int> first_copy;
-  std::vector<int> copies;
+struct Numbering {
+  int unknowns = 0;
+  std::vector<std::int32_t> nodes;  // element by element; -1 for a Dirichlet node
 };
 
-// With `cells` elements along each edge. Its faces are curved, inside and on the boundary.
-Mesh deformed_cube(int cells, int order);
+// With `cells` elements along each edge. Nodes get their numbers as the elements come to them, as in a mesh
+// without structure.
+Numbering number_nodes(int cells, int degree, bool has_dirichlet_boundary);
+
+// What an element is like at one point of a quadrature rule.
+struct Geometry {
+  Point position{};
+  double weight = 0;               // the rule's, times the volume there
+  std::array<double, 6> metric{};  // rr, rs, rt, ss, st and tt, times the weight
+};
+
+// At all its points, the first edge fastest.
+std::vector<Geometry> geometry_of(int element, int cells, const Rule& rule);
 
 }  // namespace poisson

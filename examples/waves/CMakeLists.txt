@@ -52,7 +52,8 @@ add_custom_command(OUTPUT hooke.mtx
 add_custom_target(matrices DEPENDS hooke.mtx)
 
 add_executable(waves elasticity.cpp kernels.cpp main.cpp mesh.cpp options.cpp solver.cpp vtk.cpp)
-target_link_libraries(waves PRIVATE element tensir::kokkos)
+tensir_add_kernels(time_step time_step.tir BACKEND kokkos ITEMS 65536)
+target_link_libraries(waves PRIVATE element time_step)
 
 function(add_elastic_kernels backend lanes)
   tensir_add_kernels(elastic_${backend} "${PROJECT_BINARY_DIR}/elastic.tir" SET N=${WAVES_ORDERS} W=${lanes}

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <limits>
 #include <random>
 #include <set>
 #include <tuple>
@@ -147,16 +146,6 @@ std::array<Vector, 3> gradients(const Element& element) {
 std::array<Vector, 4> scaled_normals(const Element& element) {
   const auto [x, y, z] = gradients(element);
   return {-1.0 * z, -1.0 * y, -1.0 * x, x + y + z};
-}
-
-double smallest_diameter(const Mesh& mesh) {
-  double smallest = std::numeric_limits<double>::infinity();
-  for (const Element& element : mesh.elements) {
-    double inverse_radius = 0;
-    for (const Vector& normal : scaled_normals(element)) inverse_radius += length(normal);
-    smallest = std::min(smallest, 2 / inverse_radius);
-  }
-  return smallest;
 }
 
 }  // namespace waves

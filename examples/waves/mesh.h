@@ -52,7 +52,5 @@ double volume(const Element& element);
 std::array<Vector, 3> gradients(const Element& element);
 // They point outwards, and each is as long as 1 / the element's height above that face.
 std::array<Vector, 4> scaled_normals(const Element& element);
-// The diameter of the smallest of the elements' inscribed spheres.
-double smallest_diameter(const Mesh& mesh);
 
 }  // namespace waves

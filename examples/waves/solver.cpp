@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "matrices.h"
+#include "time_step.h"
 
 namespace waves {
 namespace {
@@ -98,13 +100,28 @@ Table projection_from(int order, const std::vector<Node>& nodes, const std::vect
   });
 }
 
+double stable_step(const Mesh& mesh, double slowness) {
+  const int elements = static_cast<int>(mesh.elements.size());
+  const Table normals = filled(Table("scaled normals", 3 * 4, elements), [&](const auto& host) {
+    for (int e = 0; e < elements; ++e) {
+      const std::array<Vector, 4> scaled = scaled_normals(mesh.elements[e]);
+      for (int i = 0; i < 3 * 4; ++i) host(i, e) = scaled[i / 3][i % 3];
+    }
+  });
+  double step = std::numeric_limits<double>::infinity();
+  const Kokkos::View<double> shortest("step");
+  Kokkos::deep_copy(shortest, step);
+  tensir_limit_step(Space(), 0, elements, normals, slowness, shortest);
+  Kokkos::deep_copy(step, shortest);
+  return step;
+}
+
 }  // namespace
 
 Solver::Solver(const Kernels& kernels, const Mesh& mesh, const Material& material)
     : kernels_(kernels),
       elements_(static_cast<int>(mesh.elements.size())),
-      longest_stable_step_(courant_number * smallest_diameter(mesh) / p_speed(material) /
-                           (2 * kernels.order - 1)) {
+      longest_stable_step_(stable_step(mesh, courant_number / p_speed(material) / (2 * kernels.order - 1))) {
   const int face_span = dg::face_modes(kernels.order) * 3 * 4;
   values_ = make_group("values", points_per_call * quantities);
   state_ = make_group("state", dg::element_modes(kernels.order) * quantities);
