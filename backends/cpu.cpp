@@ -65,6 +65,13 @@ constexpr std::string_view copy_lanes = R"(
 template <class T>
 static __attribute__((noinline)) void copy_lanes(char* to, char* from, int64_t span, int64_t width, int64_t lanes,
                                                  int64_t begin, int64_t end, bool fills) {
+  if (span == 1) {
+    __builtin_memcpy(to + begin * sizeof(T), from + begin * sizeof(T), (size_t)(end - begin) * sizeof(T));
+    if (!fills) return;
+    for (int64_t lane = 0; lane < begin; ++lane) __builtin_memcpy(to + lane * sizeof(T), from + begin * sizeof(T), sizeof(T));
+    for (int64_t lane = end; lane < lanes; ++lane) __builtin_memcpy(to + lane * sizeof(T), from + (end - 1) * sizeof(T), sizeof(T));
+    return;
+  }
   for (int64_t lane = fills ? 0 : begin; lane < (fills ? lanes : end); ++lane) {
     const int64_t source = lane < begin ? begin : lane < end ? lane : end - 1;
     for (int64_t o = 0; o < span * width; o += width) {

@@ -10,30 +10,55 @@ namespace {
 
 // The functions run their main path on all lanes and then mend the unusual ones, so they raise exceptions for
 // valid arguments. Up to this magnitude they do not; some do for as little as 0 or 1.
-std::optional<double> tame_magnitude(ir::ScalarOp op, ir::ScalarType type) {
+std::optional<double> tame_magnitude(ir::ScalarOp op, lower::ValueType type) {
   using enum ir::ScalarOp;
   if (op == acosh || ir::arity_of(op) == 2) return std::nullopt;
-  if (op == log || op == log2 || op == log10 || op == cbrt)
-    return type == ir::ScalarType::f32 ? std::numeric_limits<float>::max()
-                                       : std::numeric_limits<double>::max();
-  return 0x1p20;
+  const bool is_double = type.scalar == ir::ScalarType::f64;
+  const bool is_widest = type.lanes * ir::size_of(type.scalar) == 64;
+  if (op == log || op == log2 || op == log10 || op == cbrt || (op == asinh && is_widest))
+    return is_double ? std::numeric_limits<double>::max() : std::numeric_limits<float>::max();
+  if (op == log1p || op == atan || op == tanh || op == erf) return 0x1p100;
+  return op == asinh && is_double ? 0x1p60 : 0x1p20;
 }
 
-// Whether a lane of `a` is larger, or NaN. The test itself raises nothing.
-std::string exceeds(double magnitude, lower::ValueType type, const std::string& vector) {
+enum class Bound : bool { most_magnitude, least_value };
+
+// Whether a lane of the operand is beyond the bound, which is positive, or NaN. The test itself raises
+// nothing.
+std::string is_beyond(Bound kind, double bound, char operand, lower::ValueType type,
+                      const std::string& vector) {
   const bool is_double = type.scalar == ir::ScalarType::f64;
+  const bool is_upper = kind == Bound::most_magnitude;
   const int bytes = type.lanes * ir::size_of(type.scalar);
-  const std::string bits = fmt::format("((decltype(a < a))a & INT{}_MAX)", is_double ? 64 : 32);
+  const std::string signed_bits = fmt::format("(decltype(a < a)){}", operand);
+  const std::string bits = fmt::format("({} & INT{}_MAX)", signed_bits, is_double ? 64 : 32);
   if (bytes == 64) {
     constexpr int not_at_most = 0x16;
+    constexpr int not_at_least = 0x19;
     return fmt::format("__builtin_ia32_cmp{0}512_mask(({1}){2}, {3:a}{4} - {1}{{}}, {5}, {6}, 4)",
-                       is_double ? "pd" : "ps", vector, bits, magnitude, is_double ? "" : "f", not_at_most,
-                       (1 << type.lanes) - 1);
+                       is_double ? "pd" : "ps", vector, is_upper ? bits : signed_bits, bound,
+                       is_double ? "" : "f", is_upper ? not_at_most : not_at_least, (1 << type.lanes) - 1);
   }
-  const std::int64_t limit = is_double ? std::bit_cast<std::int64_t>(magnitude)
-                                       : std::bit_cast<std::int32_t>(static_cast<float>(magnitude));
-  return fmt::format("__builtin_ia32_movmsk{}{}(({})({:#x} - {}))", is_double ? "pd" : "ps",
-                     bytes == 32 ? "256" : "", vector, limit, bits);
+  const std::int64_t limit =
+      is_double ? std::bit_cast<std::int64_t>(bound) : std::bit_cast<std::int32_t>(static_cast<float>(bound));
+  return fmt::format("__builtin_ia32_movmsk{}{}(({})({}))", is_double ? "pd" : "ps", bytes == 32 ? "256" : "",
+                     vector,
+                     is_upper ? fmt::format("{:#x} - {}", limit, bits)
+                              : fmt::format("({} - {:#x}) | {}", bits, limit, signed_bits));
+}
+
+// An expression that is 0 if the function raises nothing for these arguments; empty if there is no such test.
+std::string may_raise_falsely(ir::ScalarOp op, lower::ValueType type, const std::string& vector) {
+  using enum Bound;
+  if (op == ir::ScalarOp::pow) {
+    // So that the result is far from both ends of the range.
+    const double base = type.scalar == ir::ScalarType::f64 ? 0x1p100 : 0x1p14;
+    return fmt::format("({} | {} | {})", is_beyond(most_magnitude, base, 'a', type, vector),
+                       is_beyond(least_value, 1 / base, 'a', type, vector),
+                       is_beyond(most_magnitude, 8, 'b', type, vector));
+  }
+  const std::optional<double> tame = tame_magnitude(op, type);
+  return tame ? is_beyond(most_magnitude, *tame, 'a', type, vector) : "";
 }
 
 // In MXCSR, 0xd has the flags of the three exceptions, and 0x680 their masks. A true one gives no finite
@@ -73,8 +98,8 @@ Builtin from_libmvec(ir::ScalarOp op, lower::ValueType type, const std::string& 
   const char* arguments = binary ? "a, b" : "a";
   std::string call = fmt::format("quiet_{}({})", name, arguments);
   // Reading MXCSR twice takes as long as the function on some CPUs.
-  if (const std::optional<double> tame = tame_magnitude(op, type.scalar))
-    call = fmt::format("__builtin_expect({} != 0, 0) ? {} : {}(a)", exceeds(*tame, type, vector), call, name);
+  if (const std::string test = may_raise_falsely(op, type, vector); !test.empty())
+    call = fmt::format("__builtin_expect({} != 0, 0) ? {} : {}({})", test, call, name, arguments);
   return {
       fmt::format("TENSIR_LIBMVEC && defined(__{}__)",
                   bytes == 64 ? "AVX512F" : (bytes == 32 ? "AVX2" : "SSE2")),

@@ -51,7 +51,7 @@ class Pipeline {
 
   void compute(const Op& op, double operations) {
     finish(op, arithmetic_.take(dispatch(), operations / target_.arithmetic_per_cycle),
-           target_.arithmetic_latency);
+           std::max<double>(target_.arithmetic_latency, 2 * operations));
   }
 
   void move(const Op& op, Port& port, double pieces, double per_cycle, double latency) {

@@ -24,13 +24,26 @@ namespace {
 // The knobs that every sketch has, before one for each set of similar nests.
 enum SharedKnob : std::uint8_t { prefetch_knob, fuse_knob, shared_knobs };
 
+// Whether each item is one entry of plain arrays, with little to compute.
+bool has_scalar_items(const Program& program) {
+  return std::ranges::all_of(program.buffers, [&](const Buffer& buffer) {
+    const ir::GroupType* group = group_of(program, buffer);
+    if (group == nullptr) return !buffer.varies || entry_count(buffer) <= 16;
+    return group->layout == ir::GroupLayout::distance && group->parameter == 1;
+  });
+}
+
 // Blocks of one vector and of two, for the widest floats that the function computes in.
-std::vector<std::int64_t> block_sizes(const Program& program, const Target& target) {
+std::vector<std::int64_t> block_sizes(const Program& program, const Target& target, std::int64_t items) {
   int widest = 0;
   for_each_nest(program.body, [&](const Nest& nest) {
     if (!nest.loops.empty()) widest = std::max(widest, widest_scalar(program, nest));
   });
   const std::int64_t lanes = std::min(target.vector_bytes / (widest == 0 ? 8 : widest), 32);
+  // One vector of each plain array is too little work for a block.
+  if (const std::int64_t long_block = std::min<std::int64_t>(8 * lanes, 64);
+      long_block <= items && has_scalar_items(program))
+    return {long_block};
   for (const Parameter& parameter : program.parameters) {
     const auto* group = std::get_if<ir::GroupType>(&parameter.type);
     if (group == nullptr || group->layout != ir::GroupLayout::interleaved) continue;
@@ -135,7 +148,7 @@ struct Planner::State {
     std::vector<Sketch> ways;
     for (ScheduleBuilder& builder : builders) {
       if (accumulating) builder.add_all(accumulations(builder.loops(), *accumulating));
-      for (const std::int64_t block : block_sizes(builder.program(), target)) {
+      for (const std::int64_t block : block_sizes(builder.program(), target, items)) {
         if (block <= 2 * items && builder.allows(step::VectorizeItems{block}))
           ways.emplace_back(Sketch{builder}).builder.add(step::VectorizeItems{block});
       }

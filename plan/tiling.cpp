@@ -143,6 +143,28 @@ Tiling tiling_of(const Program& program, const Nest& nest, const Tile& tile) {
   return tiling;
 }
 
+bool iterates(const Nest& nest) {
+  const auto* map = std::get_if<MapBody>(&nest.body);
+  return map != nullptr && !map->loops.empty();
+}
+
+// The vectors of a tile go through a formula's loops together, and hide each other's latency.
+std::vector<Tiling> formula_tiles(const Program& program, const Nest& nest) {
+  std::vector<Tiling> tilings{tiling_of(program, nest, {})};
+  for (const std::int64_t vectors : {2, 4}) {
+    Tile tile;
+    std::int64_t left = iterates(nest) ? vectors : 1;
+    for (auto axis = nest.tile_order.rbegin(); axis != nest.tile_order.rend(); ++axis) {
+      const std::int64_t size = std::min(left, ceil_div(program.extents[*axis], unit_of(nest, *axis)));
+      if (size > 1) tile.emplace_back(*axis, size);
+      left /= std::max<std::int64_t>(size, 1);
+    }
+    if (Tiling tiling = tiling_of(program, nest, tile); !contains(tilings, tiling))
+      tilings.push_back(std::move(tiling));
+  }
+  return tilings;
+}
+
 }  // namespace
 
 std::vector<std::string> result_loops(const Nest& nest) {
@@ -154,8 +176,8 @@ std::vector<std::string> result_loops(const Nest& nest) {
 }
 
 std::string signature_of(const Program& program, const Nest& nest) {
-  std::string signature =
-      fmt::format("{} {} {}", nest.body.index(), nest.lanes, matrix_rows(program, nest) != none);
+  std::string signature = fmt::format("{} {} {} {}", nest.body.index(), nest.lanes,
+                                      matrix_rows(program, nest) != none, iterates(nest));
   for (const Loop& loop : nest.loops) {
     signature += fmt::format(" {}:{}{}:", loop.name, program.extents[loop.axis],
                              loop.axis == nest.vector_axis ? "v" : "");
@@ -172,7 +194,7 @@ std::string signature_of(const Program& program, const Nest& nest) {
 std::vector<Tiling> register_tiles(const Program& program, const Nest& nest, const Target& target,
                                    std::size_t count) {
   const auto* sum = std::get_if<SumBody>(&nest.body);
-  if (sum == nullptr) return {tiling_of(program, nest, {})};
+  if (sum == nullptr) return formula_tiles(program, nest);
   const bool sums = first_register_loop(program, nest) < nest.loops.size();
   std::vector<std::pair<double, Tiling>> ranked;
   for (const Tile& tile : tiles_within(program, nest, *sum, sums ? target.vector_registers - 1 : 4)) {

@@ -221,9 +221,17 @@ void check_like_scalar(const runtime::LoadedKernel& vector, const runtime::Loade
                        bool is_binary) {
   using Limits = std::numeric_limits<Real>;
   std::vector<Real> values{Limits::quiet_NaN()};
-  for (const Real magnitude :
-       {Real(0), Limits::denorm_min(), Limits::min(), Real(1e-20), Real(0.5), Real(1), Real(2), Real(11.7),
-        Real(100), Real(800), Real(0x1p20), Real(1e10), Real(1e34), Limits::max(), Limits::infinity()})
+  for (const Real magnitude : {Real(0),           Limits::denorm_min(),
+                               Limits::min(),     Real(1e-20),
+                               Real(0.5),         Real(1),
+                               Real(2),           Real(8),
+                               Real(11.7),        Real(0x1p-100),
+                               Real(0x1p-14),     Real(0x1p14),
+                               Real(0x1p60),      Real(0x1p100),
+                               Real(100),         Real(800),
+                               Real(0x1p20),      Real(1e10),
+                               Real(1e34),        Limits::max(),
+                               Limits::infinity()})
     values.insert(values.end(), {magnitude, -magnitude});
   for (const Real a : values) {
     for (const Real b : is_binary ? values : std::vector<Real>{0}) {

@@ -39,8 +39,9 @@ TileJoiner::TileJoiner(Expansion& expansion, const Statements& nests) : x_(expan
     for_each_result(nest, [&](const Access& result) {
       const BufferId id = result.buffer;
       const Buffer& buffer = program.buffers[id];
-      // A scalar may be an index or a condition too.
-      if (buffer.home == Home::temporary && !buffer.extents.empty() && accesses[id] == x_.accesses[id])
+      // Other scalars may be an index or a condition too.
+      const bool is_only_data = !buffer.extents.empty() || ir::is_float(buffer.scalar);
+      if (buffer.home == Home::temporary && is_only_data && accesses[id] == x_.accesses[id])
         passed_.insert(id);
     });
   });

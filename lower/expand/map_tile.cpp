@@ -1,3 +1,5 @@
+#include <span>
+
 #include "lower/expand/fold_tile.h"
 #include "lower/expand/register_tile.h"
 
@@ -77,39 +79,69 @@ Typed expand_operation(Expansion& expansion, Block& block, const MapBody& map, V
           type};
 }
 
-// The formula's values for one vector of the tile.
+// The formula's values for some vectors of the tile, which share its loops.
 class FormulaExpander {
  public:
-  FormulaExpander(Expansion& expansion, const Nest& nest, VectorShape shape, std::vector<int> picks)
-      : x_(expansion),
-        nest_(nest),
-        map_(std::get<MapBody>(nest.body)),
-        shape_(shape),
-        picks_(std::move(picks)) {}
+  FormulaExpander(Expansion& expansion, const Nest& nest, std::span<const TileVector> vectors)
+      : x_(expansion), nest_(nest), map_(std::get<MapBody>(nest.body)) {
+    // A lane without work must not keep a loop going either.
+    const bool needs_real_lanes = raises_anywhere(map_) || !map_.loops.empty();
+    for (const TileVector& vector : vectors) {
+      move_to(x_, nest, vector);
+      strands_.push_back(
+          {&vector, needs_real_lanes ? lanes_with_work(x_, nest, vector.shape) : std::vector<int>{}});
+    }
+  }
 
-  void add_values(Block& block, std::size_t end) {
-    while (values.size() < end) {
-      if (next_loop_ < map_.loops.size() && map_.loops[next_loop_].first == std::ssize(values)) {
-        add_loop(block, map_.loops[next_loop_++]);
-      } else {
-        add_value(block);
+  void expand(Block& block) {
+    add_values(block, map_.values.size());
+    for (const Strand& strand : strands_) {
+      const VectorShape shape = enter(strand);
+      x_.store_result(block, nest_, shape, strand.values.back().variable, strand.values.back().type);
+      for (std::size_t n = 0; n < nest_.more_results.size(); ++n) {
+        const Typed& value = strand.values[map_.more_values[n]];
+        x_.store_result(block, nest_, nest_.more_results[n], shape, value.variable, value.type);
       }
     }
   }
 
-  std::vector<Typed> values;
-
  private:
-  void add_value(Block& block) {
-    const MapBody::Value& value = map_.values[values.size()];
+  // One vector's.
+  struct Strand {
+    const TileVector* vector = nullptr;
+    std::vector<int> picks;
+    std::vector<Typed> values{};
+  };
+
+  VectorShape enter(const Strand& strand) {
+    if (strands_.size() > 1) move_to(x_, nest_, *strand.vector);
+    return strand.vector->shape;
+  }
+
+  void add_values(Block& block, std::size_t end) {
+    const std::vector<Typed>& done = strands_[0].values;
+    while (done.size() < end) {
+      if (next_loop_ < map_.loops.size() && map_.loops[next_loop_].first == std::ssize(done)) {
+        add_loop(block, map_.loops[next_loop_++]);
+      } else {
+        for (Strand& strand : strands_) add_value(block, strand);
+      }
+    }
+  }
+
+  void add_value(Block& block, Strand& strand) {
+    const MapBody::Value& value = map_.values[strand.values.size()];
     const ValueType type{value.type, nest_.lanes};
-    values.push_back(std::visit(
+    const VectorShape shape = enter(strand);
+    strand.values.push_back(std::visit(
         Overloaded{
             [&](const ir::Number& number) {
               return Typed{x_.literal(block, type, number), type};
             },
-            [&](const Access& input) { return expand_input(x_, block, nest_, input, shape_, picks_); },
-            [&](const MapBody::Operation&) { return expand_operation(x_, block, map_, shape_, values); }},
+            [&](const Access& input) { return expand_input(x_, block, nest_, input, shape, strand.picks); },
+            [&](const MapBody::Operation&) {
+              return expand_operation(x_, block, map_, shape, strand.values);
+            }},
         value.source));
   }
 
@@ -118,48 +150,67 @@ class FormulaExpander {
         {Accumulate{.sum = variable.variable, .type = variable.type, .a = value, .replaces = true}});
   }
 
-  // A lane that is done runs its last pass again, so it keeps its results and raises nothing new.
   void add_loop(Block& block, const MapBody::Passes& passes) {
     using enum ir::ScalarOp;
-    std::vector<Typed> results;
-    for (std::size_t n = 0; n < passes.next.size(); ++n) {
-      add_value(block);
-      results.push_back(
-          {x_.compute(block, cast, values.back().type, values.back().variable), values.back().type});
+    std::vector<std::vector<Typed>> results;
+    for (Strand& strand : strands_) {
+      results.emplace_back();
+      for (std::size_t n = 0; n < passes.next.size(); ++n) {
+        add_value(block, strand);
+        const Typed& start = strand.values.back();
+        results.back().push_back({x_.compute(block, cast, start.type, start.variable), start.type});
+      }
     }
-    Typed goes_on{none, {truth_for(results[0].type.scalar), nest_.lanes}};
+    Typed goes_on{none, {truth_for(results[0][0].type.scalar), nest_.lanes}};
     if (passes.until != none)
       goes_on.variable =
           x_.compute(block, cast, goes_on.type, x_.literal(block, goes_on.type, std::int64_t{-1}));
     For loop{.counter = x_.fresh(), .end = passes.passes, .condition = goes_on.variable};
     add_values(loop.body, passes.end);
+    Var all_are_done = none;
+    for (std::size_t n = 0; n < strands_.size(); ++n) {
+      const Var is_done = end_pass(loop.body, passes, strands_[n], results[n], goes_on.type);
+      all_are_done = all_are_done == none
+                         ? is_done
+                         : x_.compute(loop.body, logical_and, goes_on.type, all_are_done, is_done);
+    }
+    if (passes.until != none)
+      assign(loop.body, goes_on, x_.compute(loop.body, logical_not, goes_on.type, all_are_done));
+    block.push_back({std::move(loop)});
+  }
+
+  // Gives the lanes that are done, or `none`. They run their last pass again, so they keep their results and
+  // raise nothing new.
+  Var end_pass(Block& body, const MapBody::Passes& passes, Strand& strand, const std::vector<Typed>& results,
+               ValueType truth) {
+    const VectorShape shape = enter(strand);
     for (std::size_t n = 0; n < results.size(); ++n)
-      assign(loop.body, results[n], values[passes.next[n]].variable);
+      assign(body, results[n], strand.values[passes.next[n]].variable);
     Var is_done = none;
     if (passes.until != none) {
-      const Typed until = values[passes.until];
-      is_done = x_.masked(loop.body, x_.convert(loop.body, until.variable, until.type, goes_on.type.scalar),
-                          goes_on.type, shape_, -1);
-      assign(loop.body, goes_on, x_.compute(loop.body, logical_not, goes_on.type, is_done));
+      const Typed until = strand.values[passes.until];
+      // A copy, since the condition may be a value that is carried.
+      is_done = x_.compute(
+          body, ir::ScalarOp::cast, truth,
+          x_.masked(body, x_.convert(body, until.variable, until.type, truth.scalar), truth, shape, -1));
     }
     for (std::size_t n = 0; n < results.size(); ++n) {
-      Typed& carried = values[passes.first + n];
+      Typed& carried = strand.values[passes.first + n];
       Var next = results[n].variable;
       if (is_done != none) {
-        const Var stays = x_.convert(loop.body, is_done, goes_on.type, truth_for(carried.type.scalar));
-        next = x_.compute(loop.body, select, carried.type, stays, carried.variable, next);
+        const Var stays = x_.convert(body, is_done, truth, truth_for(carried.type.scalar));
+        next = x_.compute(body, ir::ScalarOp::select, carried.type, stays, carried.variable, next);
       }
-      assign(loop.body, carried, next);
+      assign(body, carried, next);
       carried = results[n];
     }
-    block.push_back({std::move(loop)});
+    return is_done;
   }
 
   Expansion& x_;
   const Nest& nest_;
   const MapBody& map_;
-  VectorShape shape_;
-  std::vector<int> picks_;
+  std::vector<Strand> strands_;
   std::size_t next_loop_ = 0;
 };
 
@@ -169,22 +220,13 @@ Block expand_tile(Expansion& expansion, const NestPlan& plan, const MapBody& map
   const Nest& nest = plan.nest;
   if (access_by_lane(expansion.program, nest) != nullptr) return expand_lane_by_lane(expansion, plan);
   if (nest.fold) return expand_fold(expansion, plan);
-  // A lane without work must not keep a loop going either.
-  const bool needs_real_lanes = raises_anywhere(map) || !map.loops.empty();
+  // Each pass of a loop waits for the last, so the core needs other vectors' work meanwhile.
+  const std::size_t together = map.loops.empty() ? 1 : 8;
+  const std::vector<TileVector> vectors = tile_vectors(expansion, plan);
   Block block;
-  for (const TileVector& vector : tile_vectors(expansion, plan)) {
-    move_to(expansion, nest, vector);
-    FormulaExpander formula(
-        expansion, nest, vector.shape,
-        needs_real_lanes ? lanes_with_work(expansion, nest, vector.shape) : std::vector<int>{});
-    formula.add_values(block, map.values.size());
-    expansion.store_result(block, nest, vector.shape, formula.values.back().variable,
-                           formula.values.back().type);
-    for (std::size_t n = 0; n < nest.more_results.size(); ++n) {
-      const Typed& value = formula.values[map.more_values[n]];
-      expansion.store_result(block, nest, nest.more_results[n], vector.shape, value.variable, value.type);
-    }
-  }
+  for (std::size_t n = 0; n < vectors.size(); n += together)
+    FormulaExpander(expansion, nest, std::span(vectors).subspan(n, std::min(together, vectors.size() - n)))
+        .expand(block);
   return block;
 }
 
