@@ -49,7 +49,7 @@ SharedFolds::SharedFolds(const lower::Kernel& kernel) : workspace_bytes_(kernel.
     return;
   for (Target& target : targets_) {
     target.capacity =
-        std::max<std::int64_t>(target.of_block > 0 ? 1 << 15 : 1 << 8, 2 * (target.of_block + target.at_end));
+        std::max<std::int64_t>(target.of_block > 0 ? 1 << 15 : 1 << 8, 3 * (target.of_block + target.at_end));
     target.log = bytes_with_logs_;
     bytes_with_logs_ += bytes_of_log + 2 * target.capacity * bytes_of_update;
   }

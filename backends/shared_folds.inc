@@ -42,6 +42,7 @@ struct Owners {
 struct Log {
   Owners owners;    // those of task 0 count
   int64_t foreign;  // so many first entries are known to be for other tasks
+  int64_t of_middle;  // so many came from the block that ran first
   int64_t ends[most_tasks + 1];
 
   Update* entries() { return (Update*)(this + 1); }
@@ -56,7 +57,8 @@ struct Call {
   int64_t per_task;
   void (*run)(void* closure, int task, int64_t from, int64_t to);
   void* closure;
-  int64_t next[most_tasks], end[most_tasks];  // the blocks that each task has left
+  int64_t next[most_tasks], end[most_tasks];  // the blocks that each task has left,
+  int64_t middle[most_tasks];                 // but for this one
 
   Share& share(const Target& target, int task) { return *(Share*)(memory + task * per_task + target.share); }
   Log& log(const Target& target, int task) { return *(Log*)(memory + task * per_task + target.log); }
@@ -67,46 +69,62 @@ struct Call {
     threads->parallel_for(threads->context, tasks, [](void* self, int task) { (((Call*)self)->*work)(task); }, this);
   }
 
-  // The blocks at the ends of a task's range show where it works.
+  // The block in the middle of a task's range shows where it works, and those at the ends where it meets others.
   void sample(int task) {
-    run(closure, task, next[task], next[task] + 1);
-    if (++next[task] == end[task]) return;
-    run(closure, task, end[task] - 1, end[task]);
-    --end[task];
+    middle[task] = next[task] + (end[task] - next[task]) / 2;
+    run(closure, task, middle[task], middle[task] + 1);
+    for (int n = 0; n < target_count; ++n) log(targets[n], task).of_middle = logged(targets[n], task);
+    if (next[task] < middle[task]) run(closure, task, next[task], next[task] + 1), ++next[task];
+    if (middle[task] < end[task] - 1) run(closure, task, end[task] - 1, end[task]), --end[task];
   }
 
   // The tasks take turns, so that each gets its share of the parts that all of them touch.
   template <class Visit>
-  void for_each_sample(const Target& target, Visit visit) {
+  void for_each_sample(const Target& target, bool of_middle, Visit visit) {
     const int64_t samples = tasks < 32 ? 256 / tasks : 8;
     for (int64_t n = 0; n < samples; ++n) {
       for (int task = 0; task < tasks; ++task) {
-        const int64_t count = logged(target, task), stride = (count / samples) | 1;
-        if (count > 0) visit(task, log(target, task).entries()[n * stride % count].address - target.start);
+        Log& from = log(target, task);
+        const Update* first = from.entries() + (of_middle ? 0 : from.of_middle);
+        const int64_t count = of_middle ? from.of_middle : logged(target, task) - from.of_middle;
+        if (count > 0) visit(task, first[n * ((count / samples) | 1) % count].address - target.start);
       }
     }
   }
 
-  // A part goes to the task whose sample is nearest, and the kernel gets each task's longest run of parts.
+  // The parts from `begin` to `stop` lie between two owners'. They are cut where most ranges end.
+  static int cut(const uint16_t* ends_in_part, int begin, int stop) {
+    int all = 0;
+    for (int part = begin; part < stop; ++part) all += ends_in_part[part];
+    if (all == 0) return (begin + stop) / 2;
+    for (int seen = 0; 2 * seen < all;) seen += ends_in_part[begin++];
+    return begin;
+  }
+
+  // Gives each part an owner, and the kernel each task's longest run of parts.
   void divide(const Target& target) {
     Owners& owners = log(target, 0).owners;
     int64_t lowest = INT64_MAX, highest = 0;
-    for_each_sample(target, [&](int, int64_t offset) {
-      if (offset < lowest) lowest = offset;
-      if (offset > highest) highest = offset;
-    });
+    for (int kind = 0; kind < 2; ++kind) {
+      for_each_sample(target, kind == 0, [&](int, int64_t offset) {
+        if (offset < lowest) lowest = offset;
+        if (offset > highest) highest = offset;
+      });
+    }
     owners.origin = lowest > highest ? 0 : lowest / 64 * 64;
     for (owners.shift = 6; (highest - owners.origin) >> owners.shift >= parts;) ++owners.shift;
     uint8_t* owner = owners.of_part;
-    __builtin_memset(owner, lowest > highest ? 0 : nobody, parts);
-    for_each_sample(target, [&](int task, int64_t offset) {
+    uint16_t ends_in_part[parts] = {};
+    __builtin_memset(owner, nobody, parts);
+    for_each_sample(target, true, [&](int task, int64_t offset) {
       if (owner[owners.part(offset)] == nobody) owner[owners.part(offset)] = (uint8_t)task;
     });
-    for (int begin = 1, stop; begin < parts; begin = stop + 1) {
+    for_each_sample(target, false, [&](int, int64_t offset) { ++ends_in_part[owners.part(offset)]; });
+    for (int begin = 0, stop; begin < parts; begin = stop + 1) {
       for (stop = begin; stop < parts && owner[stop] == nobody;) ++stop;
-      const int middle = stop == parts ? stop : (begin + stop) / 2;
-      __builtin_memset(owner + begin, owner[begin - 1], (size_t)(middle - begin));
-      if (stop < parts) __builtin_memset(owner + middle, owner[stop], (size_t)(stop - middle));
+      const int border = stop == parts ? stop : begin == 0 ? 0 : cut(ends_in_part, begin, stop);
+      __builtin_memset(owner + begin, begin == 0 ? 0 : owner[begin - 1], (size_t)(border - begin));
+      if (stop < parts) __builtin_memset(owner + border, owner[stop], (size_t)(stop - border));
     }
     for (int begin = 0, stop; begin < parts; begin = stop) {
       for (stop = begin + 1; stop < parts && owner[stop] == owner[begin];) ++stop;
@@ -155,7 +173,11 @@ struct Call {
         stop = next[task] + 8 * target->capacity / target->of_block;
     }
     while (next[task] < stop) {
-      int64_t blocks = stop - next[task];
+      if (next[task] == middle[task]) {
+        ++next[task];
+        continue;
+      }
+      int64_t blocks = (next[task] < middle[task] && middle[task] < stop ? middle[task] : stop) - next[task];
       for (const Target* target = targets; target < targets + target_count; ++target) {
         if (2 * logged(*target, task) > target->capacity) sift(*target, task);
         const int64_t room = target->capacity - logged(*target, task) - target->at_end;
@@ -190,8 +212,9 @@ struct Call {
       for (const Target* target = targets; target < targets + target_count; ++target) {
         scatters = scatters || target->of_block > 0;
         share(*target, task) = {0, 0, log(*target, task).entries()};
-        log(*target, task).foreign = 0;
+        log(*target, task).foreign = log(*target, task).of_middle = 0;
       }
+      middle[task] = -1;
     }
     if (scatters) in_parallel<&Call::sample>();
     for (const Target* target = targets; target < targets + target_count; ++target) divide(*target);
@@ -217,7 +240,7 @@ bool spread(const TensirThreads* threads, int64_t blocks, const Target* targets,
   if (tasks > blocks) tasks = blocks;
   if (tasks <= 1) return false;
   const auto run_blocks = [](void* closure, int task, int64_t from, int64_t to) { (*(Run*)closure)(task, from, to); };
-  Call{threads, targets, target_count, (int)tasks, memory, per_task, run_blocks, &run, {}, {}}.run_all(blocks);
+  Call{threads, targets, target_count, (int)tasks, memory, per_task, run_blocks, &run, {}, {}, {}}.run_all(blocks);
   return true;
 }
 

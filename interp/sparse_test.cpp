@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "interp/call_data.h"
+#include "interp/trials.h"
 #include "ir/parser.h"
 #include "ir/testing.h"
 
