@@ -139,7 +139,7 @@ ir::Call make_call(const ir::Function& function, const Given& given, const DataR
   require_known_names(function, given);
   const Usage usage = usage_of(function);
   const std::int64_t farthest = farthest_index(function, usage, given);
-  const NodeData nodes(function, usage, given, recipe);
+  const NodeData nodes(function, usage, given, recipe.items, recipe.few_nodes);
   ir::Call call{.count = ir::has_group(function) ? recipe.items : 1};
   for (std::size_t n = 0; n < usage.arguments.size(); ++n) {
     const ir::Value& argument = argument_of(function, n);

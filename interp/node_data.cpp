@@ -31,8 +31,8 @@ std::int64_t largest_index_in(const ir::Tensor& tensor) {
 }  // namespace
 
 NodeData::NodeData(const ir::Function& function, const Usage& usage, const Given& given,
-                   const DataRecipe& recipe)
-    : few_nodes_(recipe.few_nodes > 0 ? recipe.few_nodes : INT64_MAX) {
+                   std::int64_t call_items, std::int64_t few_nodes)
+    : few_nodes_(few_nodes > 0 ? few_nodes : INT64_MAX) {
   open_extent_ = std::min(usage.largest_open_literal, ir::limits::extent) + 1;
   for (std::size_t n = 0; n < usage.arguments.size(); ++n) {
     const ir::Value& argument = argument_of(function, n);
@@ -41,7 +41,7 @@ NodeData::NodeData(const ir::Function& function, const Usage& usage, const Given
     const auto found = given.find(argument.name);
     if (found == given.end()) {
       if (!used.node_limit || !used.picks_from_open) continue;
-      const std::int64_t items = memref != nullptr ? 1 : recipe.items;
+      const std::int64_t items = memref != nullptr ? 1 : call_items;
       open_extent_ = std::max(open_extent_, (items + 1) * new_nodes_of_item(argument));
       continue;
     }

@@ -1,15 +1,17 @@
 // Made-up indices for gather and scatter_add, and the extents of the open memrefs that they pick from.
 #pragma once
 
-#include "interp/call_data.h"
+#include "interp/given.h"
 #include "interp/random.h"
 #include "interp/usage.h"
+#include "ir/call.h"
 
 namespace tensir::interp {
 
 class NodeData {
  public:
-  NodeData(const ir::Function& function, const Usage& usage, const Given& given, const DataRecipe& recipe);
+  NodeData(const ir::Function& function, const Usage& usage, const Given& given, std::int64_t call_items,
+           std::int64_t few_nodes);
 
   // Of an open memref that is not given: enough for the indices that are, and for those made here.
   [[nodiscard]] std::int64_t open_extent() const { return open_extent_; }

@@ -93,10 +93,11 @@ TEST_CASE("a long chain in f32 gets data that is sparse enough to be exact") {
         log {ik, kj to ij}, 1.0, %A, %t, 0.0, %X : !m, !m to !m
       }
     })");
-  interp::Trial last = interp::make_trials(module, module.functions[0]).trials.back();
-  CHECK(last.name == "sparse small integers");
-  CHECK(std::ranges::count(last.expectation.written[1], 0.0, &interp::WrittenEntry::bound) > 560);
-  const float* result = data<float>(last.expectation.after, 1);
+  std::vector<interp::Trial> trials = interp::make_trials(module, module.functions[0]).trials;
+  const auto sparse = std::ranges::find(trials, std::string("sparse small integers"), &interp::Trial::name);
+  REQUIRE(sparse != trials.end());
+  CHECK(std::ranges::count(sparse->expectation.written[1], 0.0, &interp::WrittenEntry::bound) > 560);
+  const float* result = data<float>(sparse->expectation.after, 1);
   CHECK(std::count(result, result + 576, 0.0F) < 288);
 }
 

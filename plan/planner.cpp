@@ -96,12 +96,9 @@ struct Planner::State {
     // missing one half of the speed.
     const std::int64_t from =
         choice == Fetch::usual && !streams() ? std::max(items + 1, items_in(target.l2_bytes / 4)) : 1;
-    add_prefetches(
-        builder,
-        choice == Fetch::usual
-            ? usual_fetch({item_bytes * block_items(builder.program()), cycles_of_block}, items, target)
-            : choice,
-        from);
+    const BlockNeeds block{item_bytes * block_items(builder.program()), cycles_of_block,
+                           has_nodes(builder.program())};
+    add_prefetches(builder, choice == Fetch::usual ? usual_fetch(block, items, target) : choice, from);
   }
 
   const RankedTilings& priced(Sketch& sketch) const {

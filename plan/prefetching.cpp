@@ -20,6 +20,8 @@ std::vector<std::string> own_groups(const Program& program) {
 
 }  // namespace
 
+bool has_nodes(const Program& program) { return std::ranges::any_of(program.buffers, &Buffer::is_lookup); }
+
 Fetch usual_fetch(BlockNeeds block, std::int64_t items, const Target& target) {
   // Several streams get more from the memory, and one takes less from the arithmetic.
   constexpr double bytes_per_cycle_of_one_stream = 2.5;
@@ -27,6 +29,8 @@ Fetch usual_fetch(BlockNeeds block, std::int64_t items, const Target& target) {
   if (target.miss_queue == MissQueue::shallow) return needs_streams ? Fetch::side_by_side : Fetch::in_turn;
   // A call of one item would pay most for the longer code of two stages.
   if (items == 1) return Fetch::side_by_side;
+  // A block that outgrows L1 would only push the nodes out of it.
+  if (block.has_nodes && needs_streams && block.bytes > target.l1_bytes) return Fetch::side_by_side_into_l2;
   if (target.miss_queue == MissQueue::deep) return needs_streams ? Fetch::in_two_stages : Fetch::side_by_side;
   // A small block is done before the next has come, and leaves room for it in L1.
   return block.bytes <= target.l1_bytes / 4 ? Fetch::far_in_two_stages : Fetch::side_by_side_into_l2;

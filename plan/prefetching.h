@@ -21,7 +21,11 @@ enum class Fetch : std::uint8_t {
 struct BlockNeeds {
   std::int64_t bytes = 0;
   double cycles = 0;
+  bool has_nodes = false;
 };
+
+// Whether it gathers or scatters.
+bool has_nodes(const Program& program);
 
 // What Fetch::usual stands for, in calls of so many items.
 Fetch usual_fetch(BlockNeeds block, std::int64_t items, const Target& target);
