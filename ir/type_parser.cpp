@@ -31,7 +31,8 @@ syntax::Shape parse_extents(Lexer& lexer, std::string_view text, Span first) {
       shape.extents.push_back(literal_expression({std::int64_t{1}}, lexer.last()));
       shape.extents.back().text = "?";
       if (more())
-        lexer.fail(shape.extents.back().span, "only the last extent of a memref may be '?'", "syntax.1");
+        lexer.fail(shape.extents.back().span, "the character '?' stands only for the last extent of a memref",
+                   "syntax.1");
       continue;
     }
     std::int64_t extent = 0;
