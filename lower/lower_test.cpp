@@ -111,7 +111,7 @@ define @f(%x: memref<f64x8>, %y: memref<f64x8x8>) {
     const auto* store = std::get_if<Store>(&op.node);
     has_stored = has_stored || (store != nullptr && store->address.pointer == given::workspace);
     const auto* load = std::get_if<Load>(&op.node);
-    if (load == nullptr || load->address.pointer != given::workspace) return;
+    if (load == nullptr || load->lanes.kind != Lanes::Kind::same) return;
     ++loads;
     CHECK(has_stored);
   });

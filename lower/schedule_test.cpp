@@ -131,7 +131,7 @@ TEST_CASE("a step that is not legal is refused with its place and the reason") {
       {"registers %t j=3\nsplit %t j", "no partial tile"},
       {"parallel %t k", "cannot be parallel"},
       {"store %M dense", "not a constant"},
-      {"prefetch %M", "not a group"},
+      {"prefetch %t", "neither a group nor a tensor that is passed"},
       {"accumulate %y#2 %y", "does not follow"},
       {"accumulate %t %y", "write different entries"},
       {"accumulate %y %y#2 %y#2", "does not follow"},

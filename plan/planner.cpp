@@ -80,6 +80,7 @@ struct Planner::State {
   std::optional<Formulation> stacked{};
   std::optional<Formulation> as_written{};
   std::vector<Library> other_libraries{};
+  mutable KnownPrices known_prices{};
 
   [[nodiscard]] std::int64_t items_in(std::int64_t bytes) const {
     return ceil_div(bytes, std::max<std::int64_t>(item_bytes, 1));
@@ -102,7 +103,8 @@ struct Planner::State {
   }
 
   const RankedTilings& priced(Sketch& sketch) const {
-    if (!sketch.priced) sketch.priced = rank_tilings(sketch.builder, target, sketch.fusion.untiled);
+    if (!sketch.priced)
+      sketch.priced = rank_tilings(sketch.builder, target, sketch.fusion.untiled, known_prices);
     return *sketch.priced;
   }
 
@@ -172,7 +174,7 @@ struct Planner::State {
   }
 
   // Only the cheapest way is worth the time that it takes to try slices of any products.
-  std::vector<Sketch> fused_ways(Sketch& unfused, bool is_cheapest) const {
+  std::vector<Sketch> fused_ways(const Sketch& unfused, bool is_cheapest) const {
     std::vector<Sketch> ways;
     const auto add = [&](const ScheduleBuilder& start, const auto& plan) {
       Sketch way{start};
@@ -181,7 +183,6 @@ struct Planner::State {
         return other.fusion.steps == way.fusion.steps && other.builder.steps() == way.builder.steps();
       };
       if (way.fusion.steps.empty() || std::ranges::any_of(ways, is_same)) return;
-      way.priced = rank_tilings(way.builder, target, way.fusion.untiled, &priced(unfused));
       ways.push_back(std::move(way));
     };
     const auto add_slices = [&](const ScheduleBuilder& start, Slices slices) {
@@ -228,7 +229,7 @@ struct Planner::State {
     if (dense.steps().size() > builder.steps().size())
       std::ranges::move(ways_to_vectorize(dense, LongRuns::whole), std::back_inserter(ways));
     rank(ways);
-    constexpr double hopeless = 1.6;
+    constexpr double hopeless = 1.4;
     for (Sketch& way : ways) {
       if (cycles_of_call(way) < hopeless * cycles_of_call(ways[0]))
         std::ranges::move(fused_ways(way, &way == ways.data()), std::back_inserter(found));

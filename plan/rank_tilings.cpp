@@ -1,5 +1,7 @@
 #include "plan/rank_tilings.h"
 
+#include <fmt/format.h>
+
 #include <numeric>
 
 #include "lower/analysis/analyze_zeros.h"
@@ -7,7 +9,6 @@
 #include "lower/expand/expand.h"
 #include "lower/lower.h"
 #include "lower/vector/vector_walk.h"
-#include "plan/cost_model.h"
 #include "plan/factoring.h"
 #include "plan/fibre_vectors.h"
 #include "plan/large_nests.h"
@@ -28,10 +29,11 @@ Program with_invariants(Program program) {
 
 class Pricer {
  public:
-  Pricer(const ScheduleBuilder& builder, const Target& target, const Untiled& untiled)
+  Pricer(const ScheduleBuilder& builder, const Target& target, const Untiled& untiled, KnownPrices& known)
       : program_(with_invariants(builder.program())),
         target_(target),
         untiled_(untiled),
+        known_(known),
         zeros_(analyze_zeros(program_)),
         memory_(plan_memory(program_)),
         expansion_(program_, zeros_, memory_, target.vector_bytes, target.vector_registers),
@@ -41,21 +43,19 @@ class Pricer {
     expansion_.point_to_items(pointers, none);
   }
 
-  RankedTilings run(const RankedTilings* unfused) {
+  RankedTilings run() {
     RankedTilings priced;
-    const std::set<std::string> known =
-        unfused != nullptr ? take_over(*unfused, priced) : std::set<std::string>{};
     std::map<std::string, std::vector<const Statement*>> signatures;
     std::vector<std::string> order;
     std::size_t nests = 0;
     for_each_statement(program_.body, [&](const Statement& statement) {
-      if (std::holds_alternative<Transfer>(statement.node)) priced.cycles += core(statement).cycles();
+      if (std::holds_alternative<Transfer>(statement.node))
+        priced.cycles += code_of(statement).events.cycles();
       const auto* nest = std::get_if<Nest>(&statement.node);
       if (nest == nullptr) return;
       ++nests;
-      if (known.contains(nest->name)) return;
       if (nest->call) {
-        priced.cycles += core(statement).cycles();
+        priced.cycles += code_of(statement).events.cycles();
         return;
       }
       if (std::optional<SimilarNests> large = untiled_.contains(nest->name)
@@ -84,20 +84,6 @@ class Pricer {
     [[nodiscard]] double sum() const { return std::accumulate(total.begin(), total.end(), 0.0); }
   };
 
-  // Of the nests that fusion leaves alone. Gives their names.
-  std::set<std::string> take_over(const RankedTilings& unfused, RankedTilings& priced) const {
-    std::set<std::string> names;
-    for (SimilarNests similar : unfused.sets) {
-      const auto count = static_cast<double>(similar.members.size());
-      std::erase_if(similar.members, [&](const auto& member) { return untiled_.contains(member.nest.name); });
-      if (similar.members.empty()) continue;
-      for (const SimilarNests::Member& member : similar.members) names.insert(member.nest.name);
-      priced.cycles += similar.cycles *= static_cast<double>(similar.members.size()) / count;
-      priced.sets.push_back(std::move(similar));
-    }
-    return names;
-  }
-
   // With the registers that are left for each index of the loops that fusion has sized.
   [[nodiscard]] Target room_in(const Statement& statement) const {
     const Nest& nest = std::get<Nest>(statement.node);
@@ -111,19 +97,47 @@ class Pricer {
     return room;
   }
 
-  Block expanded(const Statement& statement) {
+  KnownPrices::Code code_of(const Statement& statement) {
     expansion_.start_anew(statement);
     Block block = expand_statement(expansion_, statement);
     optimize_ops(block, expansion_.next_variable);
-    return block;
-  }
-
-  Events core(const Statement& statement) {
-    const Block block = expanded(statement);
     const auto* nest = std::get_if<Nest>(&statement.node);
     const bool has_large_matrix = nest != nullptr && has_large_sparse_factor(program_, *nest);
-    return Events().add(core_events(block, target_),
-                        runs_.at(statement.id) * penalty_for_length(block, target_, has_large_matrix));
+    const double times = runs_.at(statement.id) * penalty_for_length(block, target_, has_large_matrix);
+    return {Events().add(core_events(block, target_), times), arithmetic_in(block)};
+  }
+
+  // Equal in two sketches if the nest's code is, as far as its price goes.
+  [[nodiscard]] std::string key_of(const Statement& statement, const Tiling& tiling) const {
+    const Nest& nest = std::get<Nest>(statement.node);
+    std::string key =
+        fmt::format("{} {} {} {} {} {}", nest.name, signature_of(program_, nest), nest.factored_sums,
+                    nest.mask != none, runs_.at(statement.id), block_items(program_));
+    for (const Loop& loop : nest.loops) key += fmt::format(" {}", loop.step);
+    for_each_access(nest, [&](const Access& access) {
+      const Buffer& buffer = program_.buffers[access.buffer];
+      key += buffer.name + (buffer.stored_dense ? "!" : "");
+      for (const std::vector<Level>& mode : memory_.buffers[access.buffer].modes)
+        key += fmt::format(" {}", mode.empty() ? 0 : mode[0].stride);
+    });
+    for (const Step& step : steps_for(tiling, tileable(statement))) key += to_text(step);
+    return key;
+  }
+
+  const KnownPrices::Code& code_of(const Statement& statement, const Tiling& tiling) {
+    const auto [known, is_new] = known_.code.try_emplace(key_of(statement, tiling));
+    if (is_new) known->second = code_of(tiled(statement, tiling));
+    return known->second;
+  }
+
+  double lines_of(const Statement& statement, const Tiling& tiling) {
+    const auto [known, is_new] = known_.fetched_lines.try_emplace(key_of(statement, tiling));
+    if (is_new) {
+      known->second =
+          runs_.at(statement.id) * fetched_lines(program_, std::get<Nest>(tiled(statement, tiling).node),
+                                                 zeros_.nests.at(statement.id), target_);
+    }
+    return known->second;
   }
 
   // The nest as tilings see it: with only those axes in its tile that they may change.
@@ -147,11 +161,9 @@ class Pricer {
   Priced price(const std::vector<const Statement*>& members, const Tiling& tiling, const Priced* like) {
     Priced priced{tiling, {}, {}};
     for (std::size_t m = 0; m < members.size(); ++m) {
-      const Statement& statement = tiled(*members[m], tiling);
-      priced.core.push_back(like != nullptr ? like->core[m] : core(statement));
-      Events all = priced.core[m];
-      add_moved_lines(all, runs_.at(statement.id) * fetched_lines(program_, std::get<Nest>(statement.node),
-                                                                  zeros_.nests.at(statement.id), target_));
+      Events all =
+          priced.core.emplace_back(like != nullptr ? like->core[m] : code_of(*members[m], tiling).events);
+      add_moved_lines(all, lines_of(*members[m], tiling));
       priced.total.push_back(all.cycles());
     }
     return priced;
@@ -162,7 +174,7 @@ class Pricer {
     constexpr double most_share = 0.9;
     const auto arithmetic = [&](const Tiling& tiling) {
       double count = 0;
-      for (const Statement* member : members) count += arithmetic_in(expanded(tiled(*member, tiling)));
+      for (const Statement* member : members) count += code_of(*member, tiling).arithmetic;
       return count;
     };
     const auto tiles_of = [&](const Statement* member) {
@@ -254,6 +266,7 @@ class Pricer {
   const Program program_;
   const Target& target_;
   const Untiled& untiled_;
+  KnownPrices& known_;
   Zeros zeros_;
   Memory memory_;
   Expansion expansion_;                 // one for all nests, since making it takes a pass over the function
@@ -264,8 +277,8 @@ class Pricer {
 }  // namespace
 
 RankedTilings rank_tilings(const ScheduleBuilder& builder, const Target& target, const Untiled& untiled,
-                           const RankedTilings* unfused) {
-  return Pricer(builder, target, untiled).run(unfused);
+                           KnownPrices& known) {
+  return Pricer(builder, target, untiled, known).run();
 }
 
 }  // namespace tensir::plan

@@ -26,9 +26,9 @@ Example even_odd(const std::string& layout) {
   const auto split = [](int i, int j) { return j == i % 4 ? 1 : (j == 7 - i % 4 ? (i < 4 ? 1 : -1) : 0); };
   return Example(
       fmt::format(R"(
-    constant @split : {}
-    constant @halves : {}
-    constant @join : {}
+    constant @split : {0}
+    constant @halves : {1}
+    constant @join : {2}
     !m = memref<f64x8x9>
     define @f(%U: group<!m,{3}>, %V: group<!m,{3}>) {{
       %u = get_work_item %U
