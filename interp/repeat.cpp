@@ -1,5 +1,6 @@
 // `repeat`, and the bounds of what it carries from pass to pass. docs/accuracy.md has the rule.
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "interp/machine.h"
@@ -24,6 +25,13 @@ class Raised {
   bool& flag_;
   bool before_;
 };
+
+// Three points on a line say nothing of what such a function does between them.
+bool jumps(ir::ScalarOp op) {
+  using enum ir::ScalarOp;
+  constexpr std::array all{rem, fmod, remainder, floor, ceil, trunc, round, rint, nearbyint, logb, copysign};
+  return std::ranges::find(all, op) != all.end();
+}
 
 // The number of the type at the edge of the cell's range, and at least two steps from its value.
 Cell edge_of(const Cell& x, double side, ir::ScalarType type) {
@@ -64,7 +72,10 @@ void Machine::tighten(const ir::Repeat& repeat, const Cells& starts, Cells& yiel
   const auto type_at = [&](std::size_t n) { return ir::scalar_of(type_of(repeat.body.parameters[n])); };
   const auto is_step = [&](const ir::Instruction& instruction) {
     const auto* op = std::get_if<ir::Scalar>(&instruction.operation);
-    if (op == nullptr || (op->op != ir::ScalarOp::select && op->op != ir::ScalarOp::cast)) return false;
+    if (op == nullptr) return true;  // a loop within
+    const auto is_inexact = [&](const ir::Operand& operand) { return !scalar(operand, op->type).is_exact; };
+    if (jumps(op->op)) return std::ranges::any_of(op->operands, is_inexact);
+    if (op->op != ir::ScalarOp::select && op->op != ir::ScalarOp::cast) return false;
     const ir::ScalarType type = op->op == ir::ScalarOp::select ? ir::ScalarType::truth : op->type;
     return !ir::is_float(type) && !scalar(op->operands[0], type).is_exact;
   };

@@ -99,6 +99,8 @@ struct Planner::State {
         choice == Fetch::usual && !streams() ? std::max(items + 1, items_in(target.l2_bytes / 4)) : 1;
     const BlockNeeds block{item_bytes * block_items(builder.program()), cycles_of_block,
                            has_nodes(builder.program())};
+    if (choice == Fetch::usual && !block.has_nodes && has_scalar_items(builder.program()))
+      return add_array_prefetches(builder, from);
     add_prefetches(builder, choice == Fetch::usual ? usual_fetch(block, items, target) : choice, from);
   }
 

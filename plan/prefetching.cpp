@@ -36,6 +36,16 @@ Fetch usual_fetch(BlockNeeds block, std::int64_t items, const Target& target) {
   return block.bytes <= target.l1_bytes / 4 ? Fetch::far_in_two_stages : Fetch::side_by_side_into_l2;
 }
 
+void add_array_prefetches(ScheduleBuilder& builder, std::int64_t from_items) {
+  // With more, the core's own prefetcher keeps the memory busy, and ours only take the place of loads.
+  constexpr std::size_t most_arrays = 2;
+  constexpr std::int64_t blocks_ahead = 4;
+  std::vector<std::string> groups = own_groups(builder.program());
+  if (groups.empty() || groups.size() > most_arrays) return;
+  builder.add(step::Prefetch{std::move(groups), blocks_ahead, true,
+                             from_items == 1 ? std::nullopt : std::optional(from_items)});
+}
+
 void add_prefetches(ScheduleBuilder& builder, Fetch fetch, std::int64_t from_items) {
   const std::vector<std::string> groups = own_groups(builder.program());
   if (groups.empty()) return;

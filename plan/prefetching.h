@@ -29,6 +29,8 @@ bool has_nodes(const Program& program);
 
 // What Fetch::usual stands for, in calls of so many items.
 Fetch usual_fetch(BlockNeeds block, std::int64_t items, const Target& target);
+// For calls of `from_items` or more, where each item is one entry of plain arrays.
+void add_array_prefetches(ScheduleBuilder& builder, std::int64_t from_items);
 // For calls of `from_items` or more.
 void add_prefetches(ScheduleBuilder& builder, Fetch fetch, std::int64_t from_items);
 

@@ -34,7 +34,7 @@ int main(void) {
 })");
   CHECK(
       run_in(folder, R"("$tensir" emit "$own/assembly.tir" --checked --func assemble,pick --join all -o . >log
-c++ -O1 -c all.cpp; cc main.c all.o -lm; ./a.out)") ==
+c++ -O1 -march=native -c all.cpp; cc main.c all.o -lm; ./a.out)") ==
       "0 12; -8 0; -8 0; -8 0; 10; -20; -20; -21; -22; -22; ");
 }
 

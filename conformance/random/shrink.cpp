@@ -20,7 +20,8 @@ void drop_unused(RandomProgram& program) {
   const auto sweep = [&](Lines& lines, bool all_define) {
     for (auto line = lines.end(); line != lines.begin();) {
       const Lines names = names_in(*--line);
-      if ((all_define || line->starts_with('%')) && !used.contains(names.front())) {
+      const bool defines = all_define || (line->starts_with('%') && !line->ends_with('{'));
+      if (defines && !used.contains(names.front())) {
         program.given.erase(names.front().substr(1));
         line = lines.erase(line);
       } else {
