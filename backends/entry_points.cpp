@@ -17,7 +17,7 @@ std::string entry_points(const lower::Kernel& kernel, const StackPlan& stack, co
   const std::string on_stack = fmt::format(
       "  if (below == 0) {{\n    {};\n    return start(workspace, nullptr{}), 0;\n  }}\n",
       folds.workspace_bytes() == 0 ? "char* workspace = nullptr"
-                                  : fmt::format("alignas(64) char workspace[{}]", folds.workspace_bytes()),
+                                   : fmt::format("alignas(64) char workspace[{}]", folds.workspace_bytes()),
       arguments);
   return fmt::format(
       R"(

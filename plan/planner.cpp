@@ -1,5 +1,6 @@
 #include "plan/planner.h"
 
+#include <cmath>
 #include <numeric>
 
 #include "algebra/translate.h"
@@ -81,6 +82,7 @@ struct Planner::State {
   std::optional<Formulation> as_written{};
   std::vector<Library> other_libraries{};
   mutable KnownPrices known_prices{};
+  mutable std::map<std::int64_t, double> cycles_by_block{};  // the least of a call, for each size of block
 
   [[nodiscard]] std::int64_t items_in(std::int64_t bytes) const {
     return ceil_div(bytes, std::max<std::int64_t>(item_bytes, 1));
@@ -211,6 +213,29 @@ struct Planner::State {
     std::ranges::stable_sort(ways, {}, [](const Sketch& way) { return way.cycles.value(); });
   }
 
+  // Pricing a long function takes about a second for each way. So once a size of block has come out far
+  // behind, further ways with that size are left to the tuner.
+  std::vector<Sketch> take_out_slow_blocks(std::vector<Sketch>& ways) const {
+    constexpr std::size_t nests_of_short_function = 16;
+    constexpr double far_behind = 1.2;
+    std::vector<Sketch> slow;
+    if (ways[0].builder.nests().size() <= nests_of_short_function) return slow;
+    for (Sketch& way : std::exchange(ways, {})) {
+      const std::int64_t block = block_items(way.builder.program());
+      const auto is_far_ahead = [&](const auto& other) {
+        return far_behind * other.second < cycles_by_block.at(block);
+      };
+      if (!ways.empty() && cycles_by_block.contains(block) &&
+          std::ranges::any_of(cycles_by_block, is_far_ahead)) {
+        slow.push_back(std::move(way));
+        continue;
+      }
+      double& least = cycles_by_block.try_emplace(block, INFINITY).first->second;
+      least = std::min(least, cycles_of_call(ways.emplace_back(std::move(way))));
+    }
+    return slow;
+  }
+
   static std::vector<Sketch> after(const std::vector<algebra::Step>& rewrites, std::vector<Sketch> found) {
     for (Sketch& sketch : found) sketch.rewrites = rewrites;
     return found;
@@ -230,6 +255,7 @@ struct Planner::State {
     store_large_constants_dense(dense);
     if (dense.steps().size() > builder.steps().size())
       std::ranges::move(ways_to_vectorize(dense, LongRuns::whole), std::back_inserter(ways));
+    std::vector<Sketch> unpriced = take_out_slow_blocks(ways);
     rank(ways);
     constexpr double hopeless = 1.4;
     for (Sketch& way : ways) {
@@ -244,6 +270,7 @@ struct Planner::State {
     };
     if (const auto other = std::ranges::find_if(found, differs); other != found.end())
       std::rotate(found.begin() + 1, other, other + 1);
+    std::ranges::move(unpriced, std::back_inserter(found));
     // Without accumulating, fewer temporaries are alive at once. That seldom pays, so these are priced on
     // demand.
     const auto accumulates = [](const Step& step) {
