@@ -101,7 +101,7 @@ class TrapsTest(YatetoTest):
             + "g.add('f', A['ij'] <= K['ik'] * B['kj'])"
             + SCRIPT_END
         )
-        self.generate("script.py")
+        self.generate("--variable", "K", "script.py")
         with_other_values = (self.folder / "test-kernel.cpp").read_text()
         self.generate("--fixed", "K", "script.py")
         (self.folder / "test-kernel.cpp").write_text(with_other_values)
