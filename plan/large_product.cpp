@@ -152,7 +152,15 @@ LargeProduct::LargeProduct(const Program& loops, const Nest& product)
 }
 
 bool LargeProduct::is_worth_packing() const {
-  return points[columns] >= (resident.strides.is_adjacent(nest.vector_axis) ? 24 : 8);
+  constexpr double short_row_bytes = 512;
+  constexpr double small_factor_bytes = 256 << 10;
+  if (!resident.strides.is_adjacent(nest.vector_axis)) return points[columns] >= 8;
+  // Short rows, one after the other, lie nearly as they would be packed.
+  const bool is_compact =
+      points[rows] * static_cast<double>(scalar_bytes) <= short_row_bytes &&
+      resident.strides.bytes <= small_factor_bytes && passing.strides.bytes <= small_factor_bytes &&
+      static_cast<double>(size_along(resident.strides.scalars, axes[summed][0])) <= 2 * points[rows];
+  return !is_compact && points[columns] >= 24;
 }
 
 std::vector<LargeProduct::Tile> LargeProduct::tiles(const Target& target, std::size_t count) const {
