@@ -124,8 +124,8 @@ class Export:
 
     def _emit_with(self, source: Path, schedule: Path | None, prefetched: Sequence[str]) -> str | None:
         """Prefetches are a step of the schedule, so that they are spread over the kernel's work."""
-        options: tuple[str | Path, ...] = ("--target", self._target)
-        given: tuple[str | Path, ...] = ("--schedule", schedule) if schedule else ()
+        options = ["--target", self._target]
+        given = ["--schedule", str(schedule)] if schedule else []
         if not prefetched:
             return self._run("emit", source, *options, *given, "-o", self._folder)
         printed = self._process("lower", source, *options, *given, "--print-schedule")
