@@ -1,6 +1,8 @@
 // gather, scatter_add and reduce.
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "conformance/random/generator.h"
 
 namespace tensir::conformance {
