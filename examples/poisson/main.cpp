@@ -21,8 +21,8 @@ namespace {
 constexpr const char* usage = R"(usage: poisson [--cells N] [--benchmark]
 Solves BP1, BP3 and BP5 on a deformed cube, and fails unless the error falls as h^(degree + 1).
 
-  --cells N      Elements along an edge of the finer mesh, from 3 to 64. By default 12, and fewer
-                 above degree 4; with --benchmark, as many as give a million unknowns.
+  --cells N      Elements along an edge of the finer mesh, from 3 to 64. By default 12;
+                 with --benchmark, as many as give a million unknowns.
   --benchmark    Time the operators, instead.
 
 Flags that start with --kokkos- go to Kokkos.
@@ -159,12 +159,11 @@ bool converges(Problem problem, int degree, int finest) {
   return passes;
 }
 
-bool all_converge(std::optional<int> cells) {
+bool all_converge(int cells) {
   std::puts("     degree  unknowns  iterations  L2 error  unknowns  iterations  L2 error  order");
   bool passes = true;
   for (const Problem problem : problems) {
-    for (const int degree : built_degrees())
-      passes = converges(problem, degree, cells.value_or(std::clamp(48 / degree, 3, 12))) && passes;
+    for (const int degree : built_degrees()) passes = converges(problem, degree, cells) && passes;
   }
   std::puts(passes ? "The errors fall at the design order." : "The errors do NOT fall at the design order.");
   return passes;
@@ -208,7 +207,7 @@ int main(int argc, char** argv) try {
   std::setvbuf(stdout, nullptr, _IONBF, 0);  // each row shows as it grows
   const Kokkos::ScopeGuard kokkos(argc, argv);
   std::printf("In Kokkos's %s space:\n", poisson::Space::name());
-  if (!options->benchmarks) return poisson::all_converge(options->cells) ? 0 : 1;
+  if (!options->benchmarks) return poisson::all_converge(options->cells.value_or(12)) ? 0 : 1;
   poisson::benchmark(options->cells);
   return 0;
 } catch (const std::exception& error) {
