@@ -80,8 +80,8 @@ void add_flags(CLI::App& app, Options& options) {
       ->check(CLI::Range(0, 100))
       ->needs(ahead)
       ->capture_default_str();
-  app.add_flag("--model",
-               "Time nothing, but compare the cost model with the tuning logs beside the schedules")
+  app.add_flag("--model")
+      ->description("Time nothing, but compare the cost model with the tuning logs beside the schedules")
       ->needs("--schedules");
   app.allow_extras();
   app.footer("Google Benchmark's flags work too, such as --benchmark_filter=REGEX and --benchmark_out=FILE.");
