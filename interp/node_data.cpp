@@ -16,13 +16,15 @@ std::int64_t new_nodes_of_item(const ir::Value& argument) {
   return (ir::entry_count(tensor_of(argument)) + 1) / 2;
 }
 
-std::int64_t largest_index_in(const ir::Tensor& tensor) {
+// A larger number that an index is computed from is likelier a bound or a mask than the index itself.
+constexpr std::int64_t most_computed_index = 1 << 16;
+
+std::int64_t largest_index_in(const ir::Tensor& tensor, std::int64_t most) {
   std::int64_t largest = 0;
   for (std::int64_t position = 0; position < ir::entry_count(tensor); ++position) {
     const double value =
         std::visit([](auto x) { return static_cast<double>(x); }, ir::entry(tensor, position));
-    // Past the limit, a fault is likelier than a real index.
-    if (value > 0 && value <= ir::limits::extent)
+    if (value > 0 && value <= static_cast<double>(most))
       largest = std::max(largest, static_cast<std::int64_t>(value));
   }
   return largest;
@@ -33,7 +35,7 @@ std::int64_t largest_index_in(const ir::Tensor& tensor) {
 NodeData::NodeData(const ir::Function& function, const Usage& usage, const Given& given,
                    std::int64_t call_items, std::int64_t few_nodes)
     : few_nodes_(few_nodes > 0 ? few_nodes : INT64_MAX) {
-  open_extent_ = std::min(usage.largest_open_literal, ir::limits::extent) + 1;
+  open_extent_ = std::min(usage.largest_open_literal, most_computed_index) + 1;
   for (std::size_t n = 0; n < usage.arguments.size(); ++n) {
     const ir::Value& argument = argument_of(function, n);
     const ArgumentUsage& used = usage.arguments[n];
@@ -45,8 +47,9 @@ NodeData::NodeData(const ir::Function& function, const Usage& usage, const Given
       open_extent_ = std::max(open_extent_, (items + 1) * new_nodes_of_item(argument));
       continue;
     }
+    const std::int64_t most = used.node_limit ? ir::limits::extent : most_computed_index;
     if (used.picks_from_open && !ir::is_float(ir::scalar_of(argument.type)))
-      open_extent_ = std::max(open_extent_, largest_index_in(found->second) + 1);
+      open_extent_ = std::max(open_extent_, largest_index_in(found->second, most) + 1);
     if (memref != nullptr && memref->is_open && !found->second.extents.empty())
       shortest_open_ = std::min(shortest_open_, found->second.extents.back());
   }
