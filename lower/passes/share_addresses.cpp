@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "lower/passes/passes.h"
+#include "lower/vector/renumber.h"
 #include "lower/vector/vector_walk.h"
 
 namespace tensir::lower {
@@ -117,6 +118,8 @@ class Sharer {
 }  // namespace
 
 void share_addresses(Kernel& kernel) {
+  // Hoisting has moved definitions, among them constant indices, ahead of their loops' counters.
+  renumber(kernel.body, given::argument(static_cast<int>(kernel.parameters.size())));
   Var next = first_free_variable(kernel);
   for_each_op(kernel.body, [&](Op& op) {
     if (auto* section = std::get_if<Section>(&op.node)) next = Sharer(next).rewrite(section->body);
