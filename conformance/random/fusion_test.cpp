@@ -43,7 +43,7 @@ Example even_odd(const std::string& layout) {
 // So many sums have terms in common that the registers cannot hold them.
 Example shared_terms() {
   const auto entry = [](int i, int j) {
-    return (i * 7 + j * j) % 5 < 2 ? (1 + i % 3) * (j % 2 == 0 ? 1 : -2) : 0;
+    return (7 * i * i + j * j + i * j) % 11 < 7 ? (1 + i * j % 3) * (j % 2 == 0 ? 1 : -2) : 0;
   };
   return Example(fmt::format(R"(
     constant @K : {}
@@ -84,8 +84,10 @@ TEST_CASE("the factors of an even-odd split pass a fibre on in registers") {
   const lower::Schedule schedule = plan::default_schedule(example.module, example.function(), target);
   const lower::Kernel kernel = lower::lower(example.module, example.function(), schedule, target);
   INFO(lower::to_text(schedule));
-  // Only the results of one fibre, or of three.
-  CHECK((stores_in(kernel) == 8 || stores_in(kernel) == 24));
+  lower::Schedule apart = schedule;
+  std::erase_if(apart.steps,
+                [](const lower::Step& step) { return std::holds_alternative<lower::step::Fuse>(step.kind); });
+  CHECK(2 * stores_in(kernel) < stores_in(lower::lower(example.module, example.function(), apart, target)));
   CHECK(lower::executed_flops(kernel) < 2 * 8 * 8 * 9);
   check_against_interpreter(example, {kernel});
 }

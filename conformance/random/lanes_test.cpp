@@ -101,11 +101,17 @@ TEST_CASE("a constant that an index picks keeps its zeros") {
 TEST_CASE("the neighbours of later items are prefetched") {
   const Example example = faces("interleaved<4>", "distance<12>");
   const lower::Kernel kernel = example.kernel("vectorize items 4\nprefetch %N");
-  int prefetches = 0;
+  std::set<lower::Var> neighbours;
+  std::set<lower::Var> prefetched;
   lower::for_each_op(kernel.body, [&](const lower::Op& op) {
-    prefetches += std::holds_alternative<lower::Prefetch>(op.node) ? 1 : 0;
+    if (const auto* prefetch = std::get_if<lower::Prefetch>(&op.node))
+      prefetched.insert(prefetch->address.pointer);
   });
-  CHECK(prefetches == 2 * 4);
+  for (const lower::Op& op : kernel.body) {
+    if (const auto* pointer = std::get_if<lower::Pointer>(&op.node)) neighbours.insert(pointer->result);
+  }
+  CHECK(std::ranges::count_if(neighbours, [&](lower::Var face) { return prefetched.contains(face); }) ==
+        2 * 4);
 }
 
 TEST_CASE("an item that does not take a branch needs no pointer for it") {
