@@ -58,10 +58,8 @@ exec "$@")"),
 
 TEST_CASE("tune finds a schedule for a function that scatters and reduces") {
   const Project project;
-  REQUIRE(project
-              .tune({TENSIR_SOURCE_DIR "/conformance/embedding/assembly.tir", "--func", "assemble",
-                     "--budget", "1"})
-              .exit_status == 0);
+  const std::string program = TENSIR_SOURCE_DIR "/conformance/embedding/assembly.tir";
+  REQUIRE(project.tune({program, "--func", "assemble", "--budget", "1"}).exit_status == 0);
   CHECK(contains(project.outputs().at("assemble.h"), "belongs to one call at a time"));
 }
 

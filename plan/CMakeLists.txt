@@ -36,6 +36,7 @@ tensir_library(plan SOURCES
   strides.cpp
   tiling.cpp
   vector_axes.cpp
+  vectorizations.cpp
   USES tensir_ir tensir_lower)
 
 # GCC 12 takes the other alternatives of a std::variant that is moved for uninitialized.
