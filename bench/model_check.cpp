@@ -35,8 +35,9 @@ Samples samples_of(const Workload& workload, const std::filesystem::path& folder
     if (scale == 0) scale = candidate.seconds / candidate.cost;
     const lower::Program loops = lower::scheduled_loops(*workload.module, *workload.function,
                                                         lower::parse_schedule({path, candidate.schedule}));
-    samples.events.emplace_back().add(plan::predict(loops, lower::find_target(run.target), run.items).events,
-                                      1 / static_cast<double>(run.items));
+    samples.events.emplace_back().add(
+        plan::predict(loops, lower::find_target(run.context.target), run.context.items).events,
+        1 / static_cast<double>(run.context.items));
     samples.seconds.push_back(candidate.cost * scale);
   }
   if (samples.seconds.size() < 3) throw ir::Error(path.string() + " has fewer than 3 accepted candidates");

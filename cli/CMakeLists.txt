@@ -31,7 +31,7 @@ target_compile_definitions(tensir PRIVATE TENSIR_VERSION="${PROJECT_VERSION}")
 # Parsing flags takes no time, but optimizing CLI11 does.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
-tensir_test(cli_tune SOURCES tune_test.cpp USES tensir_runtime)
+tensir_test(cli_tune SOURCES tune_shards_test.cpp tune_test.cpp USES tensir_runtime tensir_tune)
 if(TENSIR_BUILD_TESTS)
   add_dependencies(cli_tune_test tensir)
   target_compile_definitions(cli_tune_test PRIVATE TENSIR_PROGRAM="$<TARGET_FILE:tensir>")

@@ -91,6 +91,8 @@ struct TuneOptions {
   std::string strategy = "guided";
   std::string part;  // of a Kokkos schedule; empty for the one that its default space runs
   std::uint64_t seed = 1;
+  std::optional<std::string> shard;  // K/N, or auto
+  bool merge = false;
   std::string schedules;  // a folder; empty for that of -o
   std::string directory;  // -o
 };

@@ -248,6 +248,12 @@ void add_tune(CLI::App& app, int& status) {
       ->capture_default_str();
   command.add_option("--schedules", options.schedules, "The folder of NAME.schedule, in place of that of -o")
       ->type_name("DIR");
+  command
+      .add_option("--shard", options.shard,
+                  "Do share K of N, from 1, and write only logs; auto asks mpirun, srun or the job array")
+      ->type_name("K/N");
+  command.add_flag("--merge", options.merge, "Race the shards' finalists here, and write the outputs")
+      ->excludes("--shard");
   add_directory(command, options.directory);
   command.footer(
       "Writes NAME.schedule, NAME.h, NAME.cpp, the log NAME.jsonl and the report NAME.html. An existing\n"

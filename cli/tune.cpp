@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <set>
@@ -40,15 +41,18 @@ struct Search {
 struct TuningFiles {
   std::string stem;  // of the kernel, the log and the report
   std::filesystem::path schedule;
+  std::filesystem::path shard_logs;  // a folder
 };
 
 // One function of one instance.
 struct Job {
   Kernel kernel;
   std::string symbol;
+  std::string label;  // in the progress and the summary
   std::string description;
   interp::Given given;
   TuningFiles files;
+  std::optional<std::vector<tuning::ShardLog>> merged{};
 };
 
 Search search_for(const TuneOptions& options) {
@@ -58,6 +62,8 @@ Search search_for(const TuneOptions& options) {
   }
   if (options.items < 1) throw ir::Error(fmt::format("--items must be at least 1, not {}", options.items));
   tuning::find_strategy(options.strategy);
+  std::optional<tuning::Share> share;
+  if (options.shard) share = {tuning::parse_shard(*options.shard)};
   const lower::Target& target = target_named(options.target);
   const backends::Backend& backend = backends::find_backend(options.backend);
   Search search{.settings = {.budget = options.budget,
@@ -68,6 +74,7 @@ Search search_for(const TuneOptions& options) {
                              .target = target,
                              .backend = backends::allowing(backend, options.libraries),
                              .compiler = {.flags = backends::flags_to_run_here(target)},
+                             .share = share,
                              .interrupted = ir::was_interrupted},
                 .backend = &backend,
                 .names_target = !options.target.empty()};
@@ -110,27 +117,40 @@ std::vector<interp::Given> share_out(const interp::Given& given, const std::vect
   return shares;
 }
 
-void print_summary(const tuning::Result& result, const Job& job, const ScheduleFile::Update& update) {
-  const TuningFiles& files = job.files;
-  fmt::print("{}: {}/{}", job.symbol, tuning::duration_text(result.seconds),
-             result.has_group ? "item" : "call");
+void print_summary(const tuning::Result& result, const Job& job, const std::string& outputs) {
+  const char* unit = result.has_group ? "item" : "call";
+  std::string text = fmt::format("{}: {}/{}", job.label, tuning::duration_text(result.seconds), unit);
   if (result.default_seconds > 0)
-    fmt::print(", {:.2f}x the default schedule", result.default_seconds / result.seconds);
+    text += fmt::format(", {:.2f}x the default schedule", result.default_seconds / result.seconds);
   if (result.existing_seconds > 0 && result.winner.id != result.existing_id)
-    fmt::print(", {:.2f}x the existing one", result.existing_seconds / result.seconds);
+    text += fmt::format(", {:.2f}x the existing one", result.existing_seconds / result.seconds);
   if (const double rate = result.useful_flops / result.seconds; rate > 0) {
-    fmt::print(", {} useful ({:.0f}% of peak)", tuning::quantity_text(rate, "FLOP/s"),
-               100 * rate / result.peak_flops);
+    text += fmt::format(", {} useful ({:.0f}% of peak)", tuning::quantity_text(rate, "FLOP/s"),
+                        100 * rate / result.peak_flops);
   }
-  fmt::print("\n  {}\n  {} {}\n  wrote {}.{{h,cpp,jsonl,html}}\n", tuning::search_summary(result),
-             update.files.empty() ? "kept" : "wrote", files.schedule.string(), files.stem);
-  if (update.backup) fmt::print("  saved the old schedule as {}\n", update.backup->string());
+  text += fmt::format("\n  {}\n", tuning::search_summary(result));
+  for (const tuning::MergedShard& shard : result.shards) {
+    if (shard.seconds == 0) continue;
+    text += fmt::format("  the best of shard {} takes {}/{} here\n", name_of(shard.shard),
+                        tuning::duration_text(shard.seconds), unit);
+  }
+  // In one piece, since shards may share the stream.
+  fmt::print("{}{}", text, outputs);
   std::fflush(stdout);
-  for (const std::string& warning : tuning::warnings(result)) warn(warning);
+  for (const std::string& warning : tuning::warnings(result))
+    warn(result.is_merged || result.facts.share ? job.label + ": " + warning : warning);
+}
+
+std::string outputs_text(const TuningFiles& files, const ScheduleFile::Update& update) {
+  std::string text =
+      fmt::format("  {} {}\n  wrote {}.{{h,cpp,jsonl,html}}\n", update.files.empty() ? "kept" : "wrote",
+                  files.schedule.string(), files.stem);
+  if (update.backup) text += fmt::format("  saved the old schedule as {}\n", update.backup->string());
+  return text;
 }
 
 std::optional<tuning::Result> run_search(const Job& job, tuning::Settings settings) {
-  tuning::ProgressLine line(job.symbol, settings.budget, ir::has_group(*job.kernel.function));
+  tuning::ProgressLine line(job.label, settings.budget, ir::has_group(*job.kernel.function));
   settings.on_progress = [&](const tuning::Progress& progress) { line.update(progress); };
   return tuning::tune(*job.kernel.module, *job.kernel.function, settings);
 }
@@ -154,6 +174,13 @@ bool tune_kernel(Job& job, const Search& search) {
     }
     settings.kept_host_part = schedule.host_part();
   }
+  if (settings.share) {
+    settings.log = files.shard_logs / log_name_of(settings.share->shard);
+    const std::optional<tuning::Result> result = run_search(job, settings);
+    if (result) print_summary(*result, job, fmt::format("  wrote {}\n", settings.log.string()));
+    return result.has_value();
+  }
+  settings.merged = std::move(job.merged);
   if (schedule.has(search.part))
     settings.existing = search.part == Part::host ? schedule.host_part() : schedule.both_parts();
 
@@ -175,7 +202,7 @@ bool tune_kernel(Job& job, const Search& search) {
                                  {files.stem + ".cpp", emitted.source},
                                  {files.stem + ".html", tuning::report_html(*result, module.source->path)}});
   ir::write_files(outputs);
-  print_summary(*result, job, update);
+  print_summary(*result, job, outputs_text(files, update));
   return true;
 }
 
@@ -195,16 +222,14 @@ std::vector<std::string> for_instance(std::vector<std::string> arguments, const 
 // name.
 TuningFiles files_of(const Instance& instance, const ir::Function& function, const std::string& directory,
                      const std::string& schedules) {
-  const std::string stem = std::filesystem::path(directory) / (function.name + instance.suffix);
+  const std::filesystem::path folder = directory;
+  const std::string stem = folder / (function.name + instance.suffix);
   const auto own = schedule_of_instance(schedules.empty() ? directory : schedules, instance, function);
-  return {stem, schedules.empty() && !std::filesystem::exists(own) ? stem + ".schedule" : own.string()};
+  return {stem, schedules.empty() && !std::filesystem::exists(own) ? stem + ".schedule" : own.string(),
+          folder / "shards" / (function.name + instance.suffix)};
 }
 
-}  // namespace
-
-int tune(const TuneOptions& options) {
-  const Search search = search_for(options);
-  const std::vector<Instance> instances = load_family(options.files, options.lists, options.functions);
+std::vector<Job> jobs_for(const std::vector<Instance>& instances, const TuneOptions& options) {
   std::vector<Job> jobs;
   for (const Instance& instance : instances) {
     std::vector<interp::Given> given =
@@ -214,11 +239,46 @@ int tune(const TuneOptions& options) {
       const TuningFiles files = files_of(instance, function, options.directory, options.schedules);
       require_replaceable(files);
       tuning::require_log(files.stem + ".jsonl");
-      jobs.push_back({instance.kernels[index], function.name + instance.suffix, describe(instance, function),
+      const std::string symbol = function.name + instance.suffix;
+      jobs.push_back({instance.kernels[index], symbol, symbol, describe(instance, function),
                       std::move(given[index]), files});
     }
   }
-  if (jobs.size() > 1)
+  return jobs;
+}
+
+void keep_share(std::vector<Job>& jobs, const tuning::Share& share) {
+  std::vector<Job> own;
+  for (int kernel = 0; kernel < share.kernels; ++kernel) {
+    if (std::ranges::count(tuning::shards_of(kernel, share.kernels, share.shard.count), share.shard) == 0)
+      continue;
+    Job& job = own.emplace_back(std::move(jobs[kernel]));
+    job.label += ", shard " + name_of(share.shard);
+    tuning::require_log(job.files.shard_logs / log_name_of(share.shard));
+  }
+  jobs = std::move(own);
+}
+
+void read_shard_logs(std::vector<Job>& jobs) {
+  std::vector<std::filesystem::path> folders;
+  folders.reserve(jobs.size());
+  for (const Job& job : jobs) folders.push_back(job.files.shard_logs);
+  std::vector<std::vector<tuning::ShardLog>> logs = tuning::read_shard_logs(folders);
+  for (std::size_t kernel = 0; kernel < jobs.size(); ++kernel) jobs[kernel].merged = std::move(logs[kernel]);
+}
+
+}  // namespace
+
+int tune(const TuneOptions& options) {
+  Search search = search_for(options);
+  const std::vector<Instance> instances = load_family(options.files, options.lists, options.functions);
+  std::vector<Job> jobs = jobs_for(instances, options);
+  if (std::optional<tuning::Share>& share = search.settings.share) {
+    share->kernels = static_cast<int>(jobs.size());
+    keep_share(jobs, *share);
+  }
+  if (options.merge) read_shard_logs(jobs);
+  if (jobs.size() > 1 && !options.merge)
     fmt::print(stderr, "Tuning {} kernels for {:g} s each.\n", jobs.size(), options.budget);
 
   ir::survive_first_interrupt();

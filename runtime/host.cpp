@@ -1,5 +1,6 @@
 #include "runtime/host.h"
 
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -39,6 +40,12 @@ std::string cpu_features() {
     text += cpu_field(name) + ";";
   }
   return text;
+}
+
+std::string host_name() {
+  utsname system{};
+  uname(&system);
+  return system.nodename;
 }
 
 std::int64_t physical_memory_bytes() { return std::int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE); }

@@ -13,4 +13,6 @@ std::int64_t physical_memory_bytes();
 // Empty if it is not set.
 std::string environment_variable(const char* name);
 
+std::string host_name();
+
 }  // namespace tensir::runtime

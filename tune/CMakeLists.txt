@@ -9,12 +9,15 @@ tensir_library(tune
     guided.cpp
     interpreter_work.cpp
     log.cpp
+    merge.cpp
     plot.cpp
     progress.cpp
     race.cpp
     records.cpp
     report.cpp
     round.cpp
+    shard.cpp
+    shard_logs.cpp
     strategy.cpp
     timed_shape.cpp
     tuner.cpp
@@ -28,6 +31,7 @@ tensir_test(tune
   SOURCES
     log_test.cpp
     report_test.cpp
+    shard_test.cpp
     strategy_test.cpp
     tuner_test.cpp
   USES tensir_tune)

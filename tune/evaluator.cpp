@@ -178,8 +178,10 @@ void Evaluator::choose_finalists() {
         kept.size() < min_finalists ||
         (kept.size() < max_finalists && built.candidate.cost < close_ratio * kept[0].candidate.cost);
     const std::string& id = built.candidate.id;
-    if (is_near || &built == fastest || id == baselines_.default_id || id == baselines_.existing_id)
+    if (is_near || &built == fastest || id == baselines_.default_id || id == baselines_.existing_id ||
+        baselines_.shards_winners.contains(id)) {
       kept.push_back(std::move(built));
+    }
   }
   finalists_ = std::move(kept);
   if (best_seconds_ == 0 && !finalists_.empty()) best_seconds_ = finalists_[0].candidate.seconds;

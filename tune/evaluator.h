@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,7 @@ struct FinalTimings {
 struct Baselines {
   std::string default_id;
   std::string existing_id;  // empty if there is none
+  std::set<std::string> shards_winners{};
 };
 
 class Evaluator {

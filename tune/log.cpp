@@ -5,12 +5,14 @@
 #include <fmt/format.h>
 #include <sys/file.h>
 
+#include <algorithm>
 #include <ctime>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
 #include "ir/files.h"
 #include "runtime/cache.h"
+#include "runtime/host.h"
 #include "tune/fusion_variant.h"
 
 namespace tensir::tune {
@@ -43,7 +45,8 @@ bool is_log(const std::string& text) {
   const std::string opening = fmt::format(R"({{"format":"{}")", format_name);
   std::istringstream lines(text);
   for (std::string line; std::getline(lines, line);) {
-    if (!opening.starts_with(line)) return false;
+    // A node that goes down can leave zeros where it had appended.
+    if (!opening.starts_with(line.substr(0, line.find_last_not_of('\0') + 1))) return false;
   }
   return true;
 }
@@ -76,38 +79,79 @@ void replay(const Json& record, Records& records) {
   if (is_rejected(candidate) || candidate.cost > 0) enter(records, candidate);
 }
 
-Records read_records(const std::string& text, const std::string& context_id) {
-  Records records;
+LoggedRun run_in(const Json& header) {
+  LoggedRun run{.context = {.function = header.value("function", ""),
+                            .program = header.value("program", ""),
+                            .target = header.at("target").get<std::string>(),
+                            .cpu = header.value("cpu", ""),
+                            .cpu_features = header.value("cpu_features", ""),
+                            .compiler = header.value("compiler", ""),
+                            .items = header.at("items").get<std::int64_t>(),
+                            .threads = header.value("threads", 1),
+                            .libraries = header.value("libraries", std::vector<std::string>{})},
+                .context_id = header.at("context").get<std::string>(),
+                .host = header.value("host", "")};
+  const Share share{{header.value("shard", 0), header.value("shards", 0)}, header.value("kernels", 0)};
+  if (is_valid(share.shard) && share.kernels > 0) run.share = share;
+  return run;
+}
+
+// Parses only the lines that hold `word`.
+void for_each_record(const std::string& text, std::string_view word,
+                     const std::function<void(const Json&)>& take) {
   std::istringstream lines(text);
   for (std::string line; std::getline(lines, line);) {
-    if (line.find(context_id) == std::string::npos) continue;
+    if (line.find(word) == std::string::npos) continue;
     try {
-      const Json record = Json::parse(line);
-      if (record.at("context") == context_id) replay(record, records);
+      take(Json::parse(line));
     } catch (const Json::exception&) {
       continue;  // torn by a kill or a full disk
     }
   }
+}
+
+Records read_records(const std::string& text, const std::string& context_id) {
+  Records records;
+  for_each_record(text, context_id, [&](const Json& record) {
+    if (record.at("context") == context_id) replay(record, records);
+  });
   return records;
 }
 
 }  // namespace
 
+std::string id_of(const Context& context) {
+  return runtime::digest(line_of(header_of(context))).substr(0, 16);
+}
+
 void require_log(const std::filesystem::path& path) {
   ir::require_replaceable(path, [&](std::string_view) { return is_log(ir::read_file(path)); });
 }
 
+std::vector<LoggedRun> read_runs(const std::filesystem::path& path) {
+  std::vector<LoggedRun> runs;
+  for_each_record(ir::read_file(path), "", [&](const Json& record) {
+    const auto known =
+        std::ranges::find(runs, record.at("context").get<std::string>(), &LoggedRun::context_id);
+    if (record.at("type") == "run") {
+      LoggedRun run = run_in(record);
+      if (known != runs.end()) {
+        run.records = std::move(known->records);
+        runs.erase(known);
+      }
+      runs.push_back(std::move(run));
+    } else if (known != runs.end()) {
+      replay(record, known->records);
+      known->is_finished = record.at("type") == "result";
+    }
+  });
+  return runs;
+}
+
 LoggedRun read_latest_run(const std::filesystem::path& path) {
-  const std::string text = ir::read_file(path);
-  std::istringstream lines(text);
-  Json header;
-  for (std::string line; std::getline(lines, line);) {
-    Json record = Json::parse(line, nullptr, false);
-    if (record.is_object() && record["type"] == "run") header = std::move(record);
-  }
-  if (!header["target"].is_string() || !header["items"].is_number() || !header["context"].is_string())
-    throw ir::Error(fmt::format("{} is not a tuning log", path.string()));
-  return {header["target"], header["items"], read_records(text, header["context"])};
+  std::vector<LoggedRun> runs = read_runs(path);
+  if (runs.empty()) throw ir::Error(fmt::format("{} is not a tuning log", path.string()));
+  return std::move(runs.back());
 }
 
 Log::Log(std::filesystem::path path, const Context& context, const RunFacts& facts) : path_(std::move(path)) {
@@ -134,13 +178,19 @@ Log::Log(std::filesystem::path path, const Context& context, const RunFacts& fac
   }
 
   Json header = header_of(context);
-  context_id_ = runtime::digest(line_of(header)).substr(0, 16);
+  context_id_ = id_of(context);
   records_ = read_records(text, context_id_);
   header.update({{"context", context_id_},
                  {"started", fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)))},
                  {"strategy", facts.strategy},
                  {"seed", facts.seed},
                  {"budget", facts.budget}});
+  if (facts.share) {
+    header.update({{"shard", facts.share->shard.number},
+                   {"shards", facts.share->shard.count},
+                   {"kernels", facts.share->kernels},
+                   {"host", runtime::host_name()}});
+  }
   unwritten_ = (text.empty() || text.back() == '\n' ? "" : "\n") + line_of(header);
 }
 

@@ -9,6 +9,7 @@
 #include "ir/termination.h"
 #include "runtime/descriptor.h"
 #include "tune/records.h"
+#include "tune/shard.h"
 
 namespace tensir::tune {
 
@@ -25,21 +26,30 @@ struct Context {
   std::vector<std::string> libraries{};  // that the search may call
 };
 
+// The digest that a log marks the context's records with.
+std::string id_of(const Context& context);
+
 // How one run searches; recorded for the reader.
 struct RunFacts {
   std::string strategy;
   std::uint64_t seed = 0;
   double budget = 0;
+  std::optional<Share> share{};
 };
 
 // Throws an ir::Error if a Log could not be kept in that file, or it holds something else.
 void require_log(const std::filesystem::path& path);
 
 struct LoggedRun {
-  std::string target;
-  std::int64_t items = 0;
-  Records records;  // with those that it resumed
+  Context context;
+  std::string context_id;
+  std::optional<Share> share;
+  std::string host;          // of a shard
+  bool is_finished = false;  // it came to a result
+  Records records;           // with those that it resumed
 };
+// The latest run of each context, the latest of all last. The file may be growing meanwhile.
+std::vector<LoggedRun> read_runs(const std::filesystem::path& path);
 // Throws an ir::Error if the file holds no run.
 LoggedRun read_latest_run(const std::filesystem::path& path);
 

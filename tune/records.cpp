@@ -30,6 +30,23 @@ const Candidate* best_candidate(const Records& records) {
   return best;
 }
 
+Records news_in(const Records& theirs, const Records& ours) {
+  const auto is_wrong = [](const Candidate& candidate) {
+    return candidate.rejection.reason == reason::wrong_result;
+  };
+  Records news;
+  for (const Candidate& candidate : theirs.candidates) {
+    const Candidate* known = find_candidate(ours, candidate.id);
+    if (known == nullptr || (is_wrong(candidate) && !is_wrong(*known)))
+      news.candidates.emplace_back(candidate).promoted = false;
+  }
+  for (const Duplicate& duplicate : theirs.duplicates) {
+    if (std::ranges::count(ours.duplicates, duplicate.plan, &Duplicate::plan) == 0)
+      news.duplicates.push_back(duplicate);
+  }
+  return news;
+}
+
 History history_of(const Records& records, const Space& space) {
   History history;
   const auto add = [&](const plan::Plan& plan, const Candidate* candidate) {

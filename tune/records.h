@@ -59,6 +59,9 @@ const Candidate* find_candidate(const Records& records, std::string_view id);
 void enter(Records& records, const Candidate& candidate);
 // The incumbent, or the cheapest candidate if that was rejected later. Null if none is accepted.
 const Candidate* best_candidate(const Records& records);
+// What another shard's records add to ours: the candidates and plans that we lack, and wrong results, which
+// are final. Its incumbent is not ours, so none is promoted.
+Records news_in(const Records& theirs, const Records& ours);
 // Leaves out plans that the space lacks, as those of another release may be.
 History history_of(const Records& records, const Space& space);
 

@@ -132,6 +132,34 @@ std::string ranking(const Result& result) {
       table(rows));
 }
 
+std::string shards_table(const Result& result) {
+  std::string rows =
+      "<tr><th>shard</th><th>host</th><th>tried</th><th>its best, timed here</th><th></th></tr>";
+  for (const MergedShard& shard : result.shards) {
+    rows += fmt::format(R"(<tr><td>{}</td><td>{}</td><td>{}</td><td class="word">{}{}</td><td>{}</td></tr>)",
+                        name_of(shard.shard), escaped(shard.host), shard.candidates,
+                        shard.seconds > 0 ? duration_text(shard.seconds) : "",
+                        shard.winner_id == result.winner.id ? ", winner" : "",
+                        escaped(fmt::format("{}", fmt::join(shard.remarks, "; "))));
+  }
+  return table(rows);
+}
+
+// One for each remark, since a thousand shards may have the same.
+std::vector<std::string> shard_warnings(const Result& result) {
+  std::map<std::string, std::vector<std::string>> names;
+  for (const MergedShard& shard : result.shards) {
+    for (const std::string& remark : shard.remarks)
+      names[remark].push_back(name_of(shard.shard) + (shard.host.empty() ? "" : " on " + shard.host));
+  }
+  std::vector<std::string> found;
+  found.reserve(names.size());
+  for (const auto& [remark, shards] : names)
+    found.push_back(
+        fmt::format("shard{} {} {}", shards.size() > 1 ? "s" : "", fmt::join(shards, ", "), remark));
+  return found;
+}
+
 std::string facts(const Result& result, const std::string& program) {
   std::string rows;
   const auto add = [&](std::string_view name, const std::string& value) {
@@ -165,11 +193,14 @@ std::string search_summary(const Result& result) {
       fmt::format("{} ({} rejected", counted(static_cast<double>(candidates.size()), "candidate"),
                   std::count_if(candidates.begin(), candidates.end(), is_rejected));
   if (result.resumed > 0) text += fmt::format(", {} resumed from the log", result.resumed);
-  return text + fmt::format(") in {:.1f} s{}", result.elapsed, result.exhausted ? "; there are no more" : "");
+  text += ")";
+  if (result.is_merged)
+    text += " of " + counted(static_cast<double>(result.shards.size()), "shard") + ", merged";
+  return text + fmt::format(" in {:.1f} s{}", result.elapsed, result.exhausted ? "; there are no more" : "");
 }
 
 std::vector<std::string> warnings(const Result& result) {
-  std::vector<std::string> found;
+  std::vector<std::string> found = shard_warnings(result);
   const auto is_miscompiled = [](const Candidate& candidate) {
     const std::string& why = candidate.rejection.reason;
     return is_rejected(candidate) && why != reason::compile_time && why != reason::compile_error &&
@@ -193,7 +224,7 @@ std::vector<std::string> warnings(const Result& result) {
     found.push_back(fmt::format("the existing schedule was rejected ({} {})", existing->rejection.reason,
                                 existing->rejection.detail));
   }
-  if (result.elapsed > 1.1 * result.facts.budget) {
+  if (!result.is_merged && result.elapsed > 1.1 * result.facts.budget) {
     found.push_back(
         fmt::format("the budget of {:g} s was too short to build and verify a kernel, which took {:.1f} s",
                     result.facts.budget, result.elapsed));
@@ -230,6 +261,7 @@ std::string report_html(const Result& result, const std::string& program) {
                                         unit_of_work(result)));
   page += R"(<div class="pair code">)" + section("The winning schedule", code(result.winner.schedule)) +
           section("Its loops", code(result.loops)) + "</div>\n";
+  if (result.is_merged) page += section("Shards", shards_table(result));
   page += section("Fusion variants", fusion_variants(result));
   page += section("Rejected candidates", rejections(result));
   page += ranking(result);

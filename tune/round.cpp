@@ -24,12 +24,16 @@ constexpr std::size_t builds_per_thread = 4;
 class RoundBuilder {
  public:
   RoundBuilder(const Builder& builder, const Plans& plans, const Records& records,
-               std::vector<BuiltCandidate> required, const RoundLimits& limits)
+               std::set<plan::Plan>& left_to_others, std::vector<BuiltCandidate> required,
+               const RoundLimits& limits)
       : builder_(builder),
         plans_(plans),
         limits_(limits),
+        left_to_others_(left_to_others),
         history_(history_of(records, plans.space)),
         required_(std::move(required)) {
+    for (const Observation& known : history_) left_to_others_.erase(known.plan);
+    for (const plan::Plan& plan : left_to_others_) history_.push_back({plan});
     for (const Candidate& candidate : records.candidates) note(candidate);
     for (const BuiltCandidate& built : required_) {
       if (note(built.candidate) && built.candidate.plan.sketch != no_sketch)
@@ -73,6 +77,10 @@ class RoundBuilder {
       const lower::Schedule schedule = plans_.schedule(*plan);
       const std::string text = lower::to_text(schedule);
       if (!id_of_schedule_.contains(text)) {
+        if (settings.share && !owns(*settings.share, text)) {
+          left_to_others_.insert(*plan);
+          continue;
+        }
         lock.unlock();
         BuiltCandidate built = builder_.generate(*plan, schedule);
         lock.lock();
@@ -126,7 +134,8 @@ class RoundBuilder {
   const Plans& plans_;
   const RoundLimits& limits_;
   const runtime::Stopwatch watch_;
-  std::mutex mutex_;  // for the planner and the four members that follow
+  std::mutex mutex_;  // for the planner and the five members that follow
+  std::set<plan::Plan>& left_to_others_;
   History history_;
   std::map<std::string, std::string> id_of_schedule_;
   std::set<std::string> ids_;
@@ -153,8 +162,9 @@ Plans plans_for(const Builder& builder, std::int64_t items) {
 }
 
 Round build_round(const Builder& builder, const Plans& plans, const Records& records,
-                  std::vector<BuiltCandidate> required, const RoundLimits& limits) {
-  return RoundBuilder(builder, plans, records, std::move(required), limits).run();
+                  std::set<plan::Plan>& left_to_others, std::vector<BuiltCandidate> required,
+                  const RoundLimits& limits) {
+  return RoundBuilder(builder, plans, records, left_to_others, std::move(required), limits).run();
 }
 
 }  // namespace tensir::tune

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "tune/builder.h"
@@ -30,8 +31,10 @@ struct Round {
   bool exhausted = false;  // the strategy has no more plans
 };
 
-// Compiles the required candidates however long they take, and new ones as the time allows.
+// Compiles the required candidates however long they take, and new ones as the time allows. The strategy
+// takes the plans that were left to other shards as being built, until they are among the records.
 Round build_round(const Builder& builder, const Plans& plans, const Records& records,
-                  std::vector<BuiltCandidate> required, const RoundLimits& limits);
+                  std::set<plan::Plan>& left_to_others, std::vector<BuiltCandidate> required,
+                  const RoundLimits& limits);
 
 }  // namespace tensir::tune

@@ -11,6 +11,7 @@
 #include "interp/trials.h"
 #include "plan/planner.h"
 #include "runtime/compiler.h"
+#include "tune/shard_logs.h"
 
 namespace tensir::tune {
 
@@ -35,6 +36,8 @@ struct Settings {
   runtime::Compiler compiler;
   std::optional<lower::Schedule> existing;        // competes, and wins unless another is clearly faster
   std::optional<lower::Schedule> kept_host_part;  // if set, the search is over its device part
+  std::optional<Share> share;                     // if set, the team's other logs lie beside `log`
+  std::optional<std::vector<ShardLog>> merged;    // if set, their finalists take the place of a search
   std::function<bool()> interrupted = [] { return false; };  // thread-safe; true ends the search
   std::function<void(const Progress&)> on_progress = [](const Progress&) {};
 };

@@ -65,7 +65,7 @@ class Tuner {
   std::optional<Result> run() {
     report("preparing");
     if (!start()) return {};
-    while (search_round()) {
+    while (!settings_.merged && search_round()) {
     }
     return finish();
   }
@@ -89,8 +89,9 @@ class Tuner {
     settings_.on_progress(progress);
   }
 
-  // The baselines and the log's best, once each: what the run needs in order to return anything.
-  [[nodiscard]] std::vector<BuiltCandidate> required_candidates(std::vector<BuiltCandidate> baselines) const {
+  // The baselines, the log's best and the shards' finalists, once each: what the run must not return without.
+  [[nodiscard]] std::vector<BuiltCandidate> required_candidates(
+      std::vector<BuiltCandidate> baselines, std::vector<BuiltCandidate> shards_finalists) const {
     std::vector<BuiltCandidate> required;
     for (BuiltCandidate& baseline : baselines) {
       const Candidate* logged = find_candidate(records(), baseline.candidate.id);
@@ -102,6 +103,11 @@ class Tuner {
     }
     if (const Candidate* best = best_candidate(records()); best != nullptr && !is_baseline(*best))
       required.push_back(builder_.regenerate(*best));
+    std::set<std::string> ids;
+    for (const BuiltCandidate& built : required) ids.insert(built.candidate.id);
+    for (BuiltCandidate& finalist : shards_finalists) {
+      if (ids.insert(finalist.candidate.id).second) required.push_back(std::move(finalist));
+    }
     return required;
   }
 
@@ -152,17 +158,25 @@ class Tuner {
     plans_ = plans_for(builder_, items);
     std::vector<BuiltCandidate> baselines = generate_baselines();
     result_.context = context_of(builder_, baselines[0].candidate, items);
-    result_.facts = {settings_.strategy, settings_.seed, settings_.budget};
+    result_.facts = {settings_.strategy, settings_.seed, settings_.budget, settings_.share};
     log_.emplace(settings_.log, result_.context, result_.facts);
     result_.resumed = static_cast<int>(records().candidates.size());
 
-    std::vector<BuiltCandidate> required = required_candidates(std::move(baselines));
+    Merge merge;
+    if (settings_.merged) merge = merge_logs(builder_, result_.context, *settings_.merged, *log_);
+    result_.is_merged = settings_.merged.has_value();
+    result_.shards = std::move(merge.shards);
+    Baselines kept{result_.default_id, result_.existing_id};
+    for (const MergedShard& shard : result_.shards) kept.shards_winners.insert(shard.winner_id);
+
+    std::vector<BuiltCandidate> required =
+        required_candidates(std::move(baselines), std::move(merge.finalists));
     const auto required_count = std::ssize(required);
     Round round = build(std::move(required));
     if (settings_.interrupted()) return false;
     report("interpreting");
-    evaluator_.emplace(builder_, *log_, Verifier(function, trials.get(), settings_.threads),
-                       Baselines{result_.default_id, result_.existing_id}, std::move(call), result_.timed);
+    evaluator_.emplace(builder_, *log_, Verifier(function, trials.get(), settings_.threads), std::move(kept),
+                       std::move(call), result_.timed);
     for (const BuiltCandidate& built : round.built) {
       // An existing schedule that does not compile here, as for want of a library, has not been beaten.
       const Candidate& candidate = built.candidate;
@@ -171,8 +185,8 @@ class Tuner {
         throw ir::Error(candidate.rejection.detail);
       }
     }
-    measure_limits();
-    if (settings_.existing) {
+    if (!settings_.share) measure_limits();
+    if (settings_.existing || settings_.merged) {
       // Whatever the time, lest it lose by not being timed.
       const auto rest = round.built.begin() + required_count;
       evaluator_->evaluate({round.built.begin(), rest}, {});
@@ -216,7 +230,8 @@ class Tuner {
   Round build(std::vector<BuiltCandidate> required) {
     report("compiling");
     // Nothing is known of the first round, whose builds would have to fit twice.
-    const double deadline = records().candidates.empty() ? settings_.budget / 2 : search_deadline();
+    double deadline = records().candidates.empty() ? settings_.budget / 2 : search_deadline();
+    if (settings_.merged) deadline = 0;
     const RoundLimits limits{.typical_seconds = typical_build_seconds(records()),
                              .seconds_left =
                                  [&](std::size_t candidates) {
@@ -224,7 +239,10 @@ class Tuner {
                                           evaluating_seconds_ * static_cast<double>(candidates);
                                  },
                              .aborted = [&] { return program_faults_ || settings_.interrupted(); }};
-    return build_round(builder_, plans_, records(), std::move(required), limits);
+    Records known = records();
+    if (settings_.share)
+      learn_from_team(known, *settings_.share, settings_.log.parent_path(), result_.context);
+    return build_round(builder_, plans_, known, left_to_others_, std::move(required), limits);
   }
 
   void evaluate(Round round) {
@@ -257,7 +275,8 @@ class Tuner {
     const double spare = settings_.budget - watch_.seconds() - exact_trials_seconds() -
                          evaluator_->warming_up(evaluator_->finalists().size());
     const double longest = settings_.interrupted() || result_.exhausted ? 0.5 : 5;
-    const double seconds = evaluator_->finalists().size() > 1 ? std::clamp(spare, 0.1, longest) : 0.1;
+    const double shortest = settings_.merged ? 0.5 : 0.1;
+    const double seconds = evaluator_->finalists().size() > 1 ? std::clamp(spare, shortest, longest) : 0.1;
     result_.peak_type = peak_type_of(builder_.function);
     const FinalTimings timings = evaluator_->time_finalists(seconds, result_.peak_type);
     if (result_.space.empty()) result_.peak_flops = timings.peak_flops;
@@ -269,6 +288,9 @@ class Tuner {
     for (auto timed = winner; timed != timings.ranking.end(); ++timed) {
       if (timed->built.candidate.id == result_.default_id) result_.default_seconds = timed->seconds;
       if (timed->built.candidate.id == result_.existing_id) result_.existing_seconds = timed->seconds;
+      for (MergedShard& shard : result_.shards) {
+        if (timed->built.candidate.id == shard.winner_id) shard.seconds = timed->seconds;
+      }
     }
     fill_result(*winner);
     return std::move(result_);
@@ -301,6 +323,7 @@ class Tuner {
   const Settings& settings_;
   const Builder builder_;
   Plans plans_;
+  std::set<plan::Plan> left_to_others_;
   std::optional<Log> log_;
   std::optional<Evaluator> evaluator_;
   std::atomic<bool> program_faults_ = false;

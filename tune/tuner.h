@@ -7,6 +7,7 @@
 
 #include "tune/bandwidth.h"
 #include "tune/log.h"
+#include "tune/merge.h"
 #include "tune/settings.h"
 #include "tune/timed_shape.h"
 
@@ -19,7 +20,9 @@ struct Result {
   Records records;
   int resumed = 0;  // candidates of earlier runs
   double elapsed = 0;
-  bool exhausted = false;  // every plan was tried
+  bool exhausted = false;           // every plan was tried
+  std::vector<MergedShard> shards;  // of a merge
+  bool is_merged = false;
 
   Candidate winner;
   std::string loops;

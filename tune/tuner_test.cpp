@@ -84,6 +84,42 @@ struct Run {
   }
 };
 
+TEST_CASE("a merge verifies the shards' winners again, and believes any shard that found one wrong") {
+  Run shard;
+  shard.enough = 2;
+  shard.settings.log = shard.folder.path() / "f" / log_name_of({1, 2});
+  shard.settings.share = {{1, 2}, 1};
+  shard.settings.backend = spelled_by([](const lower::Kernel& kernel) { return backends::emit_cpu(kernel); });
+  const Result searched = shard.tune();
+  Candidate claimed = searched.records.candidates.at(1);
+  claimed.cost = 0.01;
+  claimed.promoted = true;
+  Log(shard.settings.log, searched.context, searched.facts).add(claimed);
+
+  Run merge;
+  merge.enough = 1000;
+  merge.settings.backend = shard.settings.backend;
+  merge.settings.budget = 1;
+  SECTION("it is wrong only here") {
+    merge.settings.backend = spelled_by([&](const lower::Kernel& kernel) {
+      const backends::Emitted emitted = backends::emit_cpu(kernel);
+      return runtime::digest(emitted.source) == claimed.id ? wrapped(kernel, "/* writes nothing */")
+                                                           : emitted;
+    });
+  }
+  SECTION("it was wrong only there") {
+    Candidate wrong = claimed;
+    wrong.rejection = {"wrong result", "once"};
+    Log(shard.folder.path() / "f" / log_name_of({2, 2}), searched.context, {}).add(wrong);
+  }
+  merge.settings.merged = read_shard_logs({shard.folder.path() / "f"}).at(0);
+  const Result merged = merge.tune();
+  CHECK(merged.winner.id != claimed.id);
+  const Candidate* logged = find_candidate(merged.records, claimed.id);
+  REQUIRE(logged != nullptr);
+  CHECK(logged->rejection.reason == "wrong result");
+}
+
 TEST_CASE("the tuner rejects bad candidates, and goes on") {
   const std::vector<std::pair<std::string, std::string>> faults = {
       {"/* writes nothing */", "wrong result"},
