@@ -87,6 +87,7 @@ std::string loop_over_blocks(const lower::Kernel& kernel, BodyWriter& writer) {
   const std::int64_t items = kernel.block_items;
   std::string text = fmt::format("  for (int64_t item = lowest{}; item <= highest; item += {}) {{\n",
                                  kernel.in_place.empty() ? "" : fmt::format(" / {0} * {0}", items), items);
+  std::string point_to_blocks;
   std::string copy_in;
   std::string copy_out;
   for (const lower::Kernel::InPlace& in_place : kernel.in_place) {
@@ -100,6 +101,7 @@ std::string loop_over_blocks(const lower::Kernel& kernel, BodyWriter& writer) {
                          items, fills);
     };
     text += fmt::format("    char* {} = {};\n", block, home);
+    point_to_blocks += fmt::format("        {} = {};\n", block, home);
     copy_in += fmt::format("      {} = workspace + {};\n", block, in_place.copy) + copy(block, home, true);
     if (parameter.written) copy_out += copy(home, block, false);
   }
@@ -111,6 +113,14 @@ std::string loop_over_blocks(const lower::Kernel& kernel, BodyWriter& writer) {
   }
   text += writer.statements(kernel.body, 2);
   if (!copy_out.empty()) text += if_partial + copy_out + "    }\n";
+  if (kernel.middle) {
+    const std::string goes_on = fmt::format("highest - item >= {}", 2 * items);
+    text += fmt::format("    if ({}) {{\n{}", goes_on, writer.statements(kernel.middle->before, 3));
+    text += fmt::format("      do {{\n        item += {};\n{}", items, point_to_blocks);
+    text += writer.statements(kernel.middle->body, 4);
+    text +=
+        fmt::format("      }} while ({});\n{}    }}\n", goes_on, writer.statements(kernel.middle->after, 3));
+  }
   return text + "  }\n";
 }
 

@@ -104,7 +104,9 @@ std::int64_t library_stack_bytes(const lower::Kernel& kernel) {
 }  // namespace
 
 StackPlan::StackPlan(const lower::Kernel& kernel) {
-  const std::int64_t variables = bytes_of_variables(kernel.body);
+  std::int64_t variables = bytes_of_variables(kernel.body);
+  if (kernel.middle)
+    variables += bytes_of_variables(kernel.middle->before) + bytes_of_variables(kernel.middle->body);
   // Compilers merge equal loads and move them out of loops, so some variables outlive their last use.
   const std::int64_t optimized = 2 * live_bytes(kernel.body) + variables / 4;
   // Without optimization, the operands of each helper have places too.

@@ -11,6 +11,7 @@ namespace tensir::interp {
 namespace {
 
 constexpr std::int64_t widest_vector = 16;          // lanes
+constexpr std::int64_t widest_block = 64;           // items
 constexpr std::int64_t costly_terms = 100'000'000;  // past it, a trial takes seconds
 
 struct Range {
@@ -46,6 +47,14 @@ double exact_share(const Trial& trial) {
     exact += static_cast<double>(std::ranges::count(written, 0.0, &WrittenEntry::bound));
   }
   return entries == 0 ? 1 : exact / entries;
+}
+
+// Such a kernel may take its items in the widest blocks, with other code for those in the middle of a call.
+bool is_light(const Trial& trial) {
+  constexpr std::int64_t most_for_item = 20'000;
+  std::int64_t bytes = 0;
+  for (const ir::ArgumentMemory& argument : trial.call.arguments) bytes += std::ssize(argument.bytes);
+  return std::max(trial.expectation.terms, bytes) <= most_for_item * trial.call.count;
 }
 
 class TrialMaker {
@@ -162,6 +171,9 @@ Trials make_trials(const ir::Module& module, const ir::Function& function, const
       add(original.try_make("whole blocks", {0, std::min(range.count, widest_vector), 0},
                             {.seed = seed + 2}));
     }
+  }
+  if (ir::has_group(function) && !options.sampling && is_light(result.trials.front())) {
+    add(original.try_make("many blocks", long_range(function, 3 * widest_block + 1), {.seed = seed + 9}));
   }
   const Usage usage = usage_of(function);
   if (std::ranges::any_of(usage.arguments, &ArgumentUsage::is_beta)) {

@@ -58,6 +58,7 @@ tensir_library(lower SOURCES
   lower_for_device.cpp
   passes/hoist_loads.cpp
   passes/insert_prefetches.cpp
+  passes/keep_across_blocks.cpp
   passes/keep_reused_loads.cpp
   passes/outline_sections.cpp
   passes/permute_lanes.cpp
@@ -93,6 +94,7 @@ tensir_library(lower SOURCES
   steps/vectorize.cpp
   steps/vectorize_items.cpp
   target.cpp
+  vector/most_alive.cpp
   vector/print_vector_form.cpp
   vector/renumber.cpp
   vector/transpose.cpp

@@ -13,8 +13,26 @@
 #include "lower/steps/parallel_loops.h"
 #include "lower/steps/steps.h"
 #include "lower/vector/renumber.h"
+#include "lower/vector/vector_walk.h"
 
 namespace tensir::lower {
+namespace {
+
+// Then the tests for the ends of the range, and values that pass from block to block through memory, take
+// much of the time: they fill the window in which the core would find its next loads.
+bool has_short_blocks(const Kernel& kernel) {
+  constexpr std::int64_t most_ops = 600;
+  constexpr double most_work = 1200;
+  bool is_plain = true;
+  for_each_op(kernel.body, [&](const Op& op) {
+    const auto* loop = std::get_if<For>(&op.node);
+    is_plain = is_plain && !std::holds_alternative<Gemm>(op.node) && (loop == nullptr || !loop->parallel);
+  });
+  return is_plain && kernel.block_items > 0 && op_count(kernel.body) <= most_ops &&
+         work_of(kernel.body) <= most_work;
+}
+
+}  // namespace
 
 Program scheduled_loops(const ir::Module& module, const ir::Function& function, const Schedule& schedule,
                         std::size_t steps) {
@@ -48,18 +66,30 @@ Kernel lower(const ir::Module& module, const ir::Function& function, const Sched
   // loops.
   const Zeros zeros = analyze_zeros(program);
   const Memory memory = plan_memory(program, touched_extents(program, zeros));
-  Kernel kernel = expand(program, zeros, memory, std::min(schedule.vector_bytes, target.vector_bytes),
-                         target.vector_registers);
+  const auto kernel_for = [&](PartOfCall part, const Pools& pools, Var first_free) {
+    Kernel kernel = expand(program, zeros, memory, std::min(schedule.vector_bytes, target.vector_bytes),
+                           target.vector_registers, part);
+    kernel.pools = pools;
+    // Once the loops are final, since prefetches would make alike iterations differ.
+    insert_prefetches(kernel, program, zeros);
+    optimize_ops(kernel.body, first_free);
+    // After the passes that recognize constants.
+    pool_constants(kernel);
+    // Once all addresses are known.
+    share_addresses(kernel);
+    shorten_displacements(kernel);
+    keep_reused_loads(kernel.body);
+    return kernel;
+  };
+  Kernel kernel =
+      kernel_for(PartOfCall::any, memory.pools, given::argument(static_cast<int>(program.parameters.size())));
   kernel.is_checked = function.measured.has_value();
-  // Once the loops are final, since prefetches would make alike iterations differ.
-  insert_prefetches(kernel, program, zeros);
-  optimize_ops(kernel.body, given::argument(static_cast<int>(kernel.parameters.size())));
-  // After the passes that recognize constants.
-  pool_constants(kernel);
-  // Once all addresses are known.
-  share_addresses(kernel);
-  shorten_displacements(kernel);
-  keep_reused_loads(kernel.body);
+  if (has_short_blocks(kernel)) {
+    Kernel middle = kernel_for(PartOfCall::middle, kernel.pools, first_free_variable(kernel));
+    kernel.pools = std::move(middle.pools);
+    kernel.workspace_bytes = std::max(kernel.workspace_bytes, middle.workspace_bytes);
+    kernel.middle = keep_across_blocks(std::move(middle.body), program, memory, target.vector_registers);
+  }
   outline_sections(kernel.body);
   return kernel;
 }

@@ -4,6 +4,7 @@
 
 #include "lower/analysis/memory.h"
 #include "lower/loops/queries.h"
+#include "lower/vector/most_alive.h"
 #include "lower/vector/vector_walk.h"
 #include "plan/pipeline.h"
 #include "plan/row_groups.h"
@@ -11,34 +12,6 @@
 
 namespace tensir::plan {
 namespace {
-
-// The most values that are alive at once, found backward. `alive` is what the code after the block needs.
-std::size_t most_alive(const Block& block, std::set<Var>& alive) {
-  std::size_t most = 0;
-  for (auto op = block.rbegin(); op != block.rend(); ++op) {
-    for_each_block(*op, [&](const Block& inner) { most = std::max(most, most_alive(inner, alive)); });
-    // What was hoisted is alive in all of the loop, and known only now.
-    if (const auto* loop = std::get_if<For>(&op->node); loop != nullptr && loop->hoists) {
-      most = std::max(most, most_alive(loop->body, alive));
-    }
-    if (const Var* result = defined_by(*op)) alive.erase(*result);
-    std::visit(Overloaded{[&](const Store& store) { alive.insert(store.value); },
-                          [&](const Accumulate& add) {
-                            alive.insert({add.sum, add.a, add.b});
-                          },
-                          [&](const Compute& compute) {
-                            alive.insert(compute.operands.begin(), compute.operands.end());
-                          },
-                          [&](const Shuffle& shuffle) {
-                            alive.insert({shuffle.a, shuffle.b});
-                          },
-                          [](const auto&) {}},
-               op->node);
-    alive.erase(none);
-    most = std::max(most, alive.size());
-  }
-  return most;
-}
 
 void count(const Block& block, double runs, const Target& target, Events& events) {
   for (const Op& op : block) {
@@ -90,10 +63,8 @@ Events core_events(const Block& block, const Target& target) {
   count(block, 1, target, events);
   events[Event::pipeline_cycle] = pipeline_cycles(block, target);
   events[Event::decoded_op] = ops_to_decode(block, target);
-  std::set<Var> alive;
-  events[Event::spill] =
-      events[Event::pipeline_cycle] *
-      std::max(0.0, static_cast<double>(most_alive(block, alive)) - target.vector_registers);
+  events[Event::spill] = events[Event::pipeline_cycle] *
+                         std::max(0.0, static_cast<double>(most_alive(block)) - target.vector_registers);
   return events;
 }
 

@@ -48,6 +48,18 @@ bool keeps_reuse(const Program& program, const Nest& nest, AxisId axis) {
   return keeps || is_entrywise(program, nest);
 }
 
+// Whether it does so little at each index of the axis that all of that can be written out.
+bool is_pointwise(const Program& program, const Nest& nest, AxisId axis) {
+  constexpr std::int64_t most_vectors = 27;
+  std::int64_t vectors = 1;
+  for (const Loop& loop : nest.loops) {
+    if (loop.axis == axis) continue;
+    vectors *= ceil_div(program.extents[loop.axis], loop.axis == nest.vector_axis ? nest.lanes : 1);
+    if (vectors > most_vectors) return false;
+  }
+  return contains(nest.tile_order, axis) && program.extents[axis] > vectors;
+}
+
 // The vectorized nests. Without `any_zeros`, only those in which no zeros are skipped but those of constants;
 // others are tiled around their zeros.
 std::set<std::string> fusable_nests(const Program& program, bool any_zeros) {
@@ -103,7 +115,7 @@ class Fuser {
     std::vector<Nest> run{consumer};  // of entry-wise nests, the last one first
     for (std::size_t i = last; i-- > 0 && last - i < most_members && available.contains(nests_[i].name);) {
       const Nest& producer = nests_[i];
-      if (slices_ != Slices::thick && join(group, run[0], producer)) {
+      if (slices_ != Slices::thick && slices_ != Slices::of_points && join(group, run[0], producer)) {
         run.push_back(producer);
       } else if (sliced != nullptr && slice(group, producer, *sliced)) {
         finish_run(group, std::exchange(run, {producer}));
@@ -117,7 +129,7 @@ class Fuser {
     const auto entrywise = [&](const Nest& nest) { return is_entrywise(program_, nest); };
     if (group.members.size() < 2 ||
         (!takes_any_products() && std::ranges::none_of(group.members, entrywise)) ||
-        (sliced != nullptr && std::ranges::all_of(group.members, entrywise)))
+        (sliced != nullptr && slices_ != Slices::of_points && std::ranges::all_of(group.members, entrywise)))
       return std::nullopt;
     return group;
   }
@@ -136,7 +148,7 @@ class Fuser {
             program_.extents[loop->axis] > 1)
           consider(last, &*loop);
       }
-      consider(last, nullptr);
+      if (slices_ != Slices::of_points) consider(last, nullptr);
       if (takes_any_products()) available.erase(nests_[last].name);
     }
     return best;
@@ -157,12 +169,23 @@ class Fuser {
 
   // Each row of a constant matrix has code of its own, and shares terms with the others.
   [[nodiscard]] bool suits_slices(const Program& program, const Nest& nest, AxisId axis) const {
+    if (slices_ == Slices::of_points) return is_pointwise(program, nest, axis);
     if (!takes_any_products()) return keeps_reuse(program, nest, axis);
     return axis != nest.vector_axis && axis != matrix_rows(program, nest);
   }
 
   void size_slice(Group& group, const Nest& nest, const std::string& loop, const Loop& sliced) const {
     group.fusion.untiled[nest.name] = {loop};
+    if (slices_ == Slices::of_points) {
+      step::Registers registers{nest.name, {}};
+      for (const Loop& other : nest.loops) {
+        if (other.name == loop || !contains(nest.tile_order, other.axis)) continue;
+        group.fusion.untiled[nest.name].push_back(other.name);
+        if (other.step < program_.extents[other.axis])
+          registers.sizes.emplace_back(other.name, program_.extents[other.axis]);
+      }
+      if (!registers.sizes.empty()) group.before_tiling.emplace_back(std::move(registers));
+    }
     const std::int64_t extent = program_.extents[sliced.axis];
     if (slices_ == Slices::thick && extent > 3)
       group.before_tiling.emplace_back(step::Registers{nest.name, {{loop, extent % 3 == 0 ? 3 : 2}}});
@@ -224,7 +247,8 @@ Fusion plan_fusion(ScheduleBuilder& builder, const Target& target, Slices slices
   double bytes = -repeated_bytes(program, nests);
   for (const Nest& nest : nests)
     for_each_access(nest, [&](const Access& access) { bytes += bytes_of(program, access); });
-  if (nests.size() > most_nests || (slices != Slices::none_at_all && bytes <= target.l1_bytes)) return {};
+  const bool is_for_cache = slices != Slices::none_at_all && slices != Slices::of_points;
+  if (nests.size() > most_nests || (is_for_cache && bytes <= target.l1_bytes)) return {};
 
   Fuser fuser(builder, slices);
   fuser.available = fusable_nests(program, fuser.takes_any_products());

@@ -18,9 +18,11 @@ enum class Slices : std::uint8_t {
   around_entrywise,  // of one index, with dense products that keep their reuse
   thin,              // of one index, for any chain of producers
   thick,             // of a few
+  of_points,         // of one index or vector, for nests whose other loops all fit the registers
 };
 
-// Slices are made only for more data than L1 holds. Their loops are sized and moved outermost in the builder.
+// But for points, slices are made only for more data than L1 holds. Their loops are sized and moved outermost
+// in the builder.
 Fusion plan_fusion(ScheduleBuilder& builder, const Target& target, Slices slices);
 
 // Gives each reader of an entry-wise result a producer of its own. False if none has several.

@@ -132,6 +132,7 @@ struct Planner::State {
     };
     add_slices(unfused.builder, Slices::none_at_all);
     add_slices(unfused.builder, Slices::around_entrywise);
+    add_slices(unfused.builder, Slices::of_points);
     for (const std::int64_t fibres : {1, 3})
       add(unfused.builder, [&](ScheduleBuilder& builder) { return plan_chains(builder, target, fibres); });
     if (!is_cheapest) return ways;

@@ -236,6 +236,12 @@ std::int64_t offset_of(const Buffer& buffer, const Placement& placement,
   return offset;
 }
 
+bool holds(const Program& program, const Memory& memory, BufferId temporary, std::int64_t byte) {
+  const Placement& placement = memory.buffers[temporary];
+  return byte >= placement.start &&
+         byte < placement.start + placement.scalars * ir::size_of(program.buffers[temporary].scalar);
+}
+
 bool writes_to_spare(const Program& program, const Transfer& transfer) {
   return transfer.direction != Transfer::Direction::in && transfer.mask == none && is_static(transfer.home) &&
          !program.buffers[transfer.home.buffer].shifted;

@@ -42,6 +42,9 @@ Memory plan_memory(const Program& program, const TouchedExtents& touched = {});
 std::int64_t offset_of(const Buffer& buffer, const Placement& placement,
                        const std::vector<std::int64_t>& indices);
 
+// Whether a temporary covers that byte of the workspace.
+bool holds(const Program& program, const Memory& memory, BufferId temporary, std::int64_t byte);
+
 // Whether its lanes that have no item write to Memory::spare, which saves a test for each store.
 bool writes_to_spare(const Program& program, const Transfer& transfer);
 

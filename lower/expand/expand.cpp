@@ -63,6 +63,7 @@ class Expander {
         .name = nest.name,
         .once = x_.program.buffers[nest.result.buffer].is_invariant || nest.runs_in != Nest::Blocks::all,
         .is_last = nest.runs_in == Nest::Blocks::last};
+    if (section.once && x_.is_in_middle) return {};
     x_.load_indices(section.body, nest);
     Block loops = nest.call ? expand_call(x_, nest, zeros) : expand_loops(plan_of(nest, id), 0);
     if (loops.empty()) return {};
@@ -210,7 +211,7 @@ Block expand_statement(Expansion& expansion, const Statement& statement) {
 }
 
 Kernel expand(const Program& program, const Zeros& zeros, const Memory& memory, int vector_bytes,
-              int vector_registers) {
+              int vector_registers, PartOfCall part) {
   Kernel kernel{
       program.name, program.parameters, items_of_body(program), {}, memory.workspace_bytes, memory.pools, {}};
   kernel.own_bytes = memory.own_bytes;
@@ -227,9 +228,11 @@ Kernel expand(const Program& program, const Zeros& zeros, const Memory& memory, 
   });
 
   Expansion expansion(program, zeros, memory, vector_bytes, vector_registers);
+  expansion.is_in_middle = part == PartOfCall::middle;
   For passes{expansion.fresh(), 0, kernel.block_items / block_items(program)};
   expansion.point_to_items(passes.body, passes.end > 1 ? passes.counter : none);
-  if (program.idle != none) append(passes.body, mark_idle_lanes(expansion, kernel.block_items));
+  if (program.idle != none && !expansion.is_in_middle)
+    append(passes.body, mark_idle_lanes(expansion, kernel.block_items));
   Block ending;
   Expander expander(expansion);
   for (const Statement& statement : program.body) {
@@ -241,7 +244,7 @@ Kernel expand(const Program& program, const Zeros& zeros, const Memory& memory, 
            expander.expand(statement));
   }
   if (passes.end > 1) {
-    if (follows_data || writes_elsewhere)
+    if (!expansion.is_in_middle && (follows_data || writes_elsewhere))
       passes.body = unless_outside_range(expansion, std::move(passes.body));
     kernel.body.push_back({std::move(passes)});
   } else {

@@ -5,9 +5,12 @@
 
 namespace tensir::lower {
 
+// The blocks that a body must be right for.
+enum class PartOfCall : bool { any, middle };
+
 // A variable may be defined more than once in the result; renumber() mends that.
 Kernel expand(const Program& program, const Zeros& zeros, const Memory& memory, int vector_bytes,
-              int vector_registers);
+              int vector_registers, PartOfCall part = PartOfCall::any);
 
 // One statement alone, for the cost model.
 Block expand_statement(Expansion& expansion, const Statement& statement);

@@ -99,6 +99,7 @@ class Expansion {
   int parallel_loops = 0;             // around the current tile
   std::int64_t spilled_bytes = 0;     // that follow Memory::workspace_bytes
   bool tiles_are_concurrent = false;  // other threads run the nest's other tiles meanwhile
+  bool is_in_middle = false;          // of a call, so that every lane has an item
   // Sibling blocks start from the same number, so alike iterations come out with the same variables.
   Var next_variable;
 

@@ -7,6 +7,8 @@ namespace {
 
 const Access& read_by(const MapBody::Value& value) { return std::get<Access>(value.source); }
 
+bool may_have_idle_lanes(const Expansion& x) { return x.program.idle != none && !x.is_in_middle; }
+
 // CPUs gather and scatter no faster than by scalars, and those can come straight from memory.
 class LaneExpander {
  public:
@@ -43,7 +45,7 @@ class LaneExpander {
       }
     }
     Var index = lookup_ == none ? none : load_index(block, read_by(values_.front()));
-    if (is_shared_ && x_.program.idle != none && nest_.runs_in == Nest::Blocks::all) {
+    if (is_shared_ && may_have_idle_lanes(x_) && nest_.runs_in == Nest::Blocks::all) {
       const Var idle = load_index(block, {x_.program.idle, {}});
       index = index == none ? idle : x_.compute(block, ir::ScalarOp::logical_or, {}, index, idle);
     }
@@ -117,7 +119,8 @@ Block expand_fold(Expansion& expansion, const NestPlan& plan) {
   const Program& program = expansion.program;
   const Access& input = read_by(std::get<MapBody>(nest.body).values.back());
   const ValueType type{expansion.stored_type(input), nest.lanes};
-  const bool skips_idle_lanes = program.idle != none && program.buffers[nest.result.buffer].spans_items &&
+  const bool skips_idle_lanes = may_have_idle_lanes(expansion) &&
+                                program.buffers[nest.result.buffer].spans_items &&
                                 nest.runs_in == Nest::Blocks::all;
   Block block;
   for (const TileVector& vector : tile_vectors(expansion, plan)) {

@@ -58,10 +58,8 @@ TileJoiner::TileJoiner(Expansion& expansion, const Statements& nests) : x_(expan
 }
 
 bool TileJoiner::lies_in(BufferId temporary, const Address& address) const {
-  const Address start = x_.start_of(temporary);
-  const std::int64_t offset = address.bytes.offset - start.bytes.offset;
-  return address.pointer == start.pointer && offset >= 0 &&
-         offset < x_.memory.buffers[temporary].scalars * ir::size_of(x_.program.buffers[temporary].scalar);
+  return address.pointer == x_.start_of(temporary).pointer &&
+         holds(x_.program, x_.memory, temporary, address.bytes.offset);
 }
 
 Block TileJoiner::finish() {
@@ -82,13 +80,10 @@ Block TileJoiner::finish() {
 }
 
 void TileJoiner::forget(BufferId written, Var pointer) {
-  const Buffer& buffer = x_.program.buffers[written];
-  const Placement& placement = x_.memory.buffers[written];
-  const std::int64_t end = placement.start + placement.scalars * ir::size_of(buffer.scalar);
+  const bool is_temporary = x_.program.buffers[written].home == Home::temporary;
   std::erase_if(values_, [&](const auto& value) {
-    const std::int64_t offset = std::get<1>(value.first);
     return std::get<0>(value.first) == pointer &&
-           (buffer.home != Home::temporary || (offset >= placement.start && offset < end));
+           (!is_temporary || holds(x_.program, x_.memory, written, std::get<1>(value.first)));
   });
 }
 

@@ -60,14 +60,15 @@ class Mover {
       block.push_back({section(chunks, &Mover::add_lanes)});
       return block;
     }
+    Op whole{section(chunks, has_evenly_spaced_lanes() ? &Mover::add_evenly_spaced_lanes
+                                                       : &Mover::add_lanes_of_full_block)};
+    if (x_.is_in_middle) return {std::move(whole)};
     Index item = x_.current_item();
     const Var lowest = x_.value_of(block, item);
     item.offset += block_items(x_.program) - 1;
     // With its ends swapped, a block meets the range only if it lies within.
     If choice{x_.meets_range(block, x_.value_of(block, item), lowest), {}, {}};
-    choice.then_body.push_back(
-        {section(chunks, has_evenly_spaced_lanes() ? &Mover::add_evenly_spaced_lanes
-                                                   : &Mover::add_lanes_of_full_block)});
+    choice.then_body.push_back(std::move(whole));
     choice.else_body.push_back(
         {section(chunks, adds() ? &Mover::add_lanes_of_partial_sum : &Mover::add_lanes)});
     block.push_back({std::move(choice)});
@@ -230,6 +231,10 @@ class Mover {
       if (home_.varies) add_to(address.bytes, lane, size());
     } else if (home_.item != none) {
       const Index item{0, {{scalar_at(block, home_.item, lane), 1}}};
+      block.push_back({ItemPointer{address.pointer = x_.fresh(), home_.argument, item}});
+    } else if (x_.is_in_middle) {
+      Index item = x_.current_item();
+      add_to(item, lane, 1);
       block.push_back({ItemPointer{address.pointer = x_.fresh(), home_.argument, item}});
     } else {
       Index item = x_.current_item();

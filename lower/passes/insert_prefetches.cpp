@@ -18,23 +18,6 @@ struct Stretch {
 };
 using Stretches = std::deque<Stretch>;
 
-double work_of(const Block& block);
-
-double work_of(const Op& op) {
-  if (const auto* section = std::get_if<Section>(&op.node); section != nullptr && section->once) return 0;
-  double work = 0;
-  // Only one of two branches runs.
-  for_each_block(op, [&](const Block& inner) { work = std::max(work, work_of(inner)); });
-  if (const auto* loop = std::get_if<For>(&op.node)) return work * static_cast<double>(trips(*loop));
-  return std::holds_alternative<Prefetch>(op.node) ? 0 : work + 1;
-}
-
-double work_of(const Block& block) {
-  double work = 0;
-  for (const Op& op : block) work += work_of(op);
-  return work;
-}
-
 std::int64_t bytes_of(const Stretches& stretches) {
   std::int64_t bytes = 0;
   for (const Stretch& stretch : stretches) bytes += stretch.bytes;

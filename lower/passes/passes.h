@@ -1,6 +1,7 @@
 // The passes over the vector form, each in the file of its name. lower.cpp says why they run in their order.
 #pragma once
 
+#include "lower/analysis/memory.h"
 #include "lower/analysis/zeros.h"
 #include "lower/vector/vector_form.h"
 
@@ -24,6 +25,8 @@ void share_addresses(Kernel& kernel);
 void shorten_displacements(Kernel& kernel);
 // Marks the loads that a compiler would otherwise repeat for each use.
 void keep_reused_loads(Block& block);
+// Loads before the middle blocks what none of them changes, and keeps their partial folds in registers.
+Kernel::Middle keep_across_blocks(Block body, const Program& program, const Memory& memory, int registers);
 // Marks the sections that are worth a function of their own.
 void outline_sections(Block& block);
 

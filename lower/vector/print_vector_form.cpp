@@ -125,6 +125,13 @@ std::string print_vector_form(const Kernel& kernel) {
                         fmt::format("@{}, {} items at a time, {} bytes of workspace\n", kernel.name,
                                     std::max<std::int64_t>(kernel.block_items, 1), kernel.workspace_bytes)};
   printer.print(kernel.body, 1);
+  if (kernel.middle) {
+    printer.text += "between the first and the last block\n";
+    printer.print(kernel.middle->before, 1);
+    printer.text += "  for each block\n";
+    printer.print(kernel.middle->body, 2);
+    printer.print(kernel.middle->after, 1);
+  }
   return printer.text;
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -197,6 +198,14 @@ struct Kernel {
     std::int64_t copy = 0;  // in bytes, in the workspace
   };
 
+  // A short body again, for the blocks between a call's first and last. These are whole, and need none of the
+  // work that is done once. What `before` defines stays in registers until `after`.
+  struct Middle {
+    Block before;
+    Block body;
+    Block after;
+  };
+
   std::string name;  // the function's, unless changed before emitting
   std::vector<Parameter> parameters;
   std::int64_t block_items = 0;  // that one run of the body does; 0 without a group
@@ -206,6 +215,7 @@ struct Kernel {
   Block body;
   std::int64_t own_bytes = 0;  // the start of the workspace, of which each further thread needs a copy
   bool is_checked = false;  // the last parameter is the status of ir::checked(), which the interface returns
+  std::optional<Middle> middle{};
 };
 
 }  // namespace tensir::lower

@@ -78,6 +78,24 @@ inline std::int64_t op_count(const Block& block) {
   return count;
 }
 
+// The ops that one block of items runs, but for prefetches.
+inline double work_of(const Block& block);
+
+inline double work_of(const Op& op) {
+  if (const auto* section = std::get_if<Section>(&op.node); section != nullptr && section->once) return 0;
+  double work = 0;
+  // Only one of two branches runs.
+  for_each_block(op, [&](const Block& inner) { work = std::max(work, work_of(inner)); });
+  if (const auto* loop = std::get_if<For>(&op.node)) return work * static_cast<double>(trips(*loop));
+  return std::holds_alternative<Prefetch>(op.node) ? 0 : work + 1;
+}
+
+inline double work_of(const Block& block) {
+  double work = 0;
+  for (const Op& op : block) work += work_of(op);
+  return work;
+}
+
 // The first one after those that the block defines.
 inline Var first_free_variable(const Block& block) {
   Var next = 0;
