@@ -66,13 +66,13 @@ Kernel lower(const ir::Module& module, const ir::Function& function, const Sched
   // loops.
   const Zeros zeros = analyze_zeros(program);
   const Memory memory = plan_memory(program, touched_extents(program, zeros));
-  const auto kernel_for = [&](PartOfCall part, const Pools& pools, Var first_free) {
+  const auto kernel_for = [&](PartOfCall part, const Pools& pools) {
     Kernel kernel = expand(program, zeros, memory, std::min(schedule.vector_bytes, target.vector_bytes),
                            target.vector_registers, part);
     kernel.pools = pools;
     // Once the loops are final, since prefetches would make alike iterations differ.
     insert_prefetches(kernel, program, zeros);
-    optimize_ops(kernel.body, first_free);
+    optimize_ops(kernel.body, given::argument(static_cast<int>(kernel.parameters.size())));
     // After the passes that recognize constants.
     pool_constants(kernel);
     // Once all addresses are known.
@@ -81,11 +81,11 @@ Kernel lower(const ir::Module& module, const ir::Function& function, const Sched
     keep_reused_loads(kernel.body);
     return kernel;
   };
-  Kernel kernel =
-      kernel_for(PartOfCall::any, memory.pools, given::argument(static_cast<int>(program.parameters.size())));
+  Kernel kernel = kernel_for(PartOfCall::any, memory.pools);
   kernel.is_checked = function.measured.has_value();
   if (has_short_blocks(kernel)) {
-    Kernel middle = kernel_for(PartOfCall::middle, kernel.pools, first_free_variable(kernel));
+    Kernel middle = kernel_for(PartOfCall::middle, kernel.pools);
+    renumber(middle.body, first_free_variable(kernel));
     kernel.pools = std::move(middle.pools);
     kernel.workspace_bytes = std::max(kernel.workspace_bytes, middle.workspace_bytes);
     kernel.middle = keep_across_blocks(std::move(middle.body), program, memory, target.vector_registers);

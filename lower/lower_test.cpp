@@ -3,6 +3,7 @@
 
 #include "ir/testing.h"
 #include "lower/loops/queries.h"
+#include "lower/passes/passes.h"
 #include "lower/test_support.h"
 #include "lower/vector/print_vector_form.h"
 #include "lower/vector/vector_walk.h"
@@ -282,6 +283,22 @@ TEST_CASE("a full block of items is transposed through one pointer, and read in 
       unguarded += std::holds_alternative<Prefetch>(inner.node) ? 1 : 0;
   });
   CHECK(unguarded == 8);
+}
+
+TEST_CASE("a pointer follows the one that it builds on, where an index was hoisted out of its loop") {
+  constexpr Var counter = 100;
+  constexpr Var hoisted = 101;
+  const Load load{102, {}, {given::workspace, {0, {{counter, 8}, {hoisted, 64}}}}, {}};
+  Kernel kernel;
+  kernel.body.push_back(
+      {Section{"%x", {{constant_of(hoisted, {}, {std::int64_t{1}})}, {For{counter, 0, 4, {{load}}}}}}});
+  share_addresses(kernel);
+  std::set<Var> defined{given::workspace};
+  for_each_op(kernel.body, [&](const Op& op) {
+    for_each_use(op, [&](Var used) { CHECK(defined.contains(used)); });
+    if (const Var* result = defined_by(op)) defined.insert(*result);
+  });
+  CHECK(count_of<Pointer>(kernel) == 2);
 }
 
 TEST_CASE("every choice of every knob gives a schedule that lowers") {

@@ -1,10 +1,11 @@
 #include "plan/fibre_vectors.h"
 
-#include <bit>
 #include <map>
 
 #include "lower/analysis/constant_matrices.h"
 #include "lower/vector/lane_pieces.h"
+#include "plan/large_nests.h"
+#include "plan/strides.h"
 
 namespace tensir::plan {
 namespace {
@@ -19,12 +20,6 @@ std::vector<Access> fibre_operands(const Program& program, const Nest& nest) {
 
 bool lies_along(const Program& program, const Access& access, AxisId axis) {
   return stride_along(program, access, axis) == 1;
-}
-
-std::int64_t lanes_for(const ScheduleBuilder& builder, const Nest& nest, AxisId axis) {
-  return std::min<std::int64_t>(
-      builder.vector_bytes() / widest_scalar(builder.program(), nest),
-      static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(builder.program().extents[axis])));
 }
 
 // `none` if the nest is better left to other rules.
@@ -46,7 +41,8 @@ AxisId fibre_axis(const ScheduleBuilder& builder, const Nest& nest) {
     const auto has_axis = [&](const Access& operand) { return uses(program, operand, axis); };
     if (axis == rows || extent < 3 || !std::ranges::all_of(operands, has_axis)) continue;
     double cost =
-        static_cast<double>(ceil_div(extent, lanes_for(builder, nest, axis))) / static_cast<double>(extent);
+        static_cast<double>(ceil_div(extent, lanes_along(program, nest, axis, builder.vector_bytes()))) /
+        static_cast<double>(extent);
     if (!lies_along(program, nest.result, axis)) cost *= 1 + cost_of_turning;
     if (!lies_along(program, operands[1], axis)) cost *= 1 + cost_of_turning;
     if (best != none && cost >= least) continue;
@@ -78,16 +74,6 @@ std::set<BufferId> turnable_temporaries(const Program& program, const std::map<s
   return turnable;
 }
 
-// A vector for so few fibres would cost more than vectors along the rows.
-void split_off_last_fibres(ScheduleBuilder& builder, const std::string& name, const std::string& loop,
-                           std::int64_t extent, std::int64_t lanes) {
-  if (extent < lanes || extent % lanes == 0 || 4 * (extent % lanes) > lanes) return;
-  builder.add(step::Registers{name, {{loop, lanes}}});
-  builder.add(step::Split{name, loop});
-  builder.add(step::Registers{name, {{loop, 1}}});
-  builder.add(step::Registers{name + "/" + loop, {{loop, 1}}});
-}
-
 }  // namespace
 
 bool vectorize_across_fibres(ScheduleBuilder& builder) {
@@ -101,11 +87,13 @@ bool vectorize_across_fibres(ScheduleBuilder& builder) {
     if (!axes.contains(nest.name)) continue;
     const AxisId axis = axes.at(nest.name);
     const std::string& loop = loop_name(nest, axis);
-    const std::int64_t lanes = lanes_for(builder, nest, axis);
+    const std::int64_t lanes = lanes_along(program, nest, axis, builder.vector_bytes());
     const auto needs_turning = [&](const Access& operand) {
       return !turnable.contains(operand.buffer) && !lies_along(program, operand, axis);
     };
-    split_off_last_fibres(builder, nest.name, loop, program.extents[axis], lanes);
+    // A vector for so few fibres would cost more than vectors along the rows.
+    const std::int64_t last_fibres = program.extents[axis] > lanes ? program.extents[axis] % lanes : 0;
+    if (last_fibres > 0 && 4 * last_fibres <= lanes) split_partial_vector(builder, nest.name, loop, lanes);
     const std::vector<Access> operands = fibre_operands(program, nest);
     for (const Access& operand : std::span(operands).subspan(1)) {
       if (!needs_turning(operand)) continue;

@@ -59,17 +59,21 @@ SimilarNests stream_tilings(const Program& program, const Nest& nest) {
 
 }  // namespace
 
+void split_partial_vector(ScheduleBuilder& builder, const std::string& nest, const std::string& loop,
+                          std::int64_t lanes) {
+  builder.add(step::Registers{nest, {{loop, lanes}}});
+  builder.add(step::Split{nest, loop});
+  builder.add(step::Registers{nest, {{loop, 1}}});
+  builder.add(step::Registers{nest + "/" + loop, {{loop, 1}}});
+}
+
 void split_partial_vectors(ScheduleBuilder& builder) {
   for (const Nest& nest : builder.nests()) {
     if (!is_large_product(builder.program(), nest)) continue;
     const AxisId axis = product_vector_axis(builder.program(), nest, builder.vector_bytes());
     const int lanes = lanes_along(builder.program(), nest, axis, builder.vector_bytes());
-    if (!wastes_lanes(builder.program(), nest, axis, lanes)) continue;
-    const std::string& loop = loop_name(nest, axis);
-    builder.add(step::Registers{nest.name, {{loop, lanes}}});
-    builder.add(step::Split{nest.name, loop});
-    builder.add(step::Registers{nest.name, {{loop, 1}}});
-    builder.add(step::Registers{nest.name + "/" + loop, {{loop, 1}}});
+    if (wastes_lanes(builder.program(), nest, axis, lanes))
+      split_partial_vector(builder, nest.name, loop_name(nest, axis), lanes);
   }
 }
 

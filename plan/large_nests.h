@@ -6,6 +6,10 @@
 
 namespace tensir::plan {
 
+// Moves the indices past the last whole vector to a nest of their own. Neither is tiled afterwards.
+void split_partial_vector(ScheduleBuilder& builder, const std::string& nest, const std::string& loop,
+                          std::int64_t lanes);
+
 // Splits the partial vectors off each large product in which they would leave many lanes idle.
 void split_partial_vectors(ScheduleBuilder& builder);
 

@@ -151,7 +151,7 @@ bool iterates(const Nest& nest) {
 // The vectors of a tile go through a formula's loops together, and hide each other's latency.
 std::vector<Tiling> formula_tiles(const Program& program, const Nest& nest) {
   std::vector<Tiling> tilings{tiling_of(program, nest, {})};
-  for (const std::int64_t vectors : {2, 4}) {
+  for (const std::int64_t vectors : {2, 4, 8}) {
     Tile tile;
     std::int64_t left = iterates(nest) ? vectors : 1;
     for (auto axis = nest.tile_order.rbegin(); axis != nest.tile_order.rend(); ++axis) {

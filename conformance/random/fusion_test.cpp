@@ -92,6 +92,55 @@ TEST_CASE("the factors of an even-odd split pass a fibre on in registers") {
   check_against_interpreter(example, {kernel});
 }
 
+TEST_CASE("the steps at a point share one loop, and store only their results") {
+  const Example example(R"(
+    define @f(%M: group<memref<f64x64x3>,distance>, %F: group<memref<f64x64x3x3>,distance>) {
+      %m = get_work_item %M
+      %f = get_work_item %F
+      %p = alloca : memref<f64x64>
+      einsum {id, id to i}, 0.5, %m, %m, 0.0, %p
+      apply {i to i}, %p, %p (%k) { yield 1.0 / (1.0 + %k) }
+      apply {ic, id, i to icd}, %m, %m, %p, %f (%a, %b, %c) { yield %a * %b + %c }
+    })");
+  const lower::Target& target = lower::find_target("avx512");
+  const lower::Schedule schedule = plan::default_schedule(example.module, example.function(), target);
+  const lower::Kernel kernel = lower::lower(example.module, example.function(), schedule, target);
+  INFO(lower::to_text(schedule));
+  CHECK(stores_in(kernel) == 9);
+  check_against_interpreter(example, {kernel});
+}
+
+TEST_CASE("the middle blocks of a call keep a sum in registers, and the trials reach them") {
+  const Example example(R"(
+    define @f(%s: f64, %X: group<memref<f64>,distance>, %Sum: memref<f64>) {
+      %x = get_work_item %X
+      %square = alloca : memref<f64>
+      product {_, _ to _}, %s, %x, %x, 0.0, %square
+      reduce add {_ to _}, %square, %Sum
+    })");
+  const lower::Target& target = lower::find_target("avx512");
+  const lower::Schedule schedule = plan::default_schedule(example.module, example.function(), target);
+  lower::Kernel kernel = lower::lower(example.module, example.function(), schedule, target);
+  INFO(lower::to_text(schedule));
+  REQUIRE(kernel.middle);
+  lower::Kernel middle;
+  middle.body = kernel.middle->body;
+  CHECK(stores_in(middle) == 0);
+  check_against_interpreter(example, {kernel});
+
+  kernel.middle->after.pop_back();
+  KernelBatch batch(compiler_with("-O0 -march=native"));
+  batch.add(kernel, example.function());
+  batch.compile();
+  runtime::Worker worker;
+  const auto finds_fault = [&](const interp::Trial& trial) {
+    return !run_trial(worker, batch.binary(0), example.function(), trial).message.empty();
+  };
+  CHECK(std::ranges::any_of(
+      interp::make_trials(example.module, example.function(), {}, {.replace_constants = false}).trials,
+      finds_fault));
+}
+
 TEST_CASE("every sketch of a chain on plain items is right") {
   const Example example = even_odd("distance");
   const lower::Target& target = lower::find_target("avx2");

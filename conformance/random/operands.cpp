@@ -82,7 +82,9 @@ Generator::Memref Generator::operand(const Need& need) {
 }
 
 Generator::Memref Generator::fresh(const Need& need) {
-  if (!random_.chance(oddity_)) return fresh_root(need);
+  // A larger tensor around it, for each item of each trial, would take gigabytes.
+  const bool is_large_item = layout_ && ir::entry_count(ir::packed_memref(need.scalar, need.extents)) > 65536;
+  if (!random_.chance(oddity_) || is_large_item) return fresh_root(need);
   Need whole = need;
   whole.may_be_sparse = false;
   if (random_.chance(0.7)) {
