@@ -1,6 +1,7 @@
 add_library(tensir_api SHARED
   boundary.cpp
   builder.cpp
+  compile.cpp
   interpret.cpp
   kernel.cpp
   large_stack.cpp
@@ -25,8 +26,12 @@ if(IS_ABSOLUTE "${CMAKE_INSTALL_LIBDIR}")
   set(library_folder "${PROJECT_BINARY_DIR}/lib")
 endif()
 set_target_properties(tensir_api PROPERTIES
-  OUTPUT_NAME tensir EXPORT_NAME tensir VERSION ${PROJECT_VERSION} SOVERSION 0
+  OUTPUT_NAME tensir EXPORT_NAME tensir
   LIBRARY_OUTPUT_DIRECTORY "$<1:${library_folder}>" INSTALL_RPATH_USE_LINK_PATH ON)
+# A wheel would hold a copy for each link.
+if(NOT SKBUILD)
+  set_target_properties(tensir_api PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+endif()
 if(NOT PROJECT_IS_TOP_LEVEL)
   set_target_properties(tensir_api PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()

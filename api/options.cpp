@@ -41,6 +41,8 @@ void set_option(tir_options& options, std::string_view name, const std::string& 
     settings.target = lower::find_target(value);
   } else if (name == "compiler") {
     settings.compiler.command = runtime::compiler_command(value);
+  } else if (name == "checked") {
+    options.is_checked = number_from(name, value, 0, 1) == 1;
   } else if (name == "budget") {
     settings.budget = number_from(name, value, 1e-3, 1e7);
   } else if (name == "strategy") {
@@ -53,7 +55,7 @@ void set_option(tir_options& options, std::string_view name, const std::string& 
   } else {
     throw ir::Error(fmt::format(
         "there is no option {}; there are backend, library, schedule, items, threads, target, compiler, "
-        "budget, strategy, seed, log",
+        "checked, budget, strategy, seed, log",
         ir::in_quotes(name)));
   }
 }
@@ -90,4 +92,13 @@ tir_error* tir_options_set_data(tir_options* options, const char* argument, cons
 void tir_options_set_stop(tir_options* options, int (*stop)(void* context), void* context) {
   if (options != nullptr)
     options->settings.interrupted = [=] { return stop != nullptr && stop(context) != 0; };
+}
+
+void tir_options_set_progress(tir_options* options, void (*tell)(void* context, const tir_progress* progress),
+                              void* context) {
+  if (options == nullptr) return;
+  options->settings.on_progress = [=](const tune::Progress& now) {
+    const tir_progress progress{now.activity.c_str(), now.tried, now.rejected, now.best_seconds, now.speedup};
+    if (tell != nullptr) tell(context, &progress);
+  };
 }

@@ -11,6 +11,7 @@
 struct tir_options {
   tensir::tune::Settings settings;
   std::string schedule;  // its text; empty for the default
+  bool is_checked = false;
   std::vector<std::string> libraries;
   std::map<std::string, std::vector<double>> data;
 };

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "api/boundary.h"
+#include "interp/usage.h"
 #include "ir/files.h"
 #include "ir/parser.h"
 #include "runtime/signature.h"
@@ -33,6 +34,11 @@ ir::MemrefType shape_of(const ir::Type& type) {
   return memref != nullptr ? *memref : ir::MemrefType{};
 }
 
+const std::int64_t* pairs_of(const ir::Pattern* pattern) {
+  static_assert(sizeof(ir::Pattern::Entry) == 2 * sizeof(std::int64_t));
+  return pattern == nullptr ? nullptr : reinterpret_cast<const std::int64_t*>(pattern->entries.data());
+}
+
 tir_parameter describe(const ir::ParameterValue& parameter) {
   const std::optional<ir::ScalarType> type = ir::scalar_type_named(parameter.value);
   return {.name = parameter.name.c_str(),
@@ -51,7 +57,9 @@ ir::Settings settings_from(const char* const* texts, std::int32_t count) {
 }  // namespace
 
 Description::Description(const ir::Function& function) {
+  const interp::Usage usage = interp::usage_of(function);
   for (const runtime::Parameter& parameter : runtime::signature_of(function)) {
+    const interp::ArgumentUsage& used = usage.arguments[arguments_.size()];
     const ir::Type& type = ir::value_of(function, function.body.parameters[arguments_.size()]).type;
     const ir::MemrefType& shape = shapes_.emplace_back(shape_of(type));
     arguments_.push_back({.name = texts_.emplace_back(parameter.name).c_str(),
@@ -63,7 +71,12 @@ Description::Description(const ir::Function& function) {
                           .layout = parameter.layout,
                           .order = static_cast<std::int32_t>(shape.extents.size()),
                           .extents = shape.extents.data(),
-                          .strides = shape.pattern ? nullptr : shape.strides.data()});
+                          .strides = shape.pattern ? nullptr : shape.strides.data(),
+                          .pattern = pairs_of(shape.pattern.get()),
+                          .is_open = shape.is_open ? 1 : 0,
+                          .has_own_items = used.as_current_item ? 1 : 0,
+                          .is_read_with_at = used.with_at ? 1 : 0,
+                          .has_offset = used.with_offset ? 1 : 0});
     addresses_.push_back(&arguments_.back());
   }
   function_ = {.name = texts_.emplace_back(function.name).c_str(),

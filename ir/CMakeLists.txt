@@ -24,6 +24,7 @@ tensir_library(ir SOURCES
   function_printer.cpp
   function_verifier.cpp
   globals.cpp
+  index_check.cpp
   index_map_parser.cpp
   inference.cpp
   instantiate.cpp

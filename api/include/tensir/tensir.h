@@ -15,7 +15,8 @@ extern "C" {
 /* "0.1.0" */
 const char* tir_version(void);
 
-/* The library makes the next four structs, and later releases may add members at their end. */
+/* The library makes the next four structs and tir_progress, and later releases may add members at their end.
+ */
 
 typedef struct tir_error {
   const char* message; /* ready to print, with the place and the line that it points at */
@@ -42,6 +43,11 @@ typedef struct tir_argument {
   int32_t order;
   const int64_t* extents;
   const int64_t* strides;
+  const int64_t* pattern;  /* of a csc matrix: a row and a column for each of its `span` values */
+  int32_t is_open;         /* its last extent is `?` */
+  int32_t has_own_items;   /* a work item takes its own item of this group */
+  int32_t is_read_with_at; /* or any other */
+  int32_t has_offset;      /* with an offset */
 } tir_argument;
 
 typedef struct tir_function {
@@ -99,14 +105,26 @@ typedef struct tir_options tir_options;
 
 tir_error* tir_options_create(tir_options** options);
 void tir_options_free(tir_options* options);
-/* The names are backend, library, schedule, items, threads, target, compiler, budget, strategy, seed and log.
- */
+/* The names are backend, library, schedule, items, threads, target, compiler, checked, budget, strategy, seed
+ * and log. */
 tir_error* tir_options_set(tir_options* options, const char* name, const char* value);
 /* Data to tune on, in the argument's logical shape, column-major, with a group's items last. It is copied. */
 tir_error* tir_options_set_data(tir_options* options, const char* argument, const double* values,
                                 int64_t count);
 /* Asked often during tuning, from any thread. Non-zero ends the search with the best kernel so far. */
 void tir_options_set_stop(tir_options* options, int (*stop)(void* context), void* context);
+
+typedef struct tir_progress {
+  const char* activity; /* "compiling", "timing", ... */
+  int32_t tried;
+  int32_t rejected;
+  double best_seconds; /* for one item; 0 until there is one */
+  double speedup;      /* over the default schedule; 0 if unknown */
+} tir_progress;
+
+/* Told often during tuning. What it is given lives until it returns. */
+void tir_options_set_progress(tir_options* options, void (*tell)(void* context, const tir_progress* progress),
+                              void* context);
 
 /* Kernels. One may outlive its program. */
 
@@ -135,10 +153,17 @@ typedef struct tir_threads {
 int tir_kernel_call_with_threads(const tir_kernel* kernel, const tir_threads* threads, int64_t first,
                                  int64_t count, void* const* arguments);
 
+/* The same, but an index that is out of range is an error. A function with indices must have been compiled
+ * with the option `checked`. `threads` may be NULL, and `sizes` is as for tir_interpret. */
+tir_error* tir_kernel_call_checked(const tir_kernel* kernel, const tir_threads* threads, int64_t first,
+                                   int64_t count, void* const* arguments, const tir_group_size* sizes);
+
 /* What these return lives as long as the kernel. */
 const tir_function* tir_kernel_function(const tir_kernel* kernel);
 /* The text of a schedule file. */
 const char* tir_kernel_schedule(const tir_kernel* kernel);
+/* The tuner's HTML page; "" for a kernel from tir_compile. */
+const char* tir_kernel_report(const tir_kernel* kernel);
 /* The emitted C function itself. Cast it to its own type. */
 typedef void (*tir_address)(void);
 tir_address tir_kernel_address(const tir_kernel* kernel);
