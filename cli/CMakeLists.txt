@@ -8,6 +8,7 @@ add_executable(tensir
   fmt.cpp
   fuzz.cpp
   inject.cpp
+  item_axis.cpp
   kokkos.cpp
   lower.cpp
   lowering.cpp

@@ -38,6 +38,8 @@ struct RunOptions {
   std::optional<std::int64_t> items;
   std::uint64_t seed = 1;
   bool first_nan = false;
+  bool has_items_first = false;
+  bool shows_shapes = false;
   int threads = 1;
   std::vector<std::string> mappings;  // at most one
 };

@@ -165,6 +165,10 @@ void add_run(CLI::App& app, int& status) {
       ->capture_default_str();
   add_threads(command, options.threads, "The threads to run on; the result does not depend on them");
   add_mappings(command, options.mappings)->expected(1);
+  command.add_flag("--items-first", options.has_items_first,
+                   "The files of groups have the items as their first mode");
+  command.add_flag("--shapes", options.shows_shapes,
+                   "Print the shape that each argument needs, and run nothing");
   command.add_flag("--first-nan", options.first_nan, "Name the instruction that makes the first NaN");
   command.footer("Without --out, prints the first entries of each argument that the function writes.");
 }

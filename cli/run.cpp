@@ -3,9 +3,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "cli/arguments.h"
 #include "cli/commands.h"
+#include "cli/item_axis.h"
 #include "cli/kokkos.h"
 #include "cli/lowering.h"
 #include "cli/outputs.h"
@@ -48,8 +50,7 @@ std::vector<Output> find_outputs(const ir::Function& function, const std::vector
   return outputs;
 }
 
-ir::Call make_call(const ir::Function& function, const RunOptions& options) {
-  const interp::Given given = read_arguments(options.arguments, &function);
+ir::Call make_call(const ir::Function& function, const interp::Given& given, const RunOptions& options) {
   const std::optional<std::int64_t> held = interp::given_items(function, given);
   if (options.items && *options.items < 0) throw ir::Error("--items must not be negative");
   if (options.items && held && *options.items > *held) {
@@ -137,12 +138,22 @@ void print_summary(const ir::Value& argument, const ir::SparseTensor& tensor) {
 int run(const RunOptions& options) {
   const ir::Module module = ir::load_module(options.file, options.settings);
   const ir::Function& function = ir::find_function(module, options.function);
+  if (options.shows_shapes) {
+    fmt::print("@{}\n{}\n", function.name, expected_shapes(function));
+    return 0;
+  }
   const std::vector<Output> outputs = find_outputs(function, options.outputs);
-  ir::Call call = make_call(function, options);
+  interp::Given given = read_arguments(options.arguments, &function);
+  const bool has_items_first = put_items_last(given, function, options.has_items_first);
+  ir::Call call = make_call(function, std::exchange(given, {}), options);
   (options.backend == "interp" ? run_interpreted : run_compiled)(module, function, options, call);
 
   const auto result = [&](std::size_t n) {
-    return ir::from_memory(argument_of(function, n), call.arguments[n]);
+    const ir::Value& argument = argument_of(function, n);
+    ir::Tensor tensor = ir::from_memory(argument, call.arguments[n]);
+    if (has_items_first && std::holds_alternative<ir::GroupType>(argument.type))
+      tensor = with_items_first(tensor);
+    return tensor;
   };
   std::vector<ir::OutputFile> files;
   files.reserve(outputs.size());

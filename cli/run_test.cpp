@@ -56,6 +56,30 @@ TEST_CASE("run saves an argument, on either back end") {
   for (std::int64_t n = 0; n < 6; ++n) CHECK(std::get<double>(ir::entry(after, n)) == wanted[n]);
 }
 
+TEST_CASE("the items may come first in a file, and then do in the results too") {
+  const Project project;
+  const auto after = [&](const ir::Tensor& data, const std::string& flag) {
+    const std::string file = project.folder.file("data.npy", ir::to_npy(data));
+    const ProcessResult result =
+        project.run({"--func", "f", "--arg", "dt=1", "--arg", "X=" + file, "--arg", "Y=" + file, "--items",
+                     "1", "--out", "Y=" + project.out, flag});
+    REQUIRE(result.exit_status == 0);
+    return std::pair(ir::to_npy(ir::convert(ir::read_npy(project.out), ir::ScalarType::f64, "")),
+                     result.errors);
+  };
+  const auto is = [](const ir::Tensor& data) { return std::pair(ir::to_npy(data), std::string()); };
+  CHECK(after(tensor({3, 2}, {1, 2, 3, 4, 5, 6}), "--seed=1") == is(tensor({3, 2}, {2, 2, 3, 8, 5, 6})));
+  const ir::Tensor square = tensor({2, 2}, {1, 2, 3, 4});
+  CHECK(after(square, "--items-first") == is(tensor({2, 2}, {2, 2, 6, 4})));
+  const auto [last, note] = after(square, "--seed=1");
+  CHECK(last == ir::to_npy(tensor({2, 2}, {2, 4, 3, 4})));
+  CHECK(contains(note, "the last mode of %X's data is taken for its items"));
+
+  const std::string shapes = "  %dt: f64, a number\n  %X: f32, (items, 2) or (2, items)\n";
+  CHECK(contains(project.run({"--func", "f", "--shapes"}).output, shapes));
+  CHECK(contains(project.run({"--func", "f", "--arg", "X=" + project.pair}).errors, shapes));
+}
+
 TEST_CASE("arguments that are left out depend on the seed alone") {
   const Project project;
   const auto output = [&](const char* backend, const char* seed) {
@@ -102,7 +126,7 @@ TEST_CASE("a bad argument gets a clear error, and leaves an earlier output whole
       {{"f", "--arg", "Z=1"}, "it has %dt, %X, %Y"},
       {{"f", "--arg", "dt=0,1"}, "neither a number nor a file"},
       {{"f", "--arg", "X=missing.npy"}, "missing.npy"},
-      {{"f", "--arg", "X=" + project.pair}, "needs the shape 2xN"},
+      {{"f", "--arg", "X=" + project.pair}, "%X: f32, (items, 2) or (2, items)"},
       {{"f", "--arg", "X=" + project.x, "--items", "4"}, "hold only 3"},
       {{"f", "--arg", "X=" + project.x, "--arg",
         "Y=" + project.folder.file("y.npy", ir::to_npy(tensor({2, 5}, {})))},

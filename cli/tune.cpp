@@ -9,6 +9,7 @@
 #include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/family.h"
+#include "cli/item_axis.h"
 #include "cli/kokkos.h"
 #include "cli/lowering.h"
 #include "cli/outputs.h"
@@ -236,6 +237,7 @@ std::vector<Job> jobs_for(const std::vector<Instance>& instances, const TuneOpti
         share_out(read_arguments(for_instance(options.arguments, instance)), instance.kernels);
     for (std::size_t index = 0; index < given.size(); ++index) {
       const ir::Function& function = *instance.kernels[index].function;
+      put_items_last(given[index], function);
       const TuningFiles files = files_of(instance, function, options.directory, options.schedules);
       require_replaceable(files);
       tuning::require_log(files.stem + ".jsonl");
