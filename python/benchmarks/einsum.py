@@ -94,7 +94,10 @@ def compare(cases: dict[str, Case]) -> None:
             sys.exit(f"{name}: the results differ")
         ours, numpy, opt = (1e3 * seconds for seconds in least_times(calls))
         ratios.append(min(numpy, opt) / ours)
-        print(f"| {name} | `{subscripts}` | {numpy:.3g} | {opt:.3g} | {ours:.3g} | {ratios[-1]:.2f} |", flush=True)
+        print(
+            f"| {name} | `{subscripts}` | {numpy:.3g} | {opt:.3g} | {ours:.3g} | {ratios[-1]:.2f} |",
+            flush=True,
+        )
     print(f"geometric mean {statistics.geometric_mean(ratios):.2f}, least {min(ratios):.2f}")
 
 
@@ -116,7 +119,8 @@ def time_calls() -> None:
             print(f"the longest first call with {state} cache: {1e3 * longest:.0f} ms")
     program = tensir.parse(
         "!v = group<memref<f64x2>,distance> define @f(%A: !v, %B: !v, %C: !v, %D: !v) { %a = get_work_item %A"
-        " %b = get_work_item %B %c = get_work_item %C %d = get_work_item %D einsum {i, i, i to i}, 1, %a, %b, %c, 0, %d }"
+        " %b = get_work_item %B %c = get_work_item %C %d = get_work_item %D"
+        " einsum {i, i, i to i}, 1, %a, %b, %c, 0, %d }"
     )
     kernel = program.function().compile()
     a, b, c, d = (np.ones((3, 2)) for _ in range(4))

@@ -15,7 +15,7 @@ KINDS = ("scalar", "memref", "pointers", "distance", "interleaved")
 
 
 class Argument:
-    """`shape` is that of the memref or of one item. A sparse one has its pattern's values as its only mode."""
+    """`shape` is that of the memref or of one item. A sparse one has its values as its only mode."""
 
     def __init__(self, described: CArgument) -> None:
         self.name = decoded(described.name)
@@ -46,7 +46,7 @@ class Argument:
         return f"%{self.name}: {self.type}"
 
     def zeros(self, count: int | None = None) -> Value:
-        """What a call takes with no copy: `count` items, along the first axis; or that last extent for a `?`."""
+        """What a call takes with no copy. `count` is the number of items, or the extent for a `?`."""
         if (count is None) == (self.is_group or self.is_open) or (count or 0) < 0:
             needs = "a count of 0 or more" if self.is_group or self.is_open else "no count"
             raise TensirValueError(f"{self!r} takes {needs}")
@@ -115,7 +115,11 @@ class Argument:
     def _item_shape(self, value: Value) -> tuple[int, ...]:
         """A sparse argument that is only read may be given as whole matrices too."""
         is_whole = len(value.shape) == 2 + self.is_group and not isinstance(value, Interleaved)
-        return self._matrix_shape if self.pattern is not None and is_whole and not self.is_written else self.shape
+        return (
+            self._matrix_shape
+            if self.pattern is not None and is_whole and not self.is_written
+            else self.shape
+        )
 
     def item_axes(self, value: Value) -> set[int]:
         """Those of 0 and -1 along which the value may hold a group's items."""

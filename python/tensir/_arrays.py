@@ -40,7 +40,7 @@ def writable_array(value: Any, what: str) -> Array:
         raise TensirTypeError(f"{what} is written, so it must be an array, not a {type(value).__name__}")
     if not array.flags.writeable:
         raise TensirValueError(f"{what} is written, but the array is read-only")
-    if array.size > 0 and not are_nested(zip(array.shape, map(abs, array.strides)), array.itemsize):
+    if not array.flags.forc and not are_nested(zip(array.shape, np.abs(array.strides)), array.itemsize):
         entries = sum(np.ix_(*(np.arange(n) * stride for n, stride in zip(array.shape, array.strides))))
         if np.diff(np.sort(entries, axis=None)).min() < array.itemsize:
             raise TensirValueError(f"{what} is written, but entries of the array share memory")

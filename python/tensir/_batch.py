@@ -22,9 +22,12 @@ def is_outermost(label: Label, strides: Strides, extents: Mapping[Label, int]) -
 
 
 def choose_batch(
-    operands: Sequence[Strides], fixed: Collection[Label], output: Sequence[Label], extents: Mapping[Label, int]
+    operands: Sequence[Strides],
+    fixed: Collection[Label],
+    output: Sequence[Label],
+    extents: Mapping[Label, int],
 ) -> Label | None:
-    """`fixed` are the indices of constants. Where it can, it follows the layout, which lengths do not change."""
+    """`fixed` are the indices of constants. The layout counts most, since lengths do not change it."""
 
     def entries(labels: Collection[Label]) -> int:
         return math.prod(extents[label] for label in labels)
@@ -46,8 +49,8 @@ def choose_batch(
             return ()
         return needs_no_copy and (is_long or is_everywhere), is_worth_copy, is_kept, label in output[:1]
 
-    ranked = {label: found for label in extents if (found := merits(label))}
-    return max(ranked, key=lambda label: (ranked[label], extents[label]), default=None)
+    ranked = {label: (found, extents[label]) for label in extents if (found := merits(label))}
+    return max(ranked, key=ranked.__getitem__) if ranked else None
 
 
 def merge_into_batch(batch: Label, tensors: Sequence[Strides], extents: dict[Label, int]) -> None:

@@ -30,7 +30,9 @@ class Call:
             for argument, value in zip(arguments, self._laid_out)
         ]
         self.is_direct = all(
-            ours is given and argument.kind != "pointers" and (argument.pattern is None or given.shape == value.shape)
+            ours is given
+            and argument.kind != "pointers"
+            and (argument.pattern is None or given.shape == value.shape)
             for argument, value, given, ours in zip(arguments, values, self._given, self._laid_out)
         )
 
@@ -41,7 +43,7 @@ class Call:
 
 
 def ordered(arguments: Sequence[Argument], values: Sequence[Value], item_axis: int | None) -> list[Value]:
-    """With the items first. Where a shape reads both ways, the call's other groups must tell which is meant."""
+    """With the items first. Where a shape reads both ways, the other groups must tell which is meant."""
     axes = [a.item_axes(value) if a.is_group else {0} for a, value in zip(arguments, values)]
     told = {
         min(own)
@@ -59,8 +61,8 @@ def ordered(arguments: Sequence[Argument], values: Sequence[Value], item_axis: i
             own = told if item_axis is None else {item_axis}
             if len(own) != 1:
                 raise TensirValueError(
-                    f"argument %{argument.name} has the shape {value.shape}, so its items may be first or last;"
-                    " say which with program.function(name, item_axis=0), or -1"
+                    f"argument %{argument.name} has the shape {value.shape}, so its items may be first or"
+                    " last; say which with program.function(name, item_axis=0), or -1"
                 )
         chosen.append(argument.in_order(value, max(own)))
     return chosen
@@ -79,13 +81,15 @@ def _items_to_run(arguments: Sequence[Argument], sizes: Sequence[int]) -> int:
     groups = [(argument, size) for argument, size in zip(arguments, sizes) if argument.is_group]
     if not groups:
         return 1
-    # One that is read with `at` may have more items, such as a halo; and fewer, if it is read in no other way.
+    # One that is read with `at` may have more items, such as a halo; and fewer, if it is read only so.
     first, items = min(groups, key=lambda g: (g[0].is_read_with_at, not g[0].has_own_items, g[1]))
     for argument, size in groups:
         if argument.has_offset and argument.kind == "pointers":
             raise Error(f"argument %{argument.name} is taken with an offset, which may reach past any array")
         if argument.has_own_items and size < items if argument.is_read_with_at else size != items:
-            raise TensirValueError(f"argument %{argument.name} has {size} items, but %{first.name} has {items}")
+            raise TensirValueError(
+                f"argument %{argument.name} has {size} items, but %{first.name} has {items}"
+            )
     return items
 
 

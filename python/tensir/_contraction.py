@@ -27,7 +27,7 @@ MOST_INTERLEAVED_ENTRIES = 1024
 
 
 class Contraction:
-    """`result_strides` are those of the caller's array, in bytes. `fills_given` tells whether the kernel uses it."""
+    """`result_strides` are those of the caller's `out`, in bytes."""
 
     def __init__(
         self,
@@ -76,7 +76,7 @@ class Contraction:
     def run(self, operands: Sequence[Any], given: Array | None, threads: int) -> Array | None:
         """Nothing if an operand is off its alignment, or may overlap the given result."""
         arrays = [operands[n] if copy is None else copy(operands[n]) for n, copy in self._copies.items()]
-        result = given if given is not None and self.fills_given else self._new_result()
+        result = given if given is not None and self._fills_given else self._new_result()
         arrays.append(result)
         return result if launch(self._kernel, threads, self._items, arrays, self._written) else None
 
@@ -93,14 +93,16 @@ class Contraction:
             return False
         return self._batch not in strides or is_outermost(self._batch, strides, self._extents)
 
-    def _plan_result(self, output: Labels, given: tuple[int, ...] | None, inputs: Sequence[Strides]) -> Strides:
+    def _plan_result(
+        self, output: Labels, given: tuple[int, ...] | None, inputs: Sequence[Strides]
+    ) -> Strides:
         sums_items = self._batch is not None and self._batch not in output
-        self.fills_given = False
+        self._fills_given = False
         size = self._dtype.itemsize
         if given is not None and not sums_items and all(stride % size == 0 for stride in given):
             strides = self._without_ones({label: stride // size for label, stride in zip(output, given)})
-            self.fills_given = self._is_usable(strides)
-            if self.fills_given:
+            self._fills_given = self._is_usable(strides)
+            if self._fills_given:
                 return strides
         strides = self._packed(memory_order(output, inputs))
         order = list(strides)[::-1]
@@ -108,7 +110,9 @@ class Contraction:
             np.zeros if sums_items else np.empty, tuple(self._extents[label] for label in order), self._dtype
         )
         axes = [order.index(label) for label in output]
-        self._new_result: Callable[[], Array] = make if axes == sorted(axes) else lambda: make().transpose(axes)
+        self._new_result: Callable[[], Array] = make
+        if axes != sorted(axes):
+            self._new_result = lambda: make().transpose(axes)
         return self._without_ones(strides)
 
     def _plan_input(self, n: int, strides: Strides, in_bytes: Strides, own_type: np.dtype[Any]) -> Strides:
@@ -139,7 +143,9 @@ class Contraction:
         modes = sorted((label for label in strides if label != self._batch), key=strides.__getitem__)
         group = ""
         if self._batch in strides:
-            group = f"interleaved<{INTERLEAVE_WIDTH}>" if is_interleaved else f"distance<{strides[self._batch]}>"
+            group = (
+                f"interleaved<{INTERLEAVE_WIDTH}>" if is_interleaved else f"distance<{strides[self._batch]}>"
+            )
         extents = tuple(self._extents[label] for label in modes)
         return Tensor("".join(map(self._letter, modes)), extents, tuple(strides[m] for m in modes), group)
 

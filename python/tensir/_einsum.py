@@ -18,7 +18,10 @@ from ._subscripts import Subscripts, from_sublists, parse
 Casting = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
 MOST_INPUTS = 16  # of one instruction
 # A sum of products of 0 and 1 is 0 exactly where NumPy's `or` of `and`s is false.
-COMPUTED_IN = {np.dtype(np.bool_): np.dtype(np.float64), np.dtype(np.float16): np.dtype(np.float32)}
+COMPUTED_IN: dict[np.dtype[Any], np.dtype[Any]] = {
+    np.dtype(np.bool_): np.dtype(np.float64),
+    np.dtype(np.float16): np.dtype(np.float32),
+}
 
 
 def einsum(
@@ -50,7 +53,9 @@ def einsum(
         casting,
         dtype is None,
     )
-    result = plan.run(arrays, given, threads if type(threads) is int and threads == 1 else thread_count(threads))
+    result = plan.run(
+        arrays, given, threads if type(threads) is int and threads == 1 else thread_count(threads)
+    )
     return out if out is not None else result if result.ndim > 0 else result[()]
 
 
@@ -106,7 +111,9 @@ class _Plan:
         is_plain = self._dtype in SCALAR_TYPES and len(forms) <= MOST_INPUTS and not self._is_empty
         if is_plain and (given is not None or self._order == "K"):
             fits = given is not None and (given[0], given[2]) == (self._shape, self._dtype)
-            self._direct = Contraction(self._subscripts, forms, self._dtype, given[1] if given and fits else None)
+            self._direct = Contraction(
+                self._subscripts, forms, self._dtype, given[1] if given and fits else None
+            )
 
     def run(self, operands: Sequence[Operand], given: Array | None, threads: int) -> Array:
         if given is None and self._order != "K":
@@ -133,7 +140,9 @@ class _Plan:
             needed = {*self._subscripts.output, *(label for labels, _ in left for label in labels)}
             output = tuple(label for label in extents if label in needed) if left else self._subscripts.output
             subscripts = Subscripts(tuple(labels for labels, _ in now), output, extents)
-            contraction = Contraction(subscripts, [(a.shape, a.strides, a.dtype) for _, a in now], dtype, None)
+            contraction = Contraction(
+                subscripts, [(a.shape, a.strides, a.dtype) for _, a in now], dtype, None
+            )
             result = contraction.run([a for _, a in now], None, threads)
             assert result is not None
             if not left:

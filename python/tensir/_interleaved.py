@@ -19,7 +19,11 @@ class Interleaved:
     """
 
     def __init__(
-        self, shape: Sequence[int], dtype: npt.DTypeLike, width: int, item_strides: Sequence[int] | None = None
+        self,
+        shape: Sequence[int],
+        dtype: npt.DTypeLike,
+        width: int,
+        item_strides: Sequence[int] | None = None,
     ) -> None:
         if len(shape) == 0 or min(shape) < 0 or width < 1:
             raise TensirValueError(f"items of the shape {tuple(shape)} do not go in blocks of {width}")

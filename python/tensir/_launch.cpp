@@ -29,7 +29,7 @@ class Buffer {
   }
 
   [[nodiscard]] void* address() const { return view_.buf; }
-  [[nodiscard]] bool is_aligned() const { return begin_ % view_.itemsize == 0; }
+  [[nodiscard]] bool is_aligned() const { return view_.len == 0 || begin_ % view_.itemsize == 0; }
   [[nodiscard]] bool is_read_only() const { return view_.readonly != 0; }
   [[nodiscard]] bool may_overlap(const Buffer& other) const {
     return view_.len > 0 && other.view_.len > 0 && begin_ < other.end_ && other.begin_ < end_;

@@ -23,7 +23,7 @@ SCALAR_TYPES: dict[np.dtype[Any], str] = {
 
 
 class Error(Exception):
-    """Any error of tensir's. `line` is 0 if it has no place in a program, and `rule` empty if it breaks none."""
+    """Any error of tensir's. `line` is 0 if it has no place, and `rule` empty if it breaks none."""
 
     file = ""
     line = 0
@@ -157,7 +157,9 @@ class Handle:
         weakref.finalize(self, free, self.address).atexit = False
 
     def __reduce__(self) -> str:
-        raise TensirTypeError("a program or kernel cannot be copied or pickled; load it again, from the cache")
+        raise TensirTypeError(
+            "a program or kernel cannot be copied or pickled; load it again, from the cache"
+        )
 
 
 def options_from(settings: Mapping[str, object]) -> Handle:
@@ -172,7 +174,7 @@ def options_from(settings: Mapping[str, object]) -> Handle:
 def launch(
     kernel: Handle, threads: int, items: int, arrays: list[Array], written: bytes, sizes: Sequence[int] = ()
 ) -> bool:
-    """False, with nothing done, if an array is off its alignment, or a written one read-only or near another."""
+    """False, with nothing done, if an array is unaligned, or a written one read-only or near another."""
     status = _launch.launch(kernel.address, threads, items, arrays, written, sizes)
     if status > 0:
         check(status)

@@ -47,7 +47,9 @@ def parse(text: str, path: str | os.PathLike[str] = "", /, **parameters: Setting
     """`path` names the text in errors, and matrix files are relative to it."""
     name = os.fspath(path)
     arguments = encoded(text), encoded(name), *_settings(parameters)
-    return Program(Handle(library.tir_program_parse_with, library.tir_program_free, *arguments), name, parameters)
+    return Program(
+        Handle(library.tir_program_parse_with, library.tir_program_free, *arguments), name, parameters
+    )
 
 
 def _settings(parameters: Mapping[str, Setting]) -> tuple[int, ctypes.Array[ctypes.c_char_p]]:
@@ -117,7 +119,9 @@ class Function:
         if unknown:
             raise TensirTypeError(f"there is no argument %{unknown[0]} in {self!r}")
         raise TensirTypeError(
-            f"%{missing[0]} is missing for {self!r}" if missing else f"there are too many arguments for {self!r}"
+            f"%{missing[0]} is missing for {self!r}"
+            if missing
+            else f"there are too many arguments for {self!r}"
         )
 
     def call_with(self, values: Sequence[Any]) -> Call:
@@ -130,7 +134,9 @@ class Function:
         count = len(call.memories)
         addresses = (ctypes.c_void_p * count)(*(memory.ctypes.data for memory in call.memories))
         sizes = (GroupSize * count)(*map(GroupSize, call.sizes))
-        check(library.tir_interpret(self._program.address, encoded(self.name), 0, call.items, addresses, sizes))
+        check(
+            library.tir_interpret(self._program.address, encoded(self.name), 0, call.items, addresses, sizes)
+        )
         call.finish()
 
     def compile(self, *, threads: int = 1, **options: object) -> Kernel:
@@ -157,7 +163,9 @@ class Function:
         return Kernel(self, search(lambda: self._kernel(library.tir_tune, settings), settings, show), threads)
 
     def _kernel(self, make: Any, options: Handle) -> Handle:
-        return Handle(make, library.tir_kernel_free, self._program.address, encoded(self.name), options.address)
+        return Handle(
+            make, library.tir_kernel_free, self._program.address, encoded(self.name), options.address
+        )
 
     def _set_data(self, options: Handle, data: Mapping[str, Any]) -> None:
         for name in data.keys() - self.arguments.keys():
@@ -167,8 +175,11 @@ class Function:
         for argument, value in zip(arguments, ordered(arguments, taken, self.item_axis)):
             array = np.moveaxis(np.asarray(value), 0, -1) if argument.is_group else np.asarray(value)
             flat = np.ascontiguousarray(array.ravel(order="F"), np.float64)
-            name = encoded(argument.name)
-            check(library.tir_options_set_data(options.address, name, flat.ctypes.data, flat.size))
+            check(
+                library.tir_options_set_data(
+                    options.address, encoded(argument.name), flat.ctypes.data, flat.size
+                )
+            )
 
 
 class Kernel:
@@ -204,7 +215,10 @@ class Kernel:
             if launch(self._handle, self._threads, known[0], memories, self._written, known[1]):
                 return
         call = self.function.call_with(values)
-        launch(self._handle, self._threads, call.items, call.memories, bytes(len(values)), call.sizes)
+        has_run = launch(
+            self._handle, self._threads, call.items, call.memories, bytes(len(values)), call.sizes
+        )
+        assert has_run
         call.finish()
         if call.is_direct and all(v.dtype == a.dtype for a, v in zip(self._arguments, values)):
             if len(self._direct) >= 256:

@@ -39,7 +39,9 @@ def from_sublists(sublists: Sequence[Iterable[Any]], output: Iterable[Any] | Non
         inputs = ",".join("".join(map(letter, sublist)) for sublist in sublists)
         return inputs if output is None else f"{inputs}->{''.join(map(letter, output))}"
     except TypeError as error:
-        raise TensirTypeError(f"einsum takes a string, or a list of numbers after each operand: {error}") from None
+        raise TensirTypeError(
+            f"einsum takes a string, or a list of numbers after each operand: {error}"
+        ) from None
 
 
 def parse(text: str, shapes: Sequence[tuple[int, ...]]) -> Subscripts:
@@ -47,13 +49,17 @@ def parse(text: str, shapes: Sequence[tuple[int, ...]]) -> Subscripts:
     terms = left.split(",")
     if len(terms) != len(shapes):
         raise TensirValueError(f"{text!r} names {len(terms)} operands, but {len(shapes)} are given")
-    inputs = tuple(_labels(term, len(shape), f"operand {n}") for n, (term, shape) in enumerate(zip(terms, shapes)))
+    inputs = tuple(
+        _labels(term, len(shape), f"operand {n}") for n, (term, shape) in enumerate(zip(terms, shapes))
+    )
     counts = Counter(label for labels in inputs for label in labels)
     dots = sum(label.isdigit() for label in counts)
     if not arrow:
         right = "..." + "".join(sorted(label for label, n in counts.items() if n == 1 and label.isalpha()))
     if dots > 0 and "..." not in right:
-        raise TensirValueError(f"the operands have modes under '...', but the result of {text!r} has no '...'")
+        raise TensirValueError(
+            f"the operands have modes under '...', but the result of {text!r} has no '...'"
+        )
     output = _labels(right, dots + sum(character in LETTERS for character in right), "the result")
     for label in output:
         if label not in counts:
@@ -81,12 +87,15 @@ def _extents(inputs: Sequence[Labels], shapes: Sequence[tuple[int, ...]]) -> dic
         own: dict[Label, int] = {}
         for label, extent in zip(labels, shape):
             if own.setdefault(label, extent) != extent:
-                raise TensirValueError(f"index {label} has the extents {own[label]} and {extent} in operand {n}")
+                raise TensirValueError(
+                    f"index {label} has the extents {own[label]} and {extent} in operand {n}"
+                )
             if extents.get(label, 1) == 1:
                 extents[label], owners[label] = extent, n
             elif extent not in (1, extents[label]):
                 name = f"index {label}" if label.isalpha() else f"mode -{label} under '...'"
                 raise TensirValueError(
-                    f"{name} has the extent {extents[label]} in operand {owners[label]}, but {extent} in operand {n}"
+                    f"{name} has the extent {extents[label]} in operand {owners[label]},"
+                    f" but {extent} in operand {n}"
                 )
     return extents

@@ -35,7 +35,9 @@ class ProgressPrinter:
         if progress.speedup < self._speedup + 0.01 and now < self._printed_at + 5:
             return
         self._printed_at, self._speedup = now, max(self._speedup, progress.speedup)
-        line = f"@{self._function}: {now - self._start:.0f} s, {progress.tried} candidates, {progress.activity}"
+        line = (
+            f"@{self._function}: {now - self._start:.0f} s, {progress.tried} candidates, {progress.activity}"
+        )
         if progress.speedup > 0:
             line += f"; best {progress.best_seconds * 1e9:.4g} ns, {progress.speedup:.2f}x the default"
         print(line, file=sys.stderr, flush=True)

@@ -42,7 +42,9 @@ def operand(random, shape, dtype):
     if kind < 0.08:
         return tensir.constant(array), array
     if kind < 0.25 and array.ndim == 2 and array.dtype.isnative and array.dtype != np.float16:
-        matrix = pick(random, [scipy.sparse.csr_matrix, scipy.sparse.csc_array, scipy.sparse.coo_matrix])(array)
+        matrix = pick(random, [scipy.sparse.csr_matrix, scipy.sparse.csc_array, scipy.sparse.coo_matrix])(
+            array
+        )
         return (tensir.constant(matrix) if kind < 0.14 else matrix), array
     if kind > 0.95 and array.size > 0:
         return array.tolist(), array.tolist()
@@ -69,14 +71,18 @@ def random_call(seed):
         if dots and random.random() < 0.7:
             place = pick(random, [0, random.integers(len(term) + 1)])
             term.insert(place, "...")
-            shape[place:place] = [pick(random, [1, n, n, n]) for n in dots[random.integers(len(dots) + 1) // 2 :]]
+            shape[place:place] = [
+                pick(random, [1, n, n, n]) for n in dots[random.integers(len(dots) + 1) // 2 :]
+            ]
         terms.append("".join(term))
         pair = operand(random, shape, pick(random, types))
         ours.append(pair[0])
         theirs.append(pair[1])
     subscripts = ",".join(terms)
     if random.random() < 0.8:
-        kept = [x for x in letters if x in subscripts and random.random() < (0.85 if x == letters[0] else 0.5)]
+        kept = [
+            x for x in letters if x in subscripts and random.random() < (0.85 if x == letters[0] else 0.5)
+        ]
         kept = list(random.permutation(kept)) if random.random() < 0.4 else kept
         kept.insert(pick(random, [0, len(kept)]), "..." if "..." in subscripts else "")
         subscripts += "->" + "".join(kept)
@@ -97,10 +103,14 @@ def check(seed):
     described = f"seed {seed}: {subscripts} on {[(np.shape(a), np.asarray(a).dtype.str) for a in theirs]}"
     assert out is None or result is out, described
     assert isinstance(result, np.generic if out is None and expected.ndim == 0 else np.ndarray), described
-    assert (result.shape, result.dtype) == (expected.shape, expected.dtype), f"{described} gave {result.dtype}"
+    assert (result.shape, result.dtype) == (expected.shape, expected.dtype), (
+        f"{described} gave {result.dtype}"
+    )
     is_exact = magnitude < 2**24 if dtype.kind == "f" else np.ones(expected.shape, bool)
     np.testing.assert_array_equal(np.asarray(result)[is_exact], expected[is_exact], described)
-    np.testing.assert_allclose(np.asarray(result)[~is_exact], expected[~is_exact], 1e-3, 1e-4 * np.max(magnitude, initial=0))
+    np.testing.assert_allclose(
+        np.asarray(result)[~is_exact], expected[~is_exact], 1e-3, 1e-4 * np.max(magnitude, initial=0)
+    )
 
 
 if __name__ == "__main__":

@@ -53,7 +53,11 @@ class EinsumTest(unittest.TestCase):
                     self.assertEqual(len(counts), 1)
 
     def test_arrays_that_fit_are_not_copied(self):
-        a, b, out = integers(40, 3, 8)[::2, :, :4], integers(20, 4, 2), np.zeros((20, 2, 3)).transpose(0, 2, 1)
+        a, b, out = (
+            integers(40, 3, 8)[::2, :, :4],
+            integers(20, 4, 2),
+            np.zeros((20, 2, 3)).transpose(0, 2, 1),
+        )
         with mock.patch("tensir._contraction.launch", wraps=tensir._contraction.launch) as launch:
             self.assertIs(tensir.einsum("eij,ejk->eik", a, b, out=out), out)
         self.assertEqual([id(passed) for passed in launch.call_args.args[3]], [id(a), id(b), id(out)])
@@ -79,7 +83,9 @@ class EinsumTest(unittest.TestCase):
         for order in "CFAK":
             for operand in (a, np.asfortranarray(a)):
                 expected = np.einsum("ij,ij->ij", operand, operand, order=order)
-                self.assertEqual(self.agrees("ij,ij->ij", operand, operand, order=order).strides, expected.strides)
+                self.assertEqual(
+                    self.agrees("ij,ij->ij", operand, operand, order=order).strides, expected.strides
+                )
 
     def test_more_operands_than_an_instruction_takes(self):
         letters = "abcdefghijklmnopqrstu"
@@ -89,7 +95,11 @@ class EinsumTest(unittest.TestCase):
 
     def test_zeros_that_are_known_are_skipped(self):
         matrix, x = np.array([[2.0, 0], [3, 0], [0, 0]]), np.tile([1, np.nan], (20, 1))
-        for known in (tensir.constant(matrix), scipy.sparse.csr_matrix(matrix), scipy.sparse.csc_matrix(matrix)):
+        for known in (
+            tensir.constant(matrix),
+            scipy.sparse.csr_matrix(matrix),
+            scipy.sparse.csc_matrix(matrix),
+        ):
             assert_array_equal(tensir.einsum("ij,ej->ei", known, x), np.tile([2, 3, 0], (20, 1)))
 
     def test_a_constant_is_a_copy_and_a_sparse_matrix_is_read_anew(self):
