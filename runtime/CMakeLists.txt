@@ -3,6 +3,7 @@ tensir_library(runtime
     batch.cpp
     build_id.cpp
     cache.cpp
+    cache_claim.cpp
     channel.cpp
     child.cpp
     compiler.cpp

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -11,10 +10,10 @@
 #include <cstdint>
 #include <fstream>
 #include <sstream>
-#include <thread>
 #include <vector>
 
 #include "ir/termination.h"
+#include "runtime/cache_claim.h"
 #include "runtime/descriptor.h"
 #include "runtime/host.h"
 #include "runtime/scratch_folder.h"
@@ -27,10 +26,8 @@ namespace fs = std::filesystem;
 constexpr std::uint32_t default_limit_mb = 1024;
 // Another process may be about to load a library this young.
 constexpr auto grace = std::chrono::minutes(1);
-// A build folder or a lock this old was left by a process that was killed.
+// A build folder or a claim this old was left by a process that was killed.
 constexpr auto abandoned = std::chrono::hours(1);
-// The holder of a lock may be suspended.
-constexpr auto longest_wait = std::chrono::minutes(5);
 constexpr std::size_t digest_length = 32;
 constexpr const char* build_prefix = "build-";
 
@@ -74,31 +71,6 @@ bool is_intact(const fs::path& library) {
   return contents.size() > digest_length &&
          contents.ends_with(digest(std::string_view(contents).substr(0, contents.size() - digest_length)));
 }
-
-// Spares the ranks of one job from all compiling the same kernel. Nothing else depends on it, so a file
-// system without locks will do. The system releases it if its holder is killed.
-class BuildLock {
- public:
-  BuildLock(fs::path path, const std::function<bool()>& cancelled) : path_(std::move(path)) {
-    {
-      const auto deferred = ir::defer_termination();
-      file_ = Descriptor(open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
-    }
-    const auto deadline = std::chrono::steady_clock::now() + longest_wait;
-    while (flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK &&
-           std::chrono::steady_clock::now() < deadline && !(cancelled && cancelled())) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(5));
-    }
-  }
-
- private:
-  fs::path path_;
-  Descriptor file_;
-  ir::Cleanup release_{[this] {
-    unlink(path_.c_str());
-    flock(file_.get(), LOCK_UN);  // a child that the user has forked meanwhile would keep it
-  }};
-};
 
 struct Stored {
   fs::file_time_type used;
@@ -179,7 +151,8 @@ fs::path cached_library(std::string_view key, const LibraryMaker& make,
   if (is_intact(library)) return library;
 
   const std::uintmax_t limit = limit_bytes();
-  const BuildLock lock(folder / (name + ".lock"), cancelled);
+  const CacheClaim claim(folder / (name + ".lock"),
+                         [&] { return is_intact(library) || (cancelled && cancelled()); });
   if (is_intact(library)) return library;
   const ScratchFolder build(folder, build_prefix);
   const fs::path made = make(build.path());

@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "ir/files.h"
+#include "runtime/cache_claim.h"
 #include "runtime/test_support.h"
 
 namespace tensir::runtime {
@@ -88,6 +89,32 @@ TEST_CASE("a builder that hangs can be overtaken") {
     return make_payload(folder);
   });
   CHECK(polls == 3);
+}
+
+TEST_CASE("a claim from another node holds while it is touched, and no longer") {
+  const testing::Folder folder;
+  // No process here has that number.
+  const fs::path path = folder.file("kernel.lock", "another node\n2000000000\n");
+  constexpr std::chrono::milliseconds patience(30);
+  const auto is_foreign = [&] { return ir::read_file(path).starts_with("another node"); };
+  int polls = 0;
+  const auto touches_twenty_times = [&] {
+    fs::last_write_time(path, fs::last_write_time(path) - std::chrono::hours(1));
+    return ++polls == 20;
+  };
+  (void)CacheClaim(path, touches_twenty_times, patience);
+  CHECK(polls == 20);
+  CHECK(is_foreign());
+  {
+    const CacheClaim overtaken(
+        path, [] { return false; }, patience);
+    CHECK(!is_foreign());
+    const fs::file_time_type taken = fs::last_write_time(path);
+    for (int naps = 0; naps < 2000 && fs::last_write_time(path) == taken; ++naps)
+      std::this_thread::sleep_for(patience);
+    CHECK(fs::last_write_time(path) != taken);
+  }
+  CHECK(!fs::exists(path));
 }
 
 TEST_CASE("a full disk gives an error, stores nothing, and keeps what was there") {
