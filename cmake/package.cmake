@@ -23,6 +23,14 @@ foreach(module IN LISTS modules ITEMS tensirConfigVersion.cmake)
   install(FILES "${PROJECT_BINARY_DIR}/${module}" DESTINATION "${package_folder}")
 endforeach()
 
+# A copy of a solver example finds the code that the solvers share by tensir_EXAMPLES_DIR.
+file(RELATIVE_PATH installed_examples
+  "${CMAKE_INSTALL_FULL_LIBDIR}/cmake/tensir" "${CMAKE_INSTALL_FULL_DATADIR}/tensir/examples")
+file(WRITE "${PROJECT_BINARY_DIR}/tensirExamples.cmake" "set(tensir_EXAMPLES_DIR [==[${PROJECT_SOURCE_DIR}/examples]==])\n")
+file(WRITE "${PROJECT_BINARY_DIR}/installed/tensirExamples.cmake"
+  "set(tensir_EXAMPLES_DIR \"\${CMAKE_CURRENT_LIST_DIR}/${installed_examples}\")\n")
+install(FILES "${PROJECT_BINARY_DIR}/installed/tensirExamples.cmake" DESTINATION "${package_folder}")
+
 install(FILES README.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 install(DIRECTORY examples conformance/cases DESTINATION "${CMAKE_INSTALL_DATADIR}/tensir" USE_SOURCE_PERMISSIONS

@@ -21,6 +21,15 @@ if(TENSIR_BUILD_TESTS)
   target_compile_definitions(examples_test PRIVATE ADER_DG_PROGRAM="${CMAKE_CURRENT_BINARY_DIR}/ader_dg.tir")
   add_dependencies(examples_test tensir_examples)
 
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI QUIET COMPONENTS CXX)
+  if(MPI_FOUND AND TENSIR_BUILD_LIBRARY)
+    add_executable(ranks_test ranks_test.cpp)
+    target_link_libraries(ranks_test PRIVATE tensir_options tensir_unoptimized tensir_api MPI::MPI_CXX)
+    add_test(NAME sixteen_ranks_compile_once COMMAND "${PROJECT_SOURCE_DIR}/scripts/local-mpi"
+      "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} 16 $<TARGET_FILE:ranks_test> "${CMAKE_CURRENT_BINARY_DIR}/ranks")
+  endif()
+
   # The solvers are projects of their own.
   foreach(solver poisson waves)
     add_test(NAME ${solver} COMMAND "${PROJECT_SOURCE_DIR}/scripts/check-solver" "${PROJECT_BINARY_DIR}" ${solver})

@@ -19,9 +19,15 @@ if(TENSIR_GIT_URL)
   include(FetchContent)
   FetchContent_Declare(tensir GIT_REPOSITORY "${TENSIR_GIT_URL}" GIT_TAG "${TENSIR_GIT_TAG}")
   FetchContent_MakeAvailable(tensir)
+  set(tensir_EXAMPLES_DIR "${tensir_SOURCE_DIR}/examples")
 else()
   find_package(tensir REQUIRED)
 endif()
+
+# What the solvers share: beside this folder, or else tensir's own.
+find_path(COMMON_DIR halo.h PATHS "${PROJECT_SOURCE_DIR}/../common" "${tensir_EXAMPLES_DIR}/common" REQUIRED
+  NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH)
+add_subdirectory("${COMMON_DIR}" common)
 
 tensir_add_kernels(at_gauss_points bp.tir SET P=${POISSON_ORDERS} FUNCTIONS bp1 bp3 mass_diagonal stiffness_diagonal
   BACKEND kokkos PREFIX gauss_ ITEMS 4096 SCHEDULES schedules/gauss)
@@ -29,5 +35,6 @@ tensir_add_kernels(at_lobatto_points bp.tir SET P=${POISSON_ORDERS} E=0 FUNCTION
   BACKEND kokkos PREFIX lobatto_ ITEMS 4096 SCHEDULES schedules/lobatto)
 tensir_add_kernels(cg cg.tir BACKEND kokkos ITEMS 1000000 SCHEDULES schedules/cg)
 
-add_executable(poisson line.cpp main.cpp mesh.cpp operators.cpp solver.cpp)
-target_link_libraries(poisson PRIVATE at_gauss_points at_lobatto_points cg)
+add_executable(poisson assembly.cpp discretization.cpp line.cpp main.cpp mesh.cpp operators.cpp options.cpp part.cpp
+  solver.cpp vtk.cpp)
+target_link_libraries(poisson PRIVATE at_gauss_points at_lobatto_points cg common)

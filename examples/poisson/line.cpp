@@ -6,7 +6,6 @@
 namespace poisson {
 namespace {
 
-constexpr double pi = 3.14159265358979323846;
 constexpr int newton_steps = 20;
 
 // The Legendre polynomials of this degree and the one below.

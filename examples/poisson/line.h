@@ -5,6 +5,8 @@
 
 namespace poisson {
 
+inline constexpr double pi = 3.14159265358979323846;
+
 using Values = std::vector<double>;
 
 struct Rule {

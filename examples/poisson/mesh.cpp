@@ -5,14 +5,6 @@
 namespace poisson {
 namespace {
 
-constexpr double pi = 3.14159265358979323846;
-
-using Index = std::array<int, 3>;
-
-Index split(int number, int extent) {
-  return {number % extent, number / extent % extent, number / extent / extent};
-}
-
 Point cross(const Point& a, const Point& b) {
   return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
 }
@@ -41,27 +33,6 @@ Geometry deformed(const Point& plain, double half_width, double weight) {
 }
 
 }  // namespace
-
-Numbering number_nodes(int cells, int degree, bool has_dirichlet_boundary) {
-  const int n = degree + 1;
-  const std::size_t edge_nodes = static_cast<std::size_t>(cells) * degree + 1;
-  std::vector<std::int32_t> numbers(edge_nodes * edge_nodes * edge_nodes, -1);
-  Numbering numbering;
-  for (int element = 0; element < cells * cells * cells; ++element) {
-    for (int local = 0; local < n * n * n; ++local) {
-      std::size_t place = 0;
-      bool is_fixed = false;
-      for (int axis = 0; axis < 3; ++axis) {
-        const int along = split(element, cells)[axis] * degree + split(local, n)[axis];
-        place = place * edge_nodes + along;
-        is_fixed = is_fixed || (has_dirichlet_boundary && (along == 0 || along == cells * degree));
-      }
-      if (!is_fixed && numbers[place] < 0) numbers[place] = numbering.unknowns++;
-      numbering.nodes.push_back(numbers[place]);
-    }
-  }
-  return numbering;
-}
 
 std::vector<Geometry> geometry_of(int element, int cells, const Rule& rule) {
   const int q = static_cast<int>(rule.points.size());

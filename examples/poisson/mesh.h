@@ -3,7 +3,6 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
 #include <vector>
 
 #include "line.h"
@@ -11,15 +10,12 @@
 namespace poisson {
 
 using Point = std::array<double, 3>;
+using Index = std::array<int, 3>;
 
-struct Numbering {
-  int unknowns = 0;
-  std::vector<std::int32_t> nodes;  // element by element; -1 for a Dirichlet node
-};
-
-// With `cells` elements along each edge. Nodes get their numbers as the elements come to them, as in a mesh
-// without structure.
-Numbering number_nodes(int cells, int degree, bool has_dirichlet_boundary);
+// The place of an element in the cube, or of a node in its element.
+inline Index split(int number, int extent) {
+  return {number % extent, number / extent % extent, number / extent / extent};
+}
 
 // What an element is like at one point of a quadrature rule.
 struct Geometry {

@@ -2,9 +2,12 @@
 
 #include "at_gauss_points.h"
 #include "at_lobatto_points.h"
+#include "mesh.h"
 
 namespace poisson {
 namespace {
+
+using common::to_device;
 
 // A matrix, or a `distance` group as (the scalars of an element, elements).
 template <class Scalar>
@@ -19,56 +22,50 @@ Group geometric_factors(const Discretization& space, int elements) {
   const int points = q * q * q;
   const int factors = space.problem == Problem::bp1 ? 1 : 6;
   const Group group("geometric factors", lanes, points * factors, (elements + lanes - 1) / lanes);
-  const auto host = Kokkos::create_mirror_view(group);
-  for (int element = 0; element < elements; ++element) {
-    const std::vector<Geometry> geometry = geometry_of(element, space.cells, space.rule);
-    for (int i = 0; i < points * factors; ++i) {
-      const Geometry& at = geometry[i % points];
-      host(element % lanes, i, element / lanes) = factors == 1 ? at.weight : at.metric[i / points];
+  return common::filled(group, [&](const auto& host) {
+    for (int element = 0; element < elements; ++element) {
+      const std::vector<Geometry> geometry =
+          geometry_of(space.part.elements[element].number, space.part.cells, space.rule);
+      for (int i = 0; i < points * factors; ++i) {
+        const Geometry& at = geometry[i % points];
+        host(element % lanes, i, element / lanes) = factors == 1 ? at.weight : at.metric[i / points];
+      }
     }
-  }
-  Kokkos::deep_copy(group, host);
-  return group;
+  });
+}
+
+// A kernel of bp.tir on all ranks, as a function of its last arguments: the vectors, with the result last.
+template <class Instance, class... Tables>
+auto assembled(const Assembly& assembly, const Instance* instance, const Tables&... tables) {
+  return [=](const auto&... vectors) {
+    assembly.run([&](std::int64_t first,
+                     std::int64_t count) { instance->run(Space(), first, count, tables..., vectors...); },
+                 std::array{vectors...}.back());
+  };
 }
 
 }  // namespace
 
-Discretization discretize(Problem problem, int degree, int cells) {
-  return {problem, degree, cells, number_nodes(cells, degree, problem != Problem::bp1),
-          problem == Problem::bp5 ? lobatto_rule(degree + 1) : gauss_rule(degree + 2)};
-}
-
 Operator operator_of(const Discretization& space) {
   const int degree = space.degree;
   const int n = degree + 1;
-  const int elements = space.cells * space.cells * space.cells;
+  const int elements = static_cast<int>(space.part.elements.size());
   const Values& points = space.rule.points;
   const auto nodes = to_device<Table<std::int32_t>>(space.numbering.nodes, n * n * n, elements);
   const auto b = to_device<Table<double>>(interpolation(lobatto_rule(n).points, points), points.size(), n);
   const auto d = to_device<Table<double>>(differentiation(points), points.size(), points.size());
   const Group g = geometric_factors(space, elements);
+  const Assembly assembly(elements, space.numbering.border);
   if (space.problem == Problem::bp1) {
-    return {[=](const Vector& u, const Vector& v) {
-              tensir_gauss_bp1_find(degree)->run(Space(), 0, elements, nodes, g, b, u, v);
-            },
-            [=](const Vector& v) {
-              tensir_gauss_mass_diagonal_find(degree)->run(Space(), 0, elements, nodes, g, b, v);
-            }};
+    return {assembly, assembled(assembly, tensir_gauss_bp1_find(degree), nodes, g, b),
+            assembled(assembly, tensir_gauss_mass_diagonal_find(degree), nodes, g, b)};
   }
   if (space.problem == Problem::bp3) {
-    return {[=](const Vector& u, const Vector& v) {
-              tensir_gauss_bp3_find(degree)->run(Space(), 0, elements, nodes, g, b, d, u, v);
-            },
-            [=](const Vector& v) {
-              tensir_gauss_stiffness_diagonal_find(degree)->run(Space(), 0, elements, nodes, g, b, d, v);
-            }};
+    return {assembly, assembled(assembly, tensir_gauss_bp3_find(degree), nodes, g, b, d),
+            assembled(assembly, tensir_gauss_stiffness_diagonal_find(degree), nodes, g, b, d)};
   }
-  return {[=](const Vector& u, const Vector& v) {
-            tensir_lobatto_bp5_find(degree, 0)->run(Space(), 0, elements, nodes, g, d, u, v);
-          },
-          [=](const Vector& v) {
-            tensir_lobatto_stiffness_diagonal_find(degree, 0)->run(Space(), 0, elements, nodes, g, b, d, v);
-          }};
+  return {assembly, assembled(assembly, tensir_lobatto_bp5_find(degree, 0), nodes, g, d),
+          assembled(assembly, tensir_lobatto_stiffness_diagonal_find(degree, 0), nodes, g, b, d)};
 }
 
 std::vector<int> built_degrees() {

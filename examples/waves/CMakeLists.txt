@@ -16,9 +16,16 @@ if(TENSIR_GIT_URL)
   include(FetchContent)
   FetchContent_Declare(tensir GIT_REPOSITORY "${TENSIR_GIT_URL}" GIT_TAG "${TENSIR_GIT_TAG}")
   FetchContent_MakeAvailable(tensir)
+  set(tensir_EXAMPLES_DIR "${tensir_SOURCE_DIR}/examples")
 else()
   find_package(tensir REQUIRED)
 endif()
+
+# What the solvers share: beside this folder, or else tensir's own.
+find_path(COMMON_DIR halo.h PATHS "${PROJECT_SOURCE_DIR}/../common" "${tensir_EXAMPLES_DIR}/common" REQUIRED
+  NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH)
+add_subdirectory("${COMMON_DIR}" common)
+
 tensir_find_kokkos()
 if(NOT WAVES_LANES)
   set(WAVES_LANES 8)
@@ -51,9 +58,9 @@ add_custom_command(OUTPUT hooke.mtx
   VERBATIM)
 add_custom_target(matrices DEPENDS hooke.mtx)
 
-add_executable(waves elasticity.cpp kernels.cpp main.cpp mesh.cpp options.cpp solver.cpp vtk.cpp)
+add_executable(waves elasticity.cpp kernels.cpp main.cpp mesh.cpp options.cpp part.cpp solver.cpp vtk.cpp)
 tensir_add_kernels(time_step time_step.tir BACKEND kokkos ITEMS 65536)
-target_link_libraries(waves PRIVATE element time_step)
+target_link_libraries(waves PRIVATE common element time_step)
 
 function(add_elastic_kernels backend lanes)
   tensir_add_kernels(elastic_${backend} "${PROJECT_BINARY_DIR}/elastic.tir" SET N=${WAVES_ORDERS} W=${lanes}

@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "elastic_kokkos.h"
+#include "program.h"
 #ifdef WAVES_LIBXSMM
 #include "elastic_libxsmm.h"
 #endif
@@ -50,8 +51,8 @@ int index_of(int order) {
     if (tensir_kokkos_advance_at(i)->N == order) return i;
     orders += (i == 0 ? "" : ";") + std::to_string(tensir_kokkos_advance_at(i)->N);
   }
-  throw std::runtime_error("this build lacks order " + std::to_string(order) +
-                           "; its CMake setting WAVES_ORDERS is " + orders);
+  throw common::ErrorOfAllRanks("this build lacks order " + std::to_string(order) +
+                                "; its CMake setting WAVES_ORDERS is " + orders);
 }
 
 }  // namespace
@@ -74,7 +75,7 @@ Kernels find_kernels(const std::string& backend, int order) {
           on_all_threads(tensir_libxsmm_project_at(i)),
           on_all_threads(tensir_libxsmm_evaluate_at(i))};
 #else
-  throw std::runtime_error("this build lacks LIBXSMM; configure it with -DWAVES_LIBXSMM=ON");
+  throw common::ErrorOfAllRanks("this build lacks LIBXSMM; configure it with -DWAVES_LIBXSMM=ON");
 #endif
 }
 

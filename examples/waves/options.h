@@ -2,14 +2,13 @@
 #pragma once
 
 #include <optional>
-#include <stdexcept>
 #include <string>
 
 #include "mesh.h"
 
 namespace waves {
 
-enum class Task { simulate, convergence, compare, help };
+enum class Task { simulate, convergence, compare, benchmark, help };
 
 // What is left out has a default that depends on the task.
 struct Options {
@@ -24,13 +23,8 @@ struct Options {
   std::optional<int> frames;
 };
 
-struct UsageError : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
 extern const char* const usage;
 
-// Leaves flags that start with --kokkos- to Kokkos.
 Options parse_options(int argc, char** argv);
 
 }  // namespace waves

@@ -1,6 +1,5 @@
 #include "solver.h"
 
-#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <utility>
@@ -12,18 +11,12 @@ namespace waves {
 namespace {
 
 namespace dg = tensir::ader_dg;
+using common::filled;
+using common::Fold;
+using common::over_ranks;
 
 // Of the time that a P wave takes through the smallest element, divided by 2 * degree + 1.
 constexpr double courant_number = 0.5;
-
-// A View whose entries `fill` sets on the host.
-template <class View, class Fill>
-View filled(const View& view, const Fill& fill) {
-  const auto host = Kokkos::create_mirror_view(view);
-  fill(host);
-  Kokkos::deep_copy(view, host);
-  return view;
-}
 
 // A sum of plane waves at one time, at some nodes of each element.
 class Field {
@@ -31,8 +24,7 @@ class Field {
   Field(const std::vector<PlaneWave>& waves, double time, const std::vector<Node>& nodes,
         const Kokkos::View<double* [4][3]>& corners)
       : time_(time), corners_(corners) {
-    waves_ = filled(Kokkos::View<PlaneWave*>("waves", waves.size()),
-                    [&](const auto& host) { std::copy(waves.begin(), waves.end(), host.data()); });
+    waves_ = common::to_device<Kokkos::View<PlaneWave*>>(waves, waves.size());
     nodes_ = filled(Table("nodes", 4, nodes.size()), [&](const auto& host) {
       for (std::size_t n = 0; n < nodes.size(); ++n) {
         for (int axis = 0; axis < 3; ++axis) host(axis, n) = static_cast<double>(nodes[n].point[axis]);
@@ -113,21 +105,24 @@ double stable_step(const Mesh& mesh, double slowness) {
   Kokkos::deep_copy(shortest, step);
   tensir_limit_step(Space(), 0, elements, normals, slowness, shortest);
   Kokkos::deep_copy(step, shortest);
-  return step;
+  return over_ranks(Fold::min, step);
 }
 
 }  // namespace
 
-Solver::Solver(const Kernels& kernels, const Mesh& mesh, const Material& material)
+Solver::Solver(const Kernels& kernels, const Part& part, const Material& material)
     : kernels_(kernels),
-      elements_(static_cast<int>(mesh.elements.size())),
-      longest_stable_step_(stable_step(mesh, courant_number / p_speed(material) / (2 * kernels.order - 1))) {
-  const int face_span = dg::face_modes(kernels.order) * 3 * 4;
+      elements_(static_cast<int>(part.mesh.elements.size())),
+      longest_stable_step_(
+          stable_step(part.mesh, courant_number / p_speed(material) / (2 * kernels.order - 1))),
+      halo_(elements_, part.border, scalars_per_face(kernels.order)) {
+  const Mesh& mesh = part.mesh;
+  const int face_span = 4 * scalars_per_face(kernels.order);
   values_ = make_group("values", points_per_call * quantities);
   state_ = make_group("state", dg::element_modes(kernels.order) * quantities);
   kept_ = make_group("kept", face_span);
-  sent_ = Table("sent", face_span, elements_);
-  received_ = Table("received", face_span, elements_);
+  sent_ = Table("sent", face_span, elements_ + ghosts_of(part));
+  received_ = Table("received", face_span, elements_ + ghosts_of(part));
 
   corners_ = filled(Kokkos::View<double* [4][3]>("corners", elements_), [&](const auto& host) {
     for (int e = 0; e < elements_; ++e) {
@@ -171,13 +166,20 @@ double Solver::bytes_per_element(int order) {
          (quantities * dg::element_modes(order) + 3 * 12 * dg::face_modes(order) + for_any_order);
 }
 
+int Solver::scalars_per_face(int order) { return 3 * dg::face_modes(order); }
+
 Group Solver::make_group(const char* label, int span) const {
   return Group(std::string(label), kernels_.lanes, span, (elements_ + kernels_.lanes - 1) / kernels_.lanes);
 }
 
 void Solver::step(double dt) {
-  kernels_.advance(Space(), 0, elements_, state_, kept_, sent_, received_, links_, divergence_, hooke_,
-                   normals_, impedances_, response_, dt);
+  const auto advance = [&](std::int64_t first, std::int64_t count) {
+    kernels_.advance(Space(), first, count, state_, kept_, sent_, received_, links_, divergence_, hooke_,
+                     normals_, impedances_, response_, dt);
+  };
+  const common::Halo::Buffer& arrived = halo_.run(advance, sent_.data());
+  double* ghosts = sent_.data() + sent_.extent(0) * elements_;
+  Kokkos::deep_copy(Space(), common::Halo::Buffer(ghosts, arrived.size()), arrived);
   std::swap(sent_, received_);
   is_within_step_ = dt != 0;
 }
@@ -235,7 +237,8 @@ double Solver::error(const std::vector<PlaneWave>& waves, double time) {
     total_difference += batch_difference;
     total_size += batch_size;
   }
-  return std::sqrt(total_difference / total_size);
+  total_difference = over_ranks(Fold::sum, total_difference);
+  return std::sqrt(total_difference / over_ranks(Fold::sum, total_size));
 }
 
 std::vector<double> Solver::sample(const std::vector<Node>& nodes) {
