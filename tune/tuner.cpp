@@ -101,7 +101,9 @@ class Tuner {
       if (logged == nullptr || logged->rejection.reason != reason::wrong_result)
         required.push_back(std::move(baseline));
     }
-    if (const Candidate* best = best_candidate(records()); best != nullptr && !is_baseline(*best))
+    const Candidate* best = best_candidate(records());
+    // The least cost of all shards is the luckiest, and would skew those of the finalists that raced it.
+    if (best != nullptr && !is_baseline(*best) && (!settings_.merged || best->id == records().incumbent))
       required.push_back(builder_.regenerate(*best));
     std::set<std::string> ids;
     for (const BuiltCandidate& built : required) ids.insert(built.candidate.id);

@@ -114,10 +114,12 @@ TEST_CASE("a merge verifies the shards' winners again, and believes any shard th
   }
   merge.settings.merged = read_shard_logs({shard.folder.path() / "f"}).at(0);
   const Result merged = merge.tune();
-  CHECK(merged.winner.id != claimed.id);
-  const Candidate* logged = find_candidate(merged.records, claimed.id);
-  REQUIRE(logged != nullptr);
-  CHECK(logged->rejection.reason == "wrong result");
+  CHECK(merged.winner.schedule != claimed.schedule);
+  CHECK(std::ranges::any_of(merged.records.candidates, [&](const Candidate& logged) {
+    return logged.schedule == claimed.schedule && logged.rejection.reason == "wrong result";
+  }));
+  // The claim is not the measure of the others.
+  CHECK(merged.winner.cost > 0.1);
 }
 
 TEST_CASE("the tuner rejects bad candidates, and goes on") {
