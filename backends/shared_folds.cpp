@@ -48,8 +48,10 @@ SharedFolds::SharedFolds(const lower::Kernel& kernel) : workspace_bytes_(kernel.
                           [](const Target& any) { return any.of_block + any.at_end > most_updates; }))
     return;
   for (Target& target : targets_) {
+    // A run is as long as the log has room for, and its last block prefetches no nodes.
+    const std::int64_t for_long_runs = std::clamp<std::int64_t>(32 * target.of_block, 1 << 15, 1 << 17);
     target.capacity =
-        std::max<std::int64_t>(target.of_block > 0 ? 1 << 15 : 1 << 8, 3 * (target.of_block + target.at_end));
+        std::max(target.of_block > 0 ? for_long_runs : 1 << 8, 3 * (target.of_block + target.at_end));
     target.log = bytes_with_logs_;
     bytes_with_logs_ += bytes_of_log + 2 * target.capacity * bytes_of_update;
   }

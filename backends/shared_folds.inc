@@ -141,11 +141,16 @@ struct Call {
     Log& mine = log(target, task);
     Update* const own = mine.entries() + target.capacity;
     Update *kept = mine.entries() + mine.foreign, *taken = own;
-    for (const Update *entry = kept, *stop = share(target, task).next; entry < stop; ++entry) {
+    const Share at_once = share(target, task);
+    // With a branch, since each load would otherwise wait to learn where the last store goes.
+    for (const Update* entry = kept; entry < at_once.next; ++entry) {
       const Update update = *entry;
-      const bool is_own = owners.of_part[owners.part(update.address - target.start)] == task;
-      *kept = *taken = update;
-      kept += !is_own, taken += is_own;
+      if (__builtin_expect((uintptr_t)update.address - at_once.low < at_once.bytes, 1) ||
+          owners.of_part[owners.part(update.address - target.start)] == task) {
+        *taken++ = update;
+      } else {
+        *kept++ = update;
+      }
     }
     target.apply(own, taken);
     mine.foreign = kept - mine.entries();
@@ -157,10 +162,23 @@ struct Call {
     Log& mine = log(target, task);
     const Update* entries = mine.entries();
     const auto owner = [&](int64_t n) { return owners.of_part[owners.part(entries[n].address - target.start)]; };
+    Update* const sorted = mine.entries() + target.capacity;
+    const int64_t count = mine.foreign;
+    // Run by run, since a count in memory would make each entry wait for the last.
+    const auto for_each_run = [&](auto visit) {
+      for (int64_t begin = 0, stop = 0; begin < count; begin = stop) {
+        const int other = owner(begin);
+        while (++stop < count && owner(stop) == other) {}
+        visit(other, begin, stop - begin);
+      }
+    };
     for (int other = 0; other <= tasks; ++other) mine.ends[other] = 0;
-    for (int64_t n = 0; n < mine.foreign; ++n) ++mine.ends[owner(n) + 1];
+    for_each_run([&](int other, int64_t, int64_t length) { mine.ends[other + 1] += length; });
     for (int other = 1; other < tasks; ++other) mine.ends[other] += mine.ends[other - 1];
-    for (int64_t n = 0; n < mine.foreign; ++n) mine.entries()[target.capacity + mine.ends[owner(n)]++] = entries[n];
+    for_each_run([&](int other, int64_t begin, int64_t length) {
+      for (int64_t n = 0, to = mine.ends[other]; n < length; ++n) sorted[to + n] = entries[begin + n];
+      mine.ends[other] += length;
+    });
     mine.foreign = 0;
     share(target, task).next = mine.entries();
   }
