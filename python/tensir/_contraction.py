@@ -12,7 +12,7 @@ from numpy.lib.stride_tricks import as_strided
 
 from ._arrays import are_nested, packed_strides
 from ._batch import Strides, choose_batch, is_outermost, memory_order, merge_into_batch
-from ._contraction_kernel import Tensor, contraction_kernel
+from ._contraction_kernel import BY_ENTRY, Tensor, contraction_kernel
 from ._interleaved import interleave
 from ._known import Constant, Pattern, Sparse
 from ._library import Array, Error, launch
@@ -22,6 +22,7 @@ Operand = Union[Array, Constant, Sparse]
 # The shape, the strides in bytes or what is known, and the type.
 Form = tuple[tuple[int, ...], Any, "np.dtype[Any]"]
 
+MOST_SPLIT_ENTRIES = 36
 INTERLEAVE_WIDTH = 16
 MOST_INTERLEAVED_ENTRIES = 1024
 
@@ -53,29 +54,31 @@ class Contraction:
         self._batch = choose_batch(list(dense.values()), fixed, subscripts.output, self._extents)
         dense = {n: self._without_ones(strides) for n, strides in dense.items()}
 
-        # What turns an operand into the array that the kernel takes; None if it is that already.
-        self._copies: dict[int, Callable[[Any], Array] | None] = {}
-        self._interleaved: set[int] = set()
+        # What turns an operand into the arrays that the kernel takes; None if it is one already.
+        self._preparations: dict[int, Callable[[Any], list[Array]] | None] = {}
+        self._item_minor: dict[int, str] = {}  # the layouts of such operands
         result = self._plan_result(subscripts.output, result_strides, list(dense.values()))
         for n, (_, known, own_type) in enumerate(forms):
             if n in dense:
                 dense[n] = self._plan_input(n, dense[n], in_bytes[n], own_type)
             elif isinstance(known, Pattern):
-                self._copies[n] = lambda matrix: np.require(matrix.values, dtype, "A")
-        if self._batch is not None and not self._interleaved:
+                self._preparations[n] = lambda matrix: [np.require(matrix.values, dtype, "A")]
+        if self._batch is not None and not self._item_minor:
             unmerged = [dict.fromkeys(fixed, 0)]
             merge_into_batch(self._batch, [*dense.values(), result, *unmerged], self._extents)
         inputs = tuple(
-            self._tensor(dense[n], n in self._interleaved) if n in dense else self._known(labels, forms[n])
+            self._tensor(dense[n], self._item_minor.get(n)) if n in dense else self._known(labels, forms[n])
             for n, labels in enumerate(subscripts.inputs)
         )
-        self._kernel = contraction_kernel(inputs, self._tensor(result, False), dtype)
+        self._kernel = contraction_kernel(inputs, self._tensor(result, None), dtype)
         self._items = 1 if self._batch is None else self._extents[self._batch]
-        self._written = bytes(len(self._copies)) + b"\1"
+        self._written = bytes(sum(tensor.argument_count for tensor in inputs)) + b"\1"
 
     def run(self, operands: Sequence[Any], given: Array | None, threads: int) -> Array | None:
         """Nothing if an operand is off its alignment, or may overlap the given result."""
-        arrays = [operands[n] if copy is None else copy(operands[n]) for n, copy in self._copies.items()]
+        arrays = []
+        for n, prepare in self._preparations.items():
+            arrays += [operands[n]] if prepare is None else prepare(operands[n])
         result = given if given is not None and self._fills_given else self._new_result()
         arrays.append(result)
         return result if launch(self._kernel, threads, self._items, arrays, self._written) else None
@@ -119,19 +122,29 @@ class Contraction:
         dtype = self._dtype
         is_whole = all(in_bytes[label] % own_type.itemsize == 0 for label in strides)
         if own_type == dtype and is_whole and self._is_usable(strides):
-            self._copies[n] = None
+            self._preparations[n] = None
             return strides
         packed = self._packed(sorted(strides, key=lambda label: -abs(in_bytes[label])))
         order = list(packed)[::-1]
         shape = [self._extents[label] for label in order]
         steps = [in_bytes[label] for label in order]
-        is_item_minor = len(order) > 1 and order[0] == self._batch and abs(steps[0]) < abs(steps[-1])
-        if is_item_minor and own_type == dtype and math.prod(shape[1:]) <= MOST_INTERLEAVED_ENTRIES:
+        is_item_minor = (
+            order[:1] == [self._batch] and steps[0] == dtype.itemsize and own_type == dtype and is_whole
+        )
+        entries = math.prod(shape[1:])
+        if is_item_minor and entries <= MOST_SPLIT_ENTRIES:
+            # The strides between the entries change with the batch's length, so each is an argument.
+            self._item_minor[n] = BY_ENTRY
+            rows = [(slice(None), *index) for index in np.ndindex(*shape[1:])]
+            self._preparations[n] = lambda a: list(map(as_strided(a, shape, steps).__getitem__, rows))
+        elif is_item_minor and entries <= MOST_INTERLEAVED_ENTRIES:
             # Runs of items stay together, which makes the copy several times faster.
-            self._interleaved.add(n)
-            self._copies[n] = lambda a: interleave(as_strided(a, shape, steps).T, INTERLEAVE_WIDTH, -1).memory
+            self._item_minor[n] = f"interleaved<{INTERLEAVE_WIDTH}>"
+            self._preparations[n] = lambda a: [
+                interleave(as_strided(a, shape, steps).T, INTERLEAVE_WIDTH, -1).memory
+            ]
         else:
-            self._copies[n] = lambda a: np.array(as_strided(a, shape, steps), dtype, order="C")
+            self._preparations[n] = lambda a: [np.array(as_strided(a, shape, steps), dtype, order="C")]
         return packed
 
     def _letter(self, label: object) -> str:
@@ -139,13 +152,9 @@ class Contraction:
             raise Error(f"einsum takes at most {len(LETTERS)} indices")
         return self._letters.setdefault(label, LETTERS[len(self._letters) % len(LETTERS)])
 
-    def _tensor(self, strides: Strides, is_interleaved: bool) -> Tensor:
+    def _tensor(self, strides: Strides, layout: str | None) -> Tensor:
         modes = sorted((label for label in strides if label != self._batch), key=strides.__getitem__)
-        group = ""
-        if self._batch in strides:
-            group = (
-                f"interleaved<{INTERLEAVE_WIDTH}>" if is_interleaved else f"distance<{strides[self._batch]}>"
-            )
+        group = layout or (f"distance<{strides[self._batch]}>" if self._batch in strides else "")
         extents = tuple(self._extents[label] for label in modes)
         return Tensor("".join(map(self._letter, modes)), extents, tuple(strides[m] for m in modes), group)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,10 @@ import numpy as np
 
 from ._known import Constant, Pattern
 from ._library import SCALAR_TYPES, Handle, encoded, library, options_from
+
+
+# A layout in which each entry is an array over the items.
+BY_ENTRY = "by entry"
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,12 @@ class Tensor:
     @property
     def pattern(self) -> Pattern | None:
         return self.known.pattern if isinstance(self.known, Constant) else self.known
+
+    @property
+    def argument_count(self) -> int:
+        if isinstance(self.known, Constant):
+            return 0
+        return math.prod(self.extents) if self.group == BY_ENTRY else 1
 
     def memref(self, scalar: str, name: str) -> str:
         layout = f",strided<{','.join(map(str, self.strides))}>" if self.strides else ""
@@ -44,6 +55,15 @@ def program_text(inputs: tuple[Tensor, ...], result: Tensor, scalar: str) -> str
             declarations.append(f"pattern @pattern_{name} : {tensor.extents[0]}x{tensor.extents[1]} = {file}")
         if isinstance(tensor.known, Constant):
             declarations.append(f"constant @{name} : {memref} = {file}")
+        elif tensor.group == BY_ENTRY:
+            body.append(f"%{name} = alloca : {memref}")
+            for n, index in enumerate(np.ndindex(*tensor.extents[::-1])):
+                arguments.append(f"%all_{name}_{n}: group<memref<{scalar}>,distance>")
+                body += [
+                    f"%{name}_{n} = get_work_item %all_{name}_{n}",
+                    f"%to_{name}_{n} = subview %{name}[{','.join(map(str, index[::-1]))}]",
+                    f"axpby {{_ to _}}, 1, %{name}_{n}, 0, %to_{name}_{n}",
+                ]
         elif tensor.group:
             arguments.append(f"%all_{name}: group<{memref},{tensor.group}>")
             body.append(f"%{name} = get_work_item %all_{name}")

@@ -43,6 +43,7 @@ class EinsumTest(unittest.TestCase):
             ("ij,ej->ei", lambda n: [(5, 4), (n, 4)], (100, 1, 2, 5, 33)),
             ("...ij,...j", lambda n: [(n, n + 1, 3, 3), (n, n + 1, 3)], (9, 2, 20)),
             ("ije,je->ie", lambda n: [(3, 2, n), (2, n)], (100, 7, 333)),
+            ("ije,je->ie", lambda n: [(7, 6, n), (6, n)], (100, 9, 333)),
             ("ei,ej->ij", lambda n: [(n, 3), (n, 2)], (100, 41, 333)),
         ]:
             counts = set()
