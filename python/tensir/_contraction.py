@@ -135,7 +135,7 @@ class Contraction:
         if is_item_minor and entries <= MOST_SPLIT_ENTRIES:
             # The strides between the entries change with the batch's length, so each is an argument.
             self._item_minor[n] = BY_ENTRY
-            rows = [(slice(None), *index) for index in np.ndindex(*shape[1:])]
+            rows: list[Any] = [(slice(None), *index) for index in np.ndindex(*shape[1:])]
             self._preparations[n] = lambda a: list(map(as_strided(a, shape, steps).__getitem__, rows))
         elif is_item_minor and entries <= MOST_INTERLEAVED_ENTRIES:
             # Runs of items stay together, which makes the copy several times faster.

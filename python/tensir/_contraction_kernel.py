@@ -14,7 +14,6 @@ import numpy as np
 from ._known import Constant, Pattern
 from ._library import SCALAR_TYPES, Handle, encoded, library, options_from
 
-
 # A layout in which each entry is an array over the items.
 BY_ENTRY = "by entry"
 
