@@ -17,7 +17,8 @@ using Group = Kokkos::View<double***, Kokkos::LayoutLeft>;
 
 // The weights for the mass matrix, and otherwise the metric.
 Group geometric_factors(const Discretization& space, int elements) {
-  constexpr int lanes = 8;
+  const int lanes =
+      space.problem == Problem::bp5 ? static_cast<int>(tensir_lobatto_bp5_find(space.degree, 0)->W) : 8;
   const int q = static_cast<int>(space.rule.points.size());
   const int points = q * q * q;
   const int factors = space.problem == Problem::bp1 ? 1 : 6;
