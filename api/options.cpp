@@ -25,8 +25,8 @@ Number number_from(std::string_view name, std::string_view text, Number lowest, 
 void set_option(tir_options& options, std::string_view name, const std::string& value) {
   tune::Settings& settings = options.settings;
   if (name == "backend") {
-    if (value == "kokkos")
-      throw ir::Error("Kokkos kernels are built with the program: use tensir_add_kernels");
+    if (backends::find_backend(value).device != nullptr)
+      throw ir::Error("Kokkos and GPU kernels are built with the program: use tensir_add_kernels");
     settings.backend = backends::find_backend(value);
   } else if (name == "library") {
     backends::allowing(settings.backend, {value});

@@ -3,6 +3,12 @@ tensir_library(backends SOURCES
   c_interface.cpp
   compiler_flags.cpp
   cpu.cpp
+  device/device_source.cpp
+  device/mappings.cpp
+  device/program_backend.cpp
+  device/stream_backends.cpp
+  device/stream_interface.cpp
+  device/task_writer.cpp
   entry_points.cpp
   family/c_lookup.cpp
   family/fortran_module.cpp
@@ -10,11 +16,8 @@ tensir_library(backends SOURCES
   family/lookup.cpp
   family/table.cpp
   float_options.cpp
-  kokkos/device_source.cpp
   kokkos/header.cpp
-  kokkos/mappings.cpp
   kokkos/source.cpp
-  kokkos/task_writer.cpp
   libmvec.cpp
   library_calls.cpp
   registry.cpp

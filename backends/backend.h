@@ -43,7 +43,15 @@ struct Backend {
   std::vector<std::string> variants{};
   // A kernel takes the names tensir_<symbol><ending> too.
   std::vector<std::string> symbol_endings{};
+  // Set if it has device code: the GPU that this is planned for, unless the target names one.
+  const lower::Device* device = nullptr;
+  bool has_host_code = true;
 };
+
+// For a back end that has device code.
+inline const lower::Device& device_for(const Backend& backend, const lower::Target& target) {
+  return target.device != nullptr ? *target.device : *backend.device;
+}
 
 std::vector<std::string> backend_names();
 // Throws an ir::Error that lists the names.

@@ -21,9 +21,8 @@ struct TensirThreads {
 std::string c_type_of(const lower::Parameter& parameter) {
   const std::string_view scalar = ir::c_name_of(ir::scalar_of(parameter.type));
   if (std::holds_alternative<ir::ScalarType>(parameter.type)) return std::string(scalar);
-  const auto* group = std::get_if<ir::GroupType>(&parameter.type);
-  const bool is_array = group != nullptr && group->layout == ir::GroupLayout::pointers;
-  return fmt::format("{}{}*{}", parameter.written ? "" : "const ", scalar, is_array ? " const*" : "");
+  return fmt::format("{}{}*{}", parameter.written ? "" : "const ", scalar,
+                     holds_pointers(parameter) ? " const*" : "");
 }
 
 std::string address_of_item(const ir::GroupType& group, const std::string& start, const std::string& item) {
@@ -41,6 +40,19 @@ std::string address_of_item(const ir::GroupType& group, const std::string& start
 }
 
 std::string c_argument(std::size_t position) { return fmt::format("a{}", position); }
+
+std::string c_offset(std::size_t position) { return fmt::format("offset{}", position); }
+
+bool holds_pointers(const lower::Parameter& parameter) {
+  const auto* group = std::get_if<ir::GroupType>(&parameter.type);
+  return group != nullptr && group->layout == ir::GroupLayout::pointers;
+}
+
+std::string unpacked_argument(const lower::Parameter& parameter, std::size_t position) {
+  const bool by_value = std::holds_alternative<ir::ScalarType>(parameter.type);
+  return fmt::format(fmt::runtime(by_value ? "*({}*)arguments[{}]" : "({})arguments[{}]"),
+                     c_type_of(parameter), position);
+}
 
 std::vector<std::string> c_parameters(const lower::Kernel& kernel) {
   std::vector<std::string> parameters;

@@ -18,6 +18,11 @@ std::string c_type_of(const lower::Parameter& parameter);
 std::string address_of_item(const ir::GroupType& group, const std::string& start, const std::string& item);
 // Emitted code names arguments by position, since a user's name could be a keyword or a macro.
 std::string c_argument(std::size_t position);
+// The offset that follows a `pointers` group, on a stream.
+std::string c_offset(std::size_t position);
+bool holds_pointers(const lower::Parameter& parameter);
+// From the array `void* const* arguments`, where a scalar stands by its address.
+std::string unpacked_argument(const lower::Parameter& parameter, std::size_t position);
 // With the range first, if there is a group.
 std::vector<std::string> c_parameters(const lower::Kernel& kernel);
 std::vector<std::string> c_arguments(const lower::Kernel& kernel);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "backends/cpu.h"
+#include "backends/device/stream_backends.h"
 #include "backends/family/c_lookup.h"
 #include "backends/kokkos/source.h"
 #include "backends/symbols.h"
@@ -50,13 +51,14 @@ Backend library_backend(lower::Library library) {
 }
 
 const std::vector<Backend>& all_backends() {
-  static const std::vector<Backend> backends{
-      cpu_backend(),
-      kokkos_backend(),
-      library_backend(lower::Library::blis),
-      library_backend(lower::Library::eigen),
-      library_backend(lower::Library::libxsmm),
-  };
+  static const std::vector<Backend> backends = [] {
+    std::vector<Backend> all{cpu_backend(), kokkos_backend()};
+    for (Backend& backend : stream_backends()) all.push_back(std::move(backend));
+    for (const lower::Library library :
+         {lower::Library::blis, lower::Library::eigen, lower::Library::libxsmm})
+      all.push_back(library_backend(library));
+    return all;
+  }();
   return backends;
 }
 

@@ -7,5 +7,7 @@ namespace tensir::bench {
 
 // Fills options.ahead_of_time with a program for each file, and the script that runs them.
 void write_benchmark_programs(const Options& options);
+// Builds the same programs, and runs them here. Returns the exit status.
+int time_on_device(const Options& options);
 
 }  // namespace tensir::bench

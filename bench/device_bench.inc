@@ -12,7 +12,7 @@ struct BatchedCall {
   double alpha, beta;
 };
 
-// It runs on CUDA's default stream, which Kokkos::fence() waits for.
+// It runs on CUDA's default stream, which Platform::fence() waits for.
 struct Cublas {
   void* library = nullptr;
   void* handle = nullptr;
@@ -22,7 +22,7 @@ struct Cublas {
   // Returns why it cannot be used, or nothing.
   std::string load() {
     const char* chosen = getenv("TENSIR_CUBLAS");
-    if (!chosen && strcmp(Device::name(), "Cuda") != 0) return "it needs CUDA";
+    if (!chosen && !Platform::is_cuda()) return "it needs CUDA";
     if (chosen) library = dlopen(chosen, RTLD_NOW);
     for (const char* name : {"libcublas.so.12", "libcublas.so.13", "libcublas.so", "/usr/local/cuda/lib64/libcublas.so"}) {
       if (!chosen && !library) library = dlopen(name, RTLD_NOW);
@@ -55,11 +55,11 @@ struct Cublas {
   }
 } cublas;
 
-void run_chain(const Device&, int64_t, int64_t count, void* const* arguments, const int64_t*) {
+void run_chain(int64_t, int64_t count, void* const* arguments, const int64_t*) {
   if (cublas.is_f32) return cublas.run<float>(int(count), arguments, "cublasSgemmStridedBatched", "cublasSgeam");
   cublas.run<double>(int(count), arguments, "cublasDgemmStridedBatched", "cublasDgeam");
 }
-const Entry chain_entry("cublas", nullptr, run_chain, [] { return true; });
+const Entry chain_entry("cublas", run_chain, [] { return true; }, true);
 
 struct Limits {
   double f32_flops = peak_flops<float>(), f64_flops = peak_flops<double>(), bandwidth = bytes_per_second();
@@ -120,7 +120,7 @@ const bool runs_benchmarks = (other_main = [](int argc, char** argv) {
   Reader in = open_recording(argv[1]);
   const double seconds = in.real();
   const Limits limits;
-  printf("\n%s, %d threads: %.1f GB/s, %.1f GFLOP/s in f64, %.1f in f32\n", Device::name(), int(Device().concurrency()),
+  printf("\n%s, %d threads: %.1f GB/s, %.1f GFLOP/s in f64, %.1f in f32\n", Platform::name().c_str(), int(Platform::concurrency()),
          1e-9 * limits.bandwidth, 1e-9 * limits.f64_flops, 1e-9 * limits.f32_flops);
   if (const std::string why = cublas.load(); !why.empty()) printf("Without cuBLAS: %s\n", why.c_str());
   printf("%-36s %-10s %12s %9s %8s %9s %10s\n", "kernel", "schedule", "ns/item", "GFLOP/s", "GB/s", "roofline", "vs cuBLAS");

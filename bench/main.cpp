@@ -1,5 +1,6 @@
 // The flags of tensir-bench.
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cstdio>
 
 #include "backends/backend.h"
@@ -64,21 +65,21 @@ void add_flags(CLI::App& app, Options& options) {
                  "Write the table as benchmarks.txt, and with charts as benchmarks.html")
       ->type_name("DIR")
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
-  app.add_option("--target", options.target, "Generate code for avx512, avx512-intel, avx2, sse2 or neon")
+  app.add_option("--target", options.target,
+                 "Generate code for avx512, avx512-intel, avx2, sse2 or neon, or for a GPU")
       ->type_name("NAME");
   app.add_option("--seconds", options.seconds, "The time spent timing each kernel")
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)
       ->check(CLI::Range(0.001, 3600.0))
       ->capture_default_str();
   app.add_flag("--no-verify", options.skip_verification, "Do not compare the results with the interpreter's");
-  CLI::Option* ahead = app.add_option("--ahead-of-time", options.ahead_of_time,
-                                      "Write Kokkos programs that time device schedules on another machine, "
-                                      "on 100000 items by default")
-                           ->type_name("DIR");
+  app.add_option("--ahead-of-time", options.ahead_of_time,
+                 "Write programs that time device schedules on another machine, "
+                 "on 100000 items by default")
+      ->type_name("DIR");
   app.add_option("--device-schedules", options.device_schedules,
-                 "How many of each mapping those programs time")
+                 "How many of each mapping are timed on a device")
       ->check(CLI::Range(0, 100))
-      ->needs(ahead)
       ->capture_default_str();
   app.add_flag("--model")
       ->description("Time nothing, but compare the cost model with the tuning logs beside the schedules")
@@ -100,15 +101,20 @@ int main(int argc, char** argv) try {
     options.files.insert(options.files.begin(), own.begin(), own.end());
   }
   const bool checks_model = app.count("--model") > 0;
-  if ((checks_model || !options.ahead_of_time.empty()) && !app.remaining().empty())
+  const bool is_on_device =
+      !options.ahead_of_time.empty() || std::ranges::any_of(options.backends, [](const std::string& name) {
+        return !tensir::backends::find_backend(name).has_host_code;
+      });
+  if ((checks_model || is_on_device) && !app.remaining().empty())
     return app.exit(CLI::ExtrasError(app.remaining()));
   if (checks_model) {
     std::fputs(tensir::bench::check_model(options).c_str(), stdout);
     return 0;
   }
-  if (!options.ahead_of_time.empty()) {
+  if (is_on_device) {
     if (app.count("--items") == 0) options.items = 100000;
-    options.backends = {"kokkos"};
+    if (app.count("--backend") == 0) options.backends = {"kokkos"};
+    if (options.ahead_of_time.empty()) return tensir::bench::time_on_device(options);
     tensir::bench::write_benchmark_programs(options);
     return 0;
   }

@@ -28,8 +28,7 @@ std::int64_t distinct_items(const Workload& workload) {
 void build(const Workload& workload, Variant& variant, const Options& options) {
   const ir::Module& module = *workload.module;
   const ir::Function& function = *workload.function;
-  const lower::Target& target =
-      options.target.empty() ? lower::host_target() : lower::find_target(options.target);
+  const lower::Target target = lower::target_named(options.target);
   std::optional<lower::Schedule> schedule = tuned_schedule(workload, variant, options);
   variant.is_tuned = schedule.has_value();
   const backends::Backend& backend = backends::find_backend(variant.backend);

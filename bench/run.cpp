@@ -67,7 +67,11 @@ void register_workload(Workload& workload, Limits& limits, const Options& option
 
 // Returns a note for each back end that --all leaves out. One that was asked for by name is an error instead.
 std::vector<std::string> keep_usable_backends(Options& options) {
-  if (options.all) options.backends = backends::backend_names();
+  if (options.all) {
+    options.backends = backends::backend_names();
+    std::erase_if(options.backends,
+                  [](const std::string& name) { return !backends::find_backend(name).has_host_code; });
+  }
   std::vector<std::string> notes;
   std::erase_if(options.backends, [&](const std::string& name) {
     try {

@@ -3,13 +3,13 @@ add_executable(tensir
   cache.cpp
   check.cpp
   conform.cpp
+  devices.cpp
   emit.cpp
   family.cpp
   fmt.cpp
   fuzz.cpp
   inject.cpp
   item_axis.cpp
-  kokkos.cpp
   lower.cpp
   lowering.cpp
   main.cpp

@@ -72,6 +72,7 @@ struct EmitOptions {
   std::string join;
   bool fortran = false;
   bool checked = false;
+  bool masked = false;
   std::string depfile;
   std::string target;
   std::int64_t items = 64;

@@ -1,13 +1,12 @@
 #include <fmt/format.h>
 
 #include "cli/commands.h"
-#include "cli/kokkos.h"
-#include "cli/lowering.h"
+#include "cli/devices.h"
 #include "cli/outputs.h"
 #include "conformance/random/kernel_batch.h"
 #include "conformance/report.h"
 #include "ir/files.h"
-#include "runtime/kokkos/program.h"
+#include "runtime/device/program.h"
 
 namespace tensir::cli {
 namespace {
@@ -15,8 +14,9 @@ namespace {
 conformance::Implementation implementation_of(const ConformOptions& options) {
   if (!options.adapter.empty()) return conformance::adapter(options.adapter);
   if (options.backend == "interp") return conformance::interpreter();
-  return conformance::backend(backend_to_run(options.backend, options.mappings, {"host", "thread", "team"}),
-                              target_named(options.target));
+  const lower::Target target = target_to_run(options.backend, options.target);
+  return conformance::backend(
+      backend_to_run(options.backend, target, options.mappings, {"host", "thread", "team"}), target);
 }
 
 }  // namespace
@@ -26,12 +26,9 @@ int conform(const ConformOptions& options) {
       conformance::load_cases({options.paths.begin(), options.paths.end()});
   if (!options.junit.empty()) require_replaceable_junit(options.junit);
   if (!options.ahead_of_time.empty()) runtime::require_carried_folder(options.ahead_of_time);
-  runtime::Compiler compiler;
-  if (options.flags != default_compiler_flags) {
-    compiler = conformance::compiler_with(options.flags);
-  } else if (!options.ahead_of_time.empty()) {
-    compiler = runtime::portable(compiler);
-  }
+  const runtime::Compiler compiler = options.flags == default_compiler_flags
+                                         ? runtime::Compiler{}
+                                         : conformance::compiler_with(options.flags);
   const std::vector<conformance::CaseResult> results =
       conformance::run_cases(cases, implementation_of(options), compiler, options.ahead_of_time);
   const std::string name = options.adapter.empty() ? options.backend : options.adapter;

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "backends/compiler_flags.h"
+#include "backends/device/stream_backends.h"
 #include "backends/family/fortran_module.h"
 #include "cli/commands.h"
 #include "cli/family.h"
@@ -60,9 +61,9 @@ FunctionFamily plan_function(const EmitOptions& options, const std::vector<Insta
     const auto& [module, function] = instance.kernels[position];
     lookup.entries.push_back(
         backends::entry_for(*module, *function, family.name + instance.suffix, instance.set));
-    // The caller passes no status, and no extents beside Views.
+    // The caller passes a status only with a stream, and no extents beside Views.
     std::vector<algebra::Parameter>& arguments = lookup.entries.back().arguments;
-    if (function->measured)
+    if (function->measured && backends::find_backend(options.backend).has_host_code)
       arguments.resize(
           arguments.size() - 1 -
           (backends::find_backend(options.backend).has_c_interface ? 0 : function->measured->size()));
@@ -95,7 +96,7 @@ void check_symbols(const std::vector<FunctionFamily>& families, const std::vecto
 
 void emit_kernels(const EmitOptions& options, const backends::Backend& backend,
                   const std::vector<Instance>& instances, std::vector<FunctionFamily>& families) {
-  const lower::Target& target = target_named(options.target);
+  const lower::Target target = lower::target_named(options.target);
   for_each_at_once(instances.size() * families.size(), [&](std::size_t job) {
     const std::size_t index = job / families.size();
     const Instance& instance = instances[index];
@@ -199,9 +200,11 @@ std::string dependency_rule(const std::filesystem::path& output,
 
 int emit(const EmitOptions& options) {
   check_prefix(options.prefix);
-  const backends::Backend& backend = backends::find_backend(options.backend);
-  if (options.fortran && !backend.has_c_interface)
-    throw ir::Error(fmt::format("--fortran needs a C interface, which the back end {} lacks", backend.name));
+  const backends::Backend& named = backends::find_backend(options.backend);
+  const backends::Backend backend = options.masked ? backends::with_mask(named) : named;
+  if (options.fortran && backend.device != nullptr)
+    throw ir::Error(
+        fmt::format("--fortran needs a C interface for the CPU, which the back end {} lacks", backend.name));
   std::vector<Instance> instances = load_family(options.files, options.lists, options.functions);
   std::deque<ir::Function> checked;
   for (Instance& instance : instances) {

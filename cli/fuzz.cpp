@@ -5,13 +5,14 @@
 #include <cstdio>
 
 #include "cli/commands.h"
-#include "cli/kokkos.h"
+#include "cli/devices.h"
 #include "cli/outputs.h"
 #include "conformance/random/kernel_batch.h"
 #include "conformance/random/short_form.h"
 #include "conformance/random/shrink.h"
 #include "ir/files.h"
 #include "ir/npy.h"
+#include "lower/device/devices.h"
 
 namespace tensir::cli {
 namespace {
@@ -19,19 +20,24 @@ namespace {
 using conformance::Comparison;
 using conformance::Subject;
 
-std::vector<const lower::Target*> targets_of(const FuzzOptions& options) {
-  std::vector<const lower::Target*> targets;
+std::vector<lower::Target> targets_of(const FuzzOptions& options) {
+  std::vector<lower::Target> targets;
   targets.reserve(options.targets.size());
-  for (const std::string& name : options.targets) targets.push_back(&lower::find_target(name));
-  if (targets.empty()) targets.push_back(&lower::host_target());
+  for (const std::string& name : options.targets) targets.push_back(target_to_run(options.backend, name));
+  if (targets.empty()) targets.push_back(target_to_run(options.backend, ""));
   return targets;
+}
+
+std::string names_of(const lower::Target& target) {
+  return fmt::format("{}{}{}", target.name, target.device != nullptr ? "," : "",
+                     target.device != nullptr ? target.device->name : "");
 }
 
 // False if that would replace a file.
 bool save_as(const conformance::Failure& failure, const std::string& stem) {
   const Subject& subject = failure.subject;
   std::string command = fmt::format("tensir run {}.tir --func f --backend {} --target {} --items 19", stem,
-                                    subject.backend->name, subject.target->name);
+                                    subject.backend->name, names_of(*subject.target));
   if (!failure.comparison.mapping.empty()) command += " --mapping " + failure.comparison.mapping;
   std::vector<ir::OutputFile> files{{stem + ".tir", to_text(subject.program)}};
   if (!failure.comparison.schedule.function.empty()) {
@@ -59,12 +65,12 @@ void save(const conformance::Failure& failure, const std::filesystem::path& fold
 
 int fuzz(const FuzzOptions& options) {
   if (options.count < 1) throw ir::Error("--count must be at least 1");
-  const std::vector<const lower::Target*> targets = targets_of(options);
+  const std::vector<lower::Target> targets = targets_of(options);
   const backends::Backend backend =
-      backend_to_run(options.backend, options.mappings,
+      backend_to_run(options.backend, targets.front(), options.mappings,
                      options.random_schedules ? std::vector<std::string>{"host", "device"}
                                               : std::vector<std::string>{"host", "thread", "team"});
-  // Kokkos's headers take as long to compile as dozens of kernels.
+  // A device runtime's headers take as long to compile as dozens of kernels.
   const std::int64_t programs_in_a_batch = backend.variants.empty() ? 25 : 100;
   const runtime::Compiler compiler = conformance::compiler_with(options.flags);
   const auto compare = [&](std::span<const Subject> subjects) {
@@ -80,7 +86,7 @@ int fuzz(const FuzzOptions& options) {
           {conformance::random_program(seed, {.is_large = options.large,
                                               .has_operators = options.operators,
                                               .is_one_einsum = options.einsum}),
-           seed, targets[seed % targets.size()],
+           seed, &targets[seed % targets.size()],
            options.random_schedules ? Subject::Scheduling::at_random : Subject::Scheduling::by_default});
       Subject& subject = subjects.back();
       subject.backend = &backend;
@@ -92,7 +98,8 @@ int fuzz(const FuzzOptions& options) {
       total.undecided += comparisons[n].undecided;
       if (comparisons[n].kind == Comparison::Kind::agrees) continue;
       ++failures;
-      fmt::print("seed {}, {}: {}\n", subjects[n].seed, subjects[n].target->name, comparisons[n].message);
+      fmt::print("seed {}, {}: {}\n", subjects[n].seed, names_of(*subjects[n].target),
+                 comparisons[n].message);
       std::fflush(stdout);
       if (!options.directory.empty())
         save(conformance::shrink({subjects[n], comparisons[n]}, compare), options.directory);

@@ -38,7 +38,7 @@ conformance::Victim random_victim(std::uint64_t seed) {
 
 int inject(const InjectOptions& options) {
   if (options.count < 1) throw ir::Error("--count must be at least 1");
-  const lower::Target& target = target_named(options.target);
+  const lower::Target target = lower::target_named(options.target);
   const runtime::Compiler compiler = conformance::compiler_with(options.flags);
   conformance::Victim named;
   if (!options.file.empty()) {

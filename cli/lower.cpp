@@ -17,7 +17,7 @@ namespace tensir::cli {
 namespace {
 
 int lower_device_part(const LowerOptions& options, const ir::Module& module, const ir::Function& function,
-                      const lower::Schedule& schedule) {
+                      const lower::Schedule& schedule, const lower::Device& device) {
   if (options.print_schedule) {
     fmt::print("{}", lower::to_text(schedule));
     return 0;
@@ -26,7 +26,7 @@ int lower_device_part(const LowerOptions& options, const ir::Module& module, con
     fmt::print("{}\n; after {}\n", lower::device_loops_text(module, function, schedule, done),
                lower::to_text(schedule.device_steps[done]));
   }
-  const lower::DeviceKernel kernel = lower::lower_for_device(module, function, schedule);
+  const lower::DeviceKernel kernel = lower::lower_for_device(module, function, schedule, device);
   const std::optional<std::string> race = lower::find_race(kernel);
   fmt::print("{}\n{}; {}\n", lower::device_loops_text(module, function, schedule),
              lower::print_device_form(kernel), race.value_or("the race checker finds nothing"));
@@ -39,11 +39,15 @@ int lower(const LowerOptions& options) {
   const ir::Module module = ir::load_module(options.file, options.settings);
   const ir::Function& function = ir::find_function(module, options.function);
   const backends::Backend& backend = backends::find_backend(options.backend);
-  const lower::Target& target = target_named(options.target);
+  const lower::Target target = lower::target_named(options.target);
   const lower::Schedule schedule =
       schedule_from(options.schedule, backend, module, function, target, options.items);
-  if (options.device)
-    return lower_device_part(options, module, function, plan::with_device_part(schedule, module, function));
+  if (options.device || !backend.has_host_code) {
+    const lower::Device& device =
+        device_for(backend.device != nullptr ? backend : backends::find_backend("kokkos"), target);
+    return lower_device_part(options, module, function,
+                             plan::with_device_part(schedule, module, function, device), device);
+  }
   if (options.print_schedule) {
     fmt::print("{}", lower::to_text(schedule));
     return 0;

@@ -4,10 +4,6 @@
 
 namespace tensir::cli {
 
-const lower::Target& target_named(const std::string& name) {
-  return name.empty() ? lower::host_target() : lower::find_target(name);
-}
-
 lower::Schedule schedule_from(const std::string& path, const backends::Backend& backend,
                               const ir::Module& module, const ir::Function& function,
                               const lower::Target& target, std::int64_t items) {

@@ -7,8 +7,6 @@
 
 namespace tensir::cli {
 
-// This CPU, if the name is empty.
-const lower::Target& target_named(const std::string& name);
 // The back end's default schedule for calls of so many items, if the path is empty.
 lower::Schedule schedule_from(const std::string& path, const backends::Backend& backend,
                               const ir::Module& module, const ir::Function& function,

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
@@ -9,7 +10,7 @@
 #include <new>
 
 #include "backends/backend.h"
-#include "backends/kokkos/mappings.h"
+#include "backends/device/mappings.h"
 #include "cli/commands.h"
 #include "ir/diagnostic.h"
 #include "ir/termination.h"
@@ -77,7 +78,8 @@ void add_schedule(CLI::App& app, std::string& schedule) {
 
 void add_target(CLI::App& app, std::string& target) {
   app.add_option("--target", target,
-                 "Generate code for avx512, avx512-intel, avx2, sse2 or neon, in place of this CPU")
+                 "Generate code for avx512, avx512-intel, avx2, sse2 or neon, in place of this CPU; for the "
+                 "GPU a100, h100, mi250x, mi300 or max; or for both, as avx2,h100")
       ->type_name("NAME");
 }
 
@@ -115,17 +117,19 @@ void add_compiler_flags(CLI::App& app, std::string& flags) {
 }
 
 // After --backend.
-CLI::Option* for_kokkos(CLI::App& app, CLI::Option* option) {
+CLI::Option* for_devices(CLI::App& app, CLI::Option* option) {
   return option->check([backend = app.get_option("--backend")](const std::string&) {
-    return !backend->empty() && backend->results().back() == "kokkos" ? "" : "it needs --backend kokkos";
+    const std::string name = backend->empty() ? "" : backend->results().back();
+    const bool has_device_code = std::ranges::count(backends::backend_names(), name) > 0 &&
+                                 backends::find_backend(name).device != nullptr;
+    return has_device_code ? "" : "it needs --backend kokkos, cuda, hip or sycl";
   });
 }
 
 CLI::Option* add_mappings(CLI::App& app, std::vector<std::string>& mappings) {
-  return for_kokkos(app,
-                    app.add_option("--mapping", mappings,
-                                   "For kokkos: the schedule's host or device part, or the default device "
-                                   "part with a thread or a team for each item"))
+  return for_devices(app, app.add_option("--mapping", mappings,
+                                         "The schedule's host or device part, or the default device "
+                                         "part with a thread or a team for each item"))
       ->check(CLI::IsMember(backends::mapping_names))
       ->type_name("NAME")
       ->allow_extra_args(false);
@@ -211,6 +215,8 @@ void add_emit(CLI::App& app, int& status) {
       ->type_name("STEM");
   command.add_flag("--checked", options.checked,
                    "Test every index, against extents that the caller gives; for debug builds");
+  command.add_flag("--masked", options.masked,
+                   "For cuda, hip and sycl: take a mask that says which items to run");
   command.add_flag("--fortran", options.fortran, "Write a Fortran module too, as NAME.f90 or STEM.f90");
   command
       .add_option("--depfile", options.depfile, "List the files that were read, as a rule for Make or Ninja")
@@ -239,9 +245,9 @@ void add_tune(CLI::App& app, int& status) {
       ->capture_default_str();
   add_arguments(command, options.arguments);
   add_threads(command, options.threads, "The threads that each call runs on");
-  for_kokkos(command,
-             command.add_option("--part", options.part,
-                                "For kokkos: the part to tune; by default the device's, if Kokkos has one"))
+  for_devices(command,
+              command.add_option("--part", options.part,
+                                 "For kokkos: the part to tune; by default the device's, if Kokkos has one"))
       ->check(CLI::IsMember({"host", "device"}))
       ->type_name("NAME");
   command.add_option("--strategy", options.strategy, "How to search: guided, random or exhaustive")
@@ -276,8 +282,9 @@ void add_conform(CLI::App& app, int& status) {
   command.add_option("--junit", options.junit, "Write the results as JUnit XML")->type_name("FILE");
   add_compiler_flags(command, options.flags);
   add_mappings(command, options.mappings)->delimiter(',');
-  for_kokkos(command, command.add_option("--ahead-of-time", options.ahead_of_time,
-                                         "For kokkos: write programs that run the cases on another machine"))
+  for_devices(command,
+              command.add_option("--ahead-of-time", options.ahead_of_time,
+                                 "For a device: write programs that run the cases on another machine"))
       ->type_name("DIR");
 }
 

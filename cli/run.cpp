@@ -8,7 +8,7 @@
 #include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/item_axis.h"
-#include "cli/kokkos.h"
+#include "cli/devices.h"
 #include "cli/lowering.h"
 #include "cli/outputs.h"
 #include "interp/interpret.h"
@@ -17,7 +17,6 @@
 #include "ir/npy.h"
 #include "ir/parser.h"
 #include "plan/planner.h"
-#include "runtime/kokkos/installation.h"
 #include "runtime/packages.h"
 #include "runtime/worker.h"
 
@@ -92,10 +91,10 @@ void run_interpreted(const ir::Module& module, const ir::Function& function, con
 void run_compiled(const ir::Module& module, const ir::Function& function, const RunOptions& options,
                   ir::Call& call) {
   if (options.first_nan) throw ir::Error("--first-nan needs --backend interp");
-  const bool has_device = options.backend == "kokkos" && runtime::find_kokkos().has_device;
+  const bool has_device = part_named(backends::find_backend(options.backend), "") == Part::device;
+  const lower::Target target = target_to_run(options.backend, options.target);
   const backends::Backend backend =
-      backend_to_run(options.backend, options.mappings, {has_device ? "device" : "host"});
-  const lower::Target& target = target_named(options.target);
+      backend_to_run(options.backend, target, options.mappings, {has_device ? "device" : "host"});
   const lower::Schedule schedule =
       schedule_from(options.schedule, backend, module, function, target, plan::default_items);
   const backends::Emitted emitted = backend.emit(module, function, schedule, target, function.name);

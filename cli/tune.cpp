@@ -8,9 +8,9 @@
 #include "backends/compiler_flags.h"
 #include "cli/arguments.h"
 #include "cli/commands.h"
+#include "cli/devices.h"
 #include "cli/family.h"
 #include "cli/item_axis.h"
-#include "cli/kokkos.h"
 #include "cli/lowering.h"
 #include "cli/outputs.h"
 #include "cli/schedule_file.h"
@@ -34,7 +34,7 @@ constexpr int interrupted_status = 128 + SIGINT;
 struct Search {
   tuning::Settings settings;
   Part part = Part::host;
-  // Of the kernel that is written. The candidates for a Kokkos schedule are built by others.
+  // Of the kernel that is written. The candidates for a back end with device code are built by others.
   const backends::Backend* backend = nullptr;
   bool names_target = false;
 };
@@ -65,7 +65,7 @@ Search search_for(const TuneOptions& options) {
   tuning::find_strategy(options.strategy);
   std::optional<tuning::Share> share;
   if (options.shard) share = {tuning::parse_shard(*options.shard)};
-  const lower::Target& target = target_named(options.target);
+  const lower::Target target = target_to_run(options.backend, options.target);
   const backends::Backend& backend = backends::find_backend(options.backend);
   Search search{.settings = {.budget = options.budget,
                              .items = options.items,
@@ -81,9 +81,9 @@ Search search_for(const TuneOptions& options) {
                 .names_target = !options.target.empty()};
   // A missing compiler or package is reported once, and at once.
   runtime::describe(runtime::with_packages({}, search.settings.backend.packages));
-  if (options.backend == "kokkos") {
-    search.part = kokkos_part_named(options.part);
-    build_kokkos_part(search.settings, search.part);
+  if (backend.device != nullptr) {
+    search.part = part_named(backend, options.part);
+    build_part(search.settings, search.part);
   }
   return search;
 }
@@ -170,8 +170,8 @@ bool tune_kernel(Job& job, const Search& search) {
   settings.given = std::move(job.given);
   if (search.part == Part::device) {
     if (!schedule.has(Part::host)) {
-      schedule.replace(Part::host, lower::to_text(search.backend->default_schedule(module, function, target,
-                                                                                   settings.items)));
+      schedule.replace(Part::host, lower::to_text(backends::find_backend("cpu").default_schedule(
+                                       module, function, target, settings.items)));
     }
     settings.kept_host_part = schedule.host_part();
   }

@@ -1,5 +1,31 @@
 # tensir_find_kokkos() makes the target tensir::kokkos, which gives what links to it all that Kokkos needs.
 # It takes the Kokkos that the project has already, else that of Kokkos_ROOT, else the system's.
+# Its property TENSIR_GPU names the one of tensir's GPUs that is nearest to Kokkos's architecture, or is empty.
+
+function(_tensir_gpu_of_kokkos result)
+  # An installed Kokkos has lists, and one that is built with the project has a variable for each option.
+  set(names ${Kokkos_ARCH} ${Kokkos_DEVICES})
+  get_cmake_property(variables VARIABLES)
+  list(FILTER variables INCLUDE REGEX "^Kokkos_(ARCH_.+|ENABLE_(CUDA|HIP|SYCL))$")
+  foreach(variable IN LISTS variables)
+    if(${variable})
+      list(APPEND names ${variable})
+    endif()
+  endforeach()
+  if(names MATCHES "HOPPER|BLACKWELL")
+    set(${result} h100 PARENT_SCOPE)
+  elseif(names MATCHES "GFX9[45]")
+    set(${result} mi300 PARENT_SCOPE)
+  elseif(names MATCHES "CUDA|AMPERE")
+    set(${result} a100 PARENT_SCOPE)
+  elseif(names MATCHES "HIP|GFX")
+    set(${result} mi250x PARENT_SCOPE)
+  elseif(names MATCHES "SYCL")
+    set(${result} max PARENT_SCOPE)
+  else()
+    set(${result} "" PARENT_SCOPE)
+  endif()
+endfunction()
 
 function(tensir_find_kokkos)
   if(TARGET tensir::kokkos)
@@ -26,6 +52,8 @@ function(tensir_find_kokkos)
   endif()
 
   add_library(tensir::kokkos INTERFACE IMPORTED)
+  _tensir_gpu_of_kokkos(gpu)
+  set_target_properties(tensir::kokkos PROPERTIES TENSIR_GPU "${gpu}")
   target_compile_features(tensir::kokkos INTERFACE cxx_std_17)
   if(TARGET Kokkos::kokkos)
     target_link_libraries(tensir::kokkos INTERFACE Kokkos::kokkos)

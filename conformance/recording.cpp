@@ -4,7 +4,7 @@ namespace tensir::conformance {
 
 void record_trial(runtime::Record& record, const std::string& kernel, const ir::Function& function,
                   const interp::Trial& trial) {
-  // As in runtime/kokkos/driver_main.inc.
+  // As in runtime/device/driver_main.inc.
   struct Written {
     std::int64_t position;
     double bound;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "interp/trials.h"
-#include "runtime/kokkos/record.h"
+#include "runtime/device/record.h"
 
 namespace tensir::conformance {
 

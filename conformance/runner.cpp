@@ -15,7 +15,7 @@
 #include "ir/files.h"
 #include "ir/parser.h"
 #include "ir/printer.h"
-#include "runtime/kokkos/program.h"
+#include "runtime/device/program.h"
 #include "runtime/packages.h"
 #include "runtime/scratch_folder.h"
 #include "runtime/worker.h"
@@ -193,9 +193,9 @@ void run_variants(const Job& job, runtime::Worker& worker, const std::vector<std
     run_kernel(job, worker, n, "in the mapping " + variants[n] + ", ");
 }
 
-// As replay() in runtime/kokkos/driver_main.inc reads them.
+// As replay() in runtime/device/driver_main.inc reads them.
 void write_programs(const std::vector<Job>& jobs, const std::vector<std::string>& variants,
-                    const std::filesystem::path& folder) {
+                    const std::filesystem::path& folder, const runtime::Compiler& compiler) {
   runtime::Record head;
   head.integer(std::ssize(variants));
   for (const std::string& variant : variants) head.text(variant);
@@ -211,7 +211,7 @@ void write_programs(const std::vector<Job>& jobs, const std::vector<std::string>
     });
     programs.back().recording += record.bytes();
   }
-  runtime::write_carried_folder(folder, programs);
+  runtime::write_carried_folder(folder, programs, compiler);
 }
 
 }  // namespace
@@ -237,7 +237,7 @@ std::vector<CaseResult> run_cases(const std::vector<Case>& cases, const Implemen
     const std::span<Job* const> rest = std::span(compiled).subspan(library * together);
     compile_together(rest.first(std::min(rest.size(), together)), equipped);
   });
-  if (!ahead_of_time.empty()) write_programs(jobs, implementation.variants, ahead_of_time);
+  if (!ahead_of_time.empty()) write_programs(jobs, implementation.variants, ahead_of_time, equipped);
 
   runtime::Worker worker;
   std::vector<CaseResult> results;

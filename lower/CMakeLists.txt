@@ -12,11 +12,13 @@ tensir_library(lower SOURCES
   device/assign_threads.cpp
   device/device_loops.cpp
   device/device_steps.cpp
+  device/devices.cpp
   device/expand_phases.cpp
   device/find_phases.cpp
   device/find_race.cpp
   device/find_touches.cpp
   device/finish_tasks.cpp
+  device/lay_out_tables.cpp
   device/outline_launches.cpp
   device/overlap.cpp
   device/place_barriers.cpp
@@ -27,6 +29,7 @@ tensir_library(lower SOURCES
   device/stage.cpp
   device/task_runner.cpp
   device/team_zeros.cpp
+  device/unroll_loops.cpp
   expand/allocate_registers.cpp
   expand/cluster_order.cpp
   expand/expand.cpp

@@ -40,19 +40,22 @@ bool runs_short_of_registers(const DeviceKernel& kernel) {
 }  // namespace
 
 DeviceKernel lower_for_device(const ir::Module& module, const ir::Function& function,
-                              const Schedule& schedule) {
+                              const Schedule& schedule, const Device& device) {
   DeviceLoops loops = scheduled_device_loops(module, function, schedule, SIZE_MAX);
+  loops.device = &device;
   const TeamPlan plan = plan_team(loops);
   DeviceKernel kernel = expand_phases(loops, plan);
   kernel.resident_teams = static_cast<int>(resident_teams(loops, kernel.scratch_bytes));
-  assign_threads(kernel);
+  assign_threads(kernel, device.wave);
   // Last, since the number of teams follows from the threads, and the captures from the finished bodies.
   outline_launches(kernel);
+  constexpr std::int64_t most_registers_of_thread = 256;
   if (runs_short_of_registers(kernel))
     kernel.resident_teams = static_cast<int>(std::min<std::int64_t>(
         kernel.resident_teams,
         std::max<std::int64_t>(
-            gpu::registers / (round_up(loops.threads, gpu::warp) * gpu::most_registers_of_thread), 1)));
+            device.registers / (round_up(loops.threads, device.wave) * most_registers_of_thread), 1)));
+  kernel.concurrent_teams = device.multiprocessors * kernel.resident_teams;
   return kernel;
 }
 

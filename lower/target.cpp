@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <utility>
 #include <vector>
 
 #include "ir/diagnostic.h"
+#include "lower/device/devices.h"
 
 namespace tensir::lower {
 
@@ -30,7 +32,11 @@ const Target& find_target(std::string_view name) {
     if (target.name == name) return target;
     names.push_back(target.name);
   }
-  throw ir::Error(fmt::format("there is no target '{}'; there are {}", name, fmt::join(names, ", ")));
+  std::vector<std::string_view> devices;
+  for (const Device& device : all_devices()) devices.push_back(device.name);
+  throw ir::Error(fmt::format("there is no {} '{}'; there are {}, and the GPUs {}",
+                              device_named(name) == nullptr ? "target" : "CPU", name, fmt::join(names, ", "),
+                              fmt::join(devices, ", ")));
 }
 
 const Target& host_target() {
@@ -42,6 +48,22 @@ const Target& host_target() {
 #else
   return find_target("neon");
 #endif
+}
+
+Target target_named(std::string_view names) {
+  const Target* cpu = nullptr;
+  const Device* gpu = nullptr;
+  for (std::string_view rest = names; !rest.empty();) {
+    const std::string_view name = rest.substr(0, rest.find(','));
+    rest.remove_prefix(std::min(name.size() + 1, rest.size()));
+    const Device* device = device_named(name);
+    if (device != nullptr ? std::exchange(gpu, device) != nullptr
+                          : std::exchange(cpu, &find_target(name)) != nullptr)
+      throw ir::Error(fmt::format("a target is one CPU, one GPU, or one of each, not '{}'", names));
+  }
+  Target target = cpu != nullptr ? *cpu : host_target();
+  target.device = gpu;
+  return target;
 }
 
 }  // namespace tensir::lower

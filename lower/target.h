@@ -1,4 +1,4 @@
-// What the lowering knows of a CPU.
+// What the lowering knows of a CPU, and which GPU is beside it.
 #pragma once
 
 #include <cstdint>
@@ -14,6 +14,8 @@ enum class MissQueue : std::uint8_t {
   blocking  // they wait too, so lines should come by way of L2
 };
 
+struct Device;
+
 struct Target {
   std::string_view name;
   int vector_bytes = 0;
@@ -27,6 +29,7 @@ struct Target {
   int l1_bytes = 0;
   int l2_bytes = 0;
   MissQueue miss_queue = MissQueue::shallow;
+  const Device* device = nullptr;  // if none is named, the back end chooses
 };
 
 // Code for any of them compiles and is right on every CPU; it is fast on its own.
@@ -35,5 +38,8 @@ std::span<const Target> all_targets();
 const Target& find_target(std::string_view name);
 // Chosen by this CPU's features and maker, since compilers misname new cores.
 const Target& host_target();
+// From a CPU's name, a GPU's, or both with a comma between. Without the first it is this CPU. Throws an
+// ir::Error that lists the names.
+Target target_named(std::string_view names);
 
 }  // namespace tensir::lower

@@ -7,13 +7,14 @@ tensir_library(runtime
     channel.cpp
     child.cpp
     compiler.cpp
+    device/limits.cpp
+    device/program.cpp
+    device/record.cpp
+    device/toolchains.cpp
     guarded_call.cpp
     host.cpp
     kernel.cpp
     kokkos/installation.cpp
-    kokkos/limits.cpp
-    kokkos/program.cpp
-    kokkos/record.cpp
     libraries.cpp
     packages.cpp
     probes.cpp

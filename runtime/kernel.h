@@ -19,7 +19,7 @@ struct Binary {
   std::filesystem::path library;
   std::string name;
   int threads = 1;               // to run it on, if it has an entry for threads
-  std::optional<int> variant{};  // set if `library` is a program, as in kokkos/program.h
+  std::optional<int> variant{};  // set if `library` is a program, as in device/program.h
 };
 
 // The trampoline's symbol. No kernel's own starts like this.

@@ -6,6 +6,7 @@
 #include <functional>
 #include <string_view>
 
+#include "runtime/device/toolchains.h"
 #include "runtime/kokkos/installation.h"
 #include "runtime/libraries.h"
 
@@ -14,15 +15,26 @@ namespace {
 
 struct Package {
   std::string_view name;
-  std::function<void(Compiler&)> add_to;
+  std::function<void(Compiler&, const std::string& value)> add_to;
 };
+
+auto without_value(void (*add_to)(Compiler&)) {
+  return [add_to](Compiler& compiler, const std::string& /*value*/) { add_to(compiler); };
+}
+
+std::string_view name_of_package(std::string_view asked) { return asked.substr(0, asked.find('=')); }
 
 // In the order in which they are added, so one that replaces the command or the flags comes first.
 const std::vector<Package>& all_packages() {
   static const std::vector<Package> packages{
-      {"kokkos", add_kokkos},   {"kokkos-program", add_kokkos_program},
-      {"blis", add_blis},       {"eigen", add_eigen},
-      {"libxsmm", add_libxsmm},
+      {"kokkos", without_value(add_kokkos)},
+      {"kokkos-program", without_value(add_kokkos_program)},
+      {"cuda-program", add_cuda_program},
+      {"hip-program", add_hip_program},
+      {"sycl-program", without_value(add_sycl_program)},
+      {"blis", without_value(add_blis)},
+      {"eigen", without_value(add_eigen)},
+      {"libxsmm", without_value(add_libxsmm)},
   };
   return packages;
 }
@@ -31,11 +43,13 @@ const std::vector<Package>& all_packages() {
 
 Compiler with_packages(Compiler compiler, const std::vector<std::string>& packages) {
   for (const std::string& name : packages) {
-    if (std::ranges::count(all_packages(), name, &Package::name) == 0)
+    if (std::ranges::count(all_packages(), name_of_package(name), &Package::name) == 0)
       throw ir::Error(fmt::format("tensir does not know how to build with '{}'", name));
   }
   for (const Package& package : all_packages()) {
-    if (std::ranges::count(packages, package.name) > 0) package.add_to(compiler);
+    const auto asked = std::ranges::find(packages, package.name, name_of_package);
+    if (asked != packages.end())
+      package.add_to(compiler, asked->substr(std::min(package.name.size() + 1, asked->size())));
   }
   return compiler;
 }

@@ -10,7 +10,7 @@
 #include "runtime/batch.h"
 #include "runtime/channel.h"
 #include "runtime/child.h"
-#include "runtime/kokkos/program.h"
+#include "runtime/device/program.h"
 #include "runtime/stopwatch.h"
 #include "runtime/worker_process.h"
 

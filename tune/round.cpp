@@ -156,7 +156,9 @@ Plans plans_of(const std::shared_ptr<Planner>& planner) {
 
 Plans plans_for(const Builder& builder, std::int64_t items) {
   if (const std::optional<lower::Schedule>& host = builder.settings.kept_host_part)
-    return plans_of(std::make_shared<plan::DevicePlanner>(builder.module, builder.function, *host));
+    return plans_of(std::make_shared<plan::DevicePlanner>(
+        builder.module, builder.function, *host,
+        backends::device_for(builder.settings.backend, builder.settings.target)));
   return plans_of(std::make_shared<plan::Planner>(builder.module, builder.function, builder.settings.target,
                                                   items, builder.settings.backend.libraries));
 }

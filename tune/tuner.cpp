@@ -8,8 +8,8 @@
 
 #include "lower/lower.h"
 #include "runtime/cache.h"
+#include "runtime/device/limits.h"
 #include "runtime/host.h"
-#include "runtime/kokkos/limits.h"
 #include "runtime/packages.h"
 #include "runtime/process.h"
 #include "runtime/stopwatch.h"
@@ -204,7 +204,8 @@ class Tuner {
       result_.bandwidth = measure_bandwidth(result_.timed.bytes, settings_.budget, result_.cores);
       return;
     }
-    const runtime::SpaceLimits space = runtime::measure_space(settings_.compiler);
+    const runtime::SpaceLimits space =
+        runtime::measure_space(runtime::with_packages(settings_.compiler, settings_.backend.packages));
     result_.space = space.name;
     result_.bandwidth = {space.bytes_per_second, space.bytes_per_second};
     result_.peak_flops =

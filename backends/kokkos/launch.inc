@@ -2,7 +2,6 @@ R"tensir(#ifndef TENSIR_KOKKOS_2_LAUNCH
 #define TENSIR_KOKKOS_2_LAUNCH
 #include <Kokkos_Core.hpp>
 #include <memory>
-#include <mutex>
 #include <new>
 #include <stdexcept>
 #include <string>
@@ -18,16 +17,6 @@ struct Tasks {
   void* closure;
   void operator()(int64_t number) const { task(closure, int(number)); }
 };
-
-// The lock by which a host space orders its launches, in the versions of Kokkos that have one.
-template <class Space>
-auto launch_lock(const Space& space, int) -> decltype(&space.impl_internal_space_instance()->m_instance_mutex) {
-  return &space.impl_internal_space_instance()->m_instance_mutex;
-}
-template <class Space>
-std::mutex* launch_lock(const Space&, long) {
-  return nullptr;
-}
 
 template <class Space>
 struct HostCall {
@@ -54,21 +43,13 @@ struct HostCall {
     return int(space.concurrency());
   }
 
-  template <class Work>
-  void run_alone(Work work) {
-    // One thread needs no launch, which costs OpenMP a microsecond. The instance's order and Kokkos's tools may.
-    if (std::mutex* order = launch_lock(space, 0); order && !Kokkos::Tools::profileLibraryLoaded()) {
-      const std::lock_guard<std::mutex> lock(*order);
-      return work();
-    }
-    parallel_for(this, 1, [](void* closure, int) { (*static_cast<Work*>(closure))(); }, &work);
-  }
-
   void run() {
     const TensirThreads threads{concurrency(), parallel_for, this};
     int status = 0;
-    const auto work = [&] { status = kernel.host(&threads, first, count, arguments); };
-    if (threads.count > 1) work(); else run_alone(work);
+    auto work = [&] { status = kernel.host(&threads, first, count, arguments); };
+    // One thread's work is launched too, so that it keeps its place in the instance's order.
+    if (threads.count > 1) work();
+    else parallel_for(this, 1, [](void* closure, int) { (*static_cast<decltype(work)*>(closure))(); }, &work);
     if (status != 0) throw std::bad_alloc();
   }
 };
@@ -80,6 +61,9 @@ void launch(const Space& space, const std::string& name, const Kernel& kernel, i
   constexpr bool is_default = std::is_same<Space, Kokkos::DefaultExecutionSpace>::value;
   constexpr bool is_host = std::is_same<typename Space::memory_space, Kokkos::HostSpace>::value;
   static_assert(is_default || is_host, "the space must be the default execution space, or a host space");
+#ifdef KOKKOS_ENABLE_OPENACC
+  static_assert(is_host, "OpenACC has no barriers for teams: pass a host space");
+#endif
   if (count == 0) return;
   if (is_default && kernel.device) return kernel.device(&space, first, count, arguments);
   if constexpr (is_host) {

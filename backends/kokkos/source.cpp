@@ -4,13 +4,13 @@
 
 #include "backends/c_interface.h"
 #include "backends/cpu.h"
+#include "backends/device/device_source.h"
+#include "backends/device/mappings.h"
 #include "backends/family/kokkos_lookup.h"
-#include "backends/kokkos/device_source.h"
 #include "backends/kokkos/header.h"
 #include "backends/library_calls.h"
 #include "backends/symbols.h"
 #include "lower/lower.h"
-#include "lower/lower_for_device.h"
 #include "plan/device/planner.h"
 #include "plan/random_schedule.h"
 
@@ -21,6 +21,31 @@ constexpr std::string_view device_workspace_text =
 #include "backends/kokkos/device_workspace.inc"
     ;
 
+constexpr std::string_view teams_text =
+#include "backends/kokkos/teams.inc"
+    ;
+
+// nvcc does not inline a long functor into Kokkos's kernel, and then reads its members from a copy on the
+// stack.
+constexpr std::string_view teams_opening = R"(#include <Kokkos_Core.hpp>
+#define TENSIR_FUNCTION KOKKOS_FORCEINLINE_FUNCTION
+#ifdef KOKKOS_ENABLE_HIP
+#define TENSIR_LITERAL(value) team.literal(value)
+#else
+#define TENSIR_LITERAL(value) value
+#endif
+#ifdef __NVCC__
+#define TENSIR_LONG_FUNCTION __attribute__((noinline)) KOKKOS_FUNCTION
+#else
+#define TENSIR_LONG_FUNCTION TENSIR_FUNCTION
+#endif
+#ifdef KOKKOS_ENABLE_SYCL
+#define TENSIR_MATH(name, suffix) sycl::name
+#else
+#define TENSIR_MATH(name, suffix) ::name##suffix
+#endif
+)";
+
 constexpr std::string_view loaded_library_text =
 #include "backends/kokkos/loaded_library.inc"
     ;
@@ -29,20 +54,18 @@ constexpr std::string_view loaded_library_text =
 constexpr std::string_view if_host_pass =
     "#if !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__) && !defined(__SYCL_DEVICE_ONLY__)\n";
 
+// OpenACC's teams have no barrier.
 constexpr std::string_view if_device =
     R"(#include <Kokkos_Macros.hpp>
 #if defined(TENSIR_KOKKOS_DEVICE_ON_HOST) || defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP) || \
-    defined(KOKKOS_ENABLE_SYCL) || defined(KOKKOS_ENABLE_OPENMPTARGET) || defined(KOKKOS_ENABLE_OPENACC)
+    defined(KOKKOS_ENABLE_SYCL) || defined(KOKKOS_ENABLE_OPENMPTARGET)
 )";
 
 // The arguments of the C interface, each after a comma.
 std::string unpacked_arguments(const lower::Kernel& kernel) {
   std::string text = kernel.block_items > 0 ? ", first, count" : "";
-  for (std::size_t n = 0; n < kernel.parameters.size(); ++n) {
-    const bool by_value = std::holds_alternative<ir::ScalarType>(kernel.parameters[n].type);
-    text += fmt::format(fmt::runtime(by_value ? ", *({}*)arguments[{}]" : ", ({})arguments[{}]"),
-                        c_type_of(kernel.parameters[n]), n);
-  }
+  for (std::size_t n = 0; n < kernel.parameters.size(); ++n)
+    text += ", " + unpacked_argument(kernel.parameters[n], n);
   return text;
 }
 
@@ -81,11 +104,12 @@ static void on_device(const void* instance, int64_t first, int64_t count, void* 
 }}
 }}  // namespace Tensir_{1}_device
 )",
-      device_source(kernel), name,
-      has_workspace
-          ? "  const TensirKokkos2::DeviceWorkspace workspace(space, workspace_bytes(space, count));\n"
-          : "",
-      has_workspace ? "workspace.data" : "nullptr", unpacked_arguments(host));
+      device_source(kernel, {std::string(teams_opening), teams_text, "TensirKokkos2::Teams"}), name,
+      has_workspace ? "  const size_t bytes = on_host ? workspace_bytes(count, space.concurrency()) : "
+                      "workspace_bytes(count);\n"
+                      "  const TensirKokkos2::DeviceWorkspace workspace(space, bytes);\n"
+                    : "",
+      has_workspace ? "workspace.data, bytes" : "nullptr, 0", unpacked_arguments(host));
 }
 
 std::string description_of(const std::string& name, const std::string& device) {
@@ -112,9 +136,9 @@ std::string source_of(const lower::Kernel& host, const lower::DeviceKernel& devi
 {9}#endif
 )",
       host.name, kokkos_description(), host_code(host, host.name), if_device,
-      device.workspace_bytes > 0 ? device_workspace_text : "#include <Kokkos_Core.hpp>\n",
-      device_code(host, device, host.name), if_host_pass, description_of(host.name, "TENSIR_ON_DEVICE"),
-      identity, clash_marker("tensir_" + host.name + "_for_kokkos"));
+      device.workspace_bytes > 0 ? device_workspace_text : "", device_code(host, device, host.name),
+      if_host_pass, description_of(host.name, "TENSIR_ON_DEVICE"), identity,
+      clash_marker("tensir_" + host.name + "_for_kokkos"));
 }
 
 // The C interface, through the Views of the default host space.
@@ -150,14 +174,15 @@ Emitted emit_kokkos(const ir::Module& module, const ir::Function& function, cons
   std::vector<std::string> packages = called_libraries(host);
   packages.emplace_back("kokkos");
   const std::string identity = identity_of(module, function);
-  return {
-      .header = kokkos_header(function, host, identity),
-      .source = source_of(
-          host, lower::lower_for_device(module, function, plan::with_device_part(schedule, module, function)),
-          identity),
-      .packages = packages,
-      .shim = shim_of(function, host, identity),
-      .executed_flops = lower::executed_flops(host)};
+  return {.header = kokkos_header(function, host, identity),
+          .source =
+              source_of(host,
+                        race_free_kernel(module, function, schedule,
+                                         target.device != nullptr ? *target.device : lower::default_device()),
+                        identity),
+          .packages = packages,
+          .shim = shim_of(function, host, identity),
+          .executed_flops = lower::executed_flops(host)};
 }
 
 }  // namespace
@@ -176,11 +201,12 @@ Backend kokkos_backend() {
           .emit = emit_kokkos,
           .emit_lookup = emit_kokkos_lookup,
           .has_c_interface = false,
-          .symbol_endings = {"_args", "__kernel", "__host"}};
+          .symbol_endings = {"_args", "__kernel", "__host"},
+          .device = &lower::default_device()};
 }
 
 std::string kokkos_variants(const ir::Function& function, const std::string& symbol,
-                            std::span<const KokkosVariant> variants) {
+                            std::span<const KernelVariant> variants) {
   const lower::Kernel outline = std::visit(
       [&](const auto& kernel) {
         return lower::Kernel{symbol, kernel.parameters, kernel.block_items};
@@ -188,7 +214,7 @@ std::string kokkos_variants(const ir::Function& function, const std::string& sym
       variants.front());
   std::string text = kokkos_support() + std::string(device_workspace_text);
   std::vector<std::string> descriptions;
-  for (const KokkosVariant& variant : variants) {
+  for (const KernelVariant& variant : variants) {
     const std::string name = fmt::format("{}__{}", symbol, descriptions.size());
     if (const auto* host = std::get_if<lower::Kernel>(&variant)) {
       text += host_code(*host, name);
@@ -204,9 +230,10 @@ std::string kokkos_variants(const ir::Function& function, const std::string& sym
   return &variants[TensirProgram::variant];
 }}
 #endif
-static const TensirProgram::Entry Tensir_{1}_entry("{1}", Tensir_{1}_caller::call, Tensir_{1}_caller::call, [] {{
-  return Tensir_{1}_caller::tensir_{1}__kernel()->device != nullptr;
-}});
+static const TensirProgram::Entry Tensir_{1}_entry("{1}", [](auto... given) {{
+  if (Tensir_{1}_entry.is_for_device()) return Tensir_{1}_caller::call(Kokkos::DefaultExecutionSpace(), given...);
+  Tensir_{1}_caller::call(Kokkos::DefaultHostExecutionSpace(), given...);
+}}, [] {{ return Tensir_{1}_caller::tensir_{1}__kernel()->device != nullptr; }});
 )",
                      if_host_pass, symbol, fmt::join(descriptions, ", "));
 }

@@ -3,19 +3,17 @@
 
 #include <span>
 #include <string>
-#include <variant>
 
 #include "backends/backend.h"
-#include "lower/device/device_form.h"
+#include "backends/device/mappings.h"
 
 namespace tensir::backends {
 
 Backend kokkos_backend();
 
-using KokkosVariant = std::variant<lower::Kernel, lower::DeviceKernel>;
-// A kernel for a program of runtime/kokkos/program.h. Its device variants run on the default space, whichever
+// A kernel for a program of runtime/device/program.h. Its device variants run on the default space, whichever
 // that is.
 std::string kokkos_variants(const ir::Function& function, const std::string& symbol,
-                            std::span<const KokkosVariant> variants);
+                            std::span<const KernelVariant> variants);
 
 }  // namespace tensir::backends

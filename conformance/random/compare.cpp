@@ -33,10 +33,12 @@ bool regroups(const Subject& subject, const ir::Module& module, const lower::Sch
       plan::steps_after(has_device_part ? plan::choose_orders(program, 1, plan::Chains::regrouped)
                                         : std::vector<algebra::Step>{},
                         schedule.steps);
-  return std::ranges::any_of(steps, [](const lower::Step& step) {
+  const auto regroups_sums = [](const auto& step) {
     return std::holds_alternative<algebra::Inline>(step.kind) ||
            std::holds_alternative<lower::step::Factor>(step.kind);
-  });
+  };
+  return std::ranges::any_of(steps, regroups_sums) ||
+         std::ranges::any_of(schedule.device_steps, regroups_sums);
 }
 
 void prepare(const Subject& subject, KernelBatch& batch, Prepared& prepared, Comparison& comparison) {

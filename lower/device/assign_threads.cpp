@@ -3,7 +3,7 @@
 
 namespace tensir::lower {
 
-void assign_threads(DeviceKernel& kernel) {
+void assign_threads(DeviceKernel& kernel, std::int64_t wave) {
   std::int64_t next = 0;
   bool spread = false;
   for_each_device_op(kernel.body, [&](DeviceOp& op) {
@@ -13,7 +13,7 @@ void assign_threads(DeviceKernel& kernel) {
     spread = spread || tasks->spread;
     // Serial phases have no barrier between them, so each item must keep its thread.
     tasks->first_thread = tasks->is_serial ? 0 : (spread ? next : next % kernel.threads);
-    next += round_up(task_count(*tasks), gpu::warp);
+    next += round_up(task_count(*tasks), wave);
   });
 }
 

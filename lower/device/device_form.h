@@ -26,6 +26,9 @@ struct Tasks {
   std::int64_t first_thread = 0;
   bool is_serial = false;  // one task for each item
   bool spread = false;     // over several teams
+  // The body only copies from arguments to scratch memory, and the values may arrive as late as the next
+  // barrier.
+  bool is_asynchronous = false;
   Block body;
 };
 
@@ -77,9 +80,10 @@ struct DeviceKernel {
   Mapping mapping = Mapping::team;
   // The items that a team runs side by side, from a multiple of this on; 0 without a group.
   std::int64_t block_items = 0;
-  int threads = 1;         // of a team, where the device has so many
-  int resident_teams = 1;  // that one multiprocessor should have registers for
-  std::int64_t scratch_bytes = 0;
+  int threads = 1;                    // of a team, where the device has so many
+  int resident_teams = 1;             // that one multiprocessor should have registers for
+  std::int64_t concurrent_teams = 1;  // about so many run at once, on the whole device
+  std::int64_t scratch_bytes = 0;     // aligned for the widest access
   // For each team if there are items, and a team then runs one block after another. Else for the whole call.
   std::int64_t workspace_bytes = 0;
   std::vector<DeviceArray> arrays;

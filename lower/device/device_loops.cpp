@@ -21,17 +21,29 @@ bool slots_are_fastest(const DeviceLoops& loops) {
   return loops.mapping == Mapping::thread || lead > 0;
 }
 
+namespace {
+
+// Kokkos keeps room for a reduction over the team.
+std::int64_t runtime_scratch(const DeviceLoops& loops) { return 8 * (loops.threads + gpu::widest_wave); }
+
+}  // namespace
+
 std::int64_t usable_scratch(const DeviceLoops& loops) {
-  return std::min(loops.scratch_bytes,
-                  gpu::team_scratch_bytes - std::int64_t{8} * (loops.threads + 2 * gpu::warp));
+  return std::min(loops.scratch_bytes, gpu::team_scratch_bytes - runtime_scratch(loops));
+}
+
+std::int64_t scratch_taken(const DeviceLoops& loops, std::int64_t scratch_bytes) {
+  constexpr std::int64_t reserved = 512;
+  return scratch_bytes + runtime_scratch(loops) + reserved;
 }
 
 std::int64_t resident_teams(const DeviceLoops& loops, std::int64_t scratch_bytes) {
   constexpr std::int64_t registers_of_thread = 128;
-  constexpr std::int64_t reserved = 1024;  // by the device, for each team
-  const std::int64_t threads = round_up(loops.threads, gpu::warp);
-  const std::int64_t by_scratch = gpu::scratch_bytes / (scratch_bytes + 8 * threads + reserved);
-  return std::max<std::int64_t>(std::min(by_scratch, gpu::registers / (threads * registers_of_thread)), 1);
+  const Device& device = *loops.device;
+  const std::int64_t threads = round_up(loops.threads, device.wave);
+  return std::max<std::int64_t>(std::min(device.scratch_bytes / scratch_taken(loops, scratch_bytes),
+                                         device.registers / (threads * registers_of_thread)),
+                                1);
 }
 
 std::int64_t result_entries(const Program& program, const Nest& nest) {

@@ -2,30 +2,20 @@
 #pragma once
 
 #include "lower/device/device_form.h"
+#include "lower/device/devices.h"
 #include "lower/loops/queries.h"
 #include "lower/steps/steps.h"
 
 namespace tensir::lower {
 
-// What the lowering knows of a GPU. The figures are an H100's; other devices get right results.
-namespace gpu {
-constexpr std::int64_t warp = 32;
-constexpr std::int64_t line_bytes = 128;
-constexpr std::int64_t multiprocessors = 132;
-constexpr std::int64_t registers = 65536;  // of a multiprocessor, of 4 bytes
-constexpr std::int64_t most_registers_of_thread = 256;
-
-constexpr std::int64_t scratch_bytes = 227 << 10;  // of a multiprocessor
-constexpr std::int64_t team_scratch_bytes = 48 << 10;
-// A device sets so much aside for every thread that it can hold.
-constexpr std::int64_t local_bytes = 4 << 10;
-constexpr int most_threads = 1024;
-constexpr int default_threads = 128;
-}  // namespace gpu
+// A longer sum of a register tile stays a loop, unless a step says otherwise.
+constexpr double most_unrolled_products = 2048;
+constexpr std::int64_t unroll_of_long_sums = 4;
 
 // Each nest has one loop for each index, those of the result first. The innermost of these is the one along
 // which neighbouring threads lie.
 struct DeviceLoops : ScheduledLoops {
+  const Device* device = &default_device();
   Mapping mapping = Mapping::team;
   std::int64_t items = 1;  // of a team, in the team mapping
   int threads = gpu::default_threads;
@@ -39,6 +29,8 @@ std::int64_t slot_count(const DeviceLoops& loops);
 bool slots_are_fastest(const DeviceLoops& loops);
 // What is left for temporaries once the runtime has taken its share.
 std::int64_t usable_scratch(const DeviceLoops& loops);
+// Of a multiprocessor's scratch memory, with what the runtime and the device add.
+std::int64_t scratch_taken(const DeviceLoops& loops, std::int64_t scratch_bytes);
 // How many teams a multiprocessor should hold at once: fewer than would leave a thread short of registers.
 std::int64_t resident_teams(const DeviceLoops& loops, std::int64_t scratch_bytes);
 std::int64_t result_entries(const Program& program, const Nest& nest);

@@ -1,6 +1,9 @@
+#include <fmt/format.h>
+
 #include "ir/testing.h"
 #include "lower/device/find_race.h"
 #include "lower/device/print_device_form.h"
+#include "lower/lower.h"
 #include "lower/lower_for_device.h"
 #include "lower/test_support.h"
 #include "lower/vector/vector_walk.h"
@@ -320,7 +323,7 @@ define @f(%X: group<!x,pointers>, %Y: group<!x,pointers>, %On: group<memref<i32>
 TEST_CASE("every plan for a device is legal and has no race") {
   const Example example(GENERATE(transposing_chain, loop_and_branch, without_items));
   const Schedule host = example.schedule("roll %y 2");
-  plan::DevicePlanner planner(example.module, example.function(), host);
+  plan::DevicePlanner planner(example.module, example.function(), host, default_device());
   for (int sketch = 0; sketch < planner.sketches(); ++sketch) {
     plan::Plan plan{sketch};
     for (const plan::Knob& knob : planner.knobs(sketch)) plan.choices.push_back(sketch % knob.choices);
@@ -329,6 +332,82 @@ TEST_CASE("every plan for a device is legal and has no race") {
     CHECK(std::holds_alternative<step::Map>(schedule.device_steps.at(0).kind));
     CHECK(find_race(lower_for_device(example.module, example.function(), schedule)).value_or("") == "");
   }
+}
+
+// Y = K X, where K is upper triangular but for a last row and column of zeros.
+std::string triangular_product(int size) {
+  std::vector<int> entries;
+  for (int column = 0; column < size; ++column) {
+    for (int row = 0; row < size; ++row)
+      entries.push_back(row <= column && column + 1 < size ? 2 + row + size * column : 0);
+  }
+  return fmt::format(R"(constant @K : memref<f64x{0}x{0}> = [{1}]
+!x = memref<f64x{0}x9>
+define @f(%X: group<!x,distance>, %Y: group<!x,distance>) {{
+  %x = get_work_item %X
+  %y = get_work_item %Y
+  log {{ik, kj to ij}}, 1.0, @K, %x, 1.0, %y
+}})",
+                     size, fmt::join(entries, ", "));
+}
+
+std::vector<Tasks> task_sets_of(const DeviceKernel& kernel) {
+  std::vector<Tasks> sets;
+  for_each_device_op(kernel.body, [&](const DeviceOp& op) {
+    if (const auto* tasks = std::get_if<Tasks>(&op.node)) sets.push_back(*tasks);
+  });
+  return sets;
+}
+
+TEST_CASE("the rows of a table share one loop, which ends where its entries do") {
+  const DeviceKernel kernel =
+      on_device(Example(triangular_product(12)), "store @K dense\nregisters %y j=9\nunroll %y k 2");
+  const std::vector<Tasks> sets = task_sets_of(kernel);
+  REQUIRE(sets.size() == 1);
+  CHECK(task_count(sets[0]) == 11);
+  // Five trips of two steps, and the eleventh.
+  CHECK(products_of(kernel) == 9 * (2 + 1));
+  CHECK(executed_flops({.body = sets[0].body}) == 2 * 9 * 11);
+}
+
+TEST_CASE("by default, code fits the instruction cache, and two teams fit a multiprocessor") {
+  const Example example(triangular_product(96));
+  for (const Device& device : all_devices()) {
+    INFO(device.name);
+    const Schedule schedule =
+        plan::with_device_part(example.schedule(""), example.module, example.function(), device);
+    const DeviceKernel kernel = lower_for_device(example.module, example.function(), schedule, device);
+    std::int64_t ops = 0;
+    for (const Tasks& tasks : task_sets_of(kernel)) {
+      ops += op_count(tasks.body);
+      CHECK(tasks.first_thread % device.wave == 0);
+    }
+    CHECK(ops * device.instruction_bytes < device.instruction_cache_bytes);
+    CHECK(2 * kernel.scratch_bytes < device.scratch_bytes);
+  }
+}
+
+TEST_CASE("a set of tasks starts on a wave of the device's own width") {
+  const Example example(two_chains);
+  const Schedule schedule = example.schedule("device\noverlap\nregisters %a j=6\n");
+  for (const auto& [name, start] : {std::pair("max", 16), {"h100", 32}, {"gfx90a", 64}}) {
+    const DeviceKernel kernel =
+        lower_for_device(example.module, example.function(), schedule, *device_named(name));
+    CHECK(task_sets_of(kernel).at(1).first_thread == start);
+  }
+}
+
+TEST_CASE("not even its own thread may read a copy before a barrier has waited for it") {
+  DeviceKernel kernel = without_barrier(on_device(Example(two_chains), "map team threads 1\nstage %X"), 0);
+  Tasks& copy = std::get<Tasks>(std::get<Launch>(kernel.body[0].node).body[0].node);
+  REQUIRE(copy.is_asynchronous);
+  // Each entry is now read by the thread that copied it, whatever the team's size.
+  for_each_device_op(kernel.body, [](DeviceOp& op) {
+    if (auto* tasks = std::get_if<Tasks>(&op.node)) tasks->first_thread = 0;
+  });
+  CHECK(find_race(kernel).has_value());
+  copy.is_asynchronous = false;
+  CHECK(find_race(kernel).value_or("") == "");
 }
 
 TEST_CASE("a device step that is refused says where and why") {

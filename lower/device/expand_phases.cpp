@@ -11,8 +11,6 @@ namespace {
 
 // Written out, a sum has its constants as literals and its loads in flight together.
 void write_out_short_sums(const Program& program, Nest& nest) {
-  constexpr double most_products = 2048;
-  constexpr std::int64_t unroll_of_long_sums = 4;
   const auto* sum = std::get_if<SumBody>(&nest.body);
   if (sum == nullptr || nest.roll_from != default_roll_from) return;
   const std::size_t first = first_register_loop(program, nest);
@@ -28,7 +26,7 @@ void write_out_short_sums(const Program& program, Nest& nest) {
       Loop& loop = nest.loops[i];
       if (!uses(program, term, loop.axis)) continue;
       products *= static_cast<double>(program.extents[loop.axis]);
-      const bool whole = products <= most_products || is_irregular(program, nest, loop.axis);
+      const bool whole = products <= most_unrolled_products || is_irregular(program, nest, loop.axis);
       if (loop.unroll == 1) loop.unroll = whole ? 0 : (is_innermost ? unroll_of_long_sums : 1);
       is_innermost = false;
     }
@@ -43,10 +41,17 @@ Var make_argument(Program& program, BufferId id) {
   return given::argument(buffer.argument);
 }
 
+// A factored sum keeps 32 KiB of shared terms. Here they are registers, which the device's compiler allots.
+constexpr int bytes_for_few_shared_terms = 2048;
+
 class PhaseExpander {
  public:
   PhaseExpander(const DeviceLoops& loops, const TeamPlan& plan, const Memory& memory)
-      : loops_(loops), program_(loops.program), phases_(plan.phases), x_(program_, plan.zeros, memory, 0, 0) {
+      : loops_(loops),
+        program_(loops.program),
+        phases_(plan.phases),
+        storage_(plan.storage),
+        x_(program_, plan.zeros, memory, bytes_for_few_shared_terms, INT32_MAX) {
     std::size_t most_dimensions = 0;
     for_each_nest(program_.body,
                   [&](const Nest& nest) { most_dimensions = std::max(most_dimensions, nest.loops.size()); });
@@ -76,7 +81,9 @@ class PhaseExpander {
           break;
         case Phase::Kind::loop: {
           const auto& repeat = std::get<Repeat>(phase.statements[0]->node);
+          ++open_loops_;
           UniformLoop loop{counter_of(repeat), repeat.begin, repeat.end, expand()};
+          --open_loops_;
           ops.push_back({std::move(loop)});
           break;
         }
@@ -117,12 +124,26 @@ class PhaseExpander {
     ops.push_back({std::move(tasks)});
   }
 
+  [[nodiscard]] bool copies_into_scratch(const Nest& nest) const {
+    const auto* map = std::get_if<MapBody>(&nest.body);
+    if (map == nullptr || map->values.size() != 1 || nest.fold || !nest.more_results.empty()) return false;
+    const auto* source = std::get_if<Access>(&map->values[0].source);
+    const auto place = storage_.places.find(nest.result.buffer);
+    if (source == nullptr || place == storage_.places.end()) return false;
+    const Buffer& from = program_.buffers[source->buffer];
+    const DeviceArray& to = place->second.array;
+    return group_of(program_, from) != nullptr && to.space == DeviceArray::Space::scratch &&
+           from.scalar == to.scalar && ir::is_float(to.scalar);
+  }
+
   // Tiles whose code differs only by strides are one set of tasks, so that a warp never diverges by its
   // tiles.
   void expand_nest(const Phase& phase, DeviceOps& ops) {
     const auto& nest = std::get<Nest>(phase.statements[0]->node);
     const NestPlan plan(x_, nest, phase.statements[0]->id);
     Tasks start{nest.name};
+    // In a loop, no barrier need come between two copies to one place.
+    start.is_asynchronous = open_loops_ == 0 && copies_into_scratch(nest);
     start.body = item_pointers_;
     x_.load_indices(start.body, nest);
     std::vector<Tile> tiles;
@@ -254,9 +275,11 @@ class PhaseExpander {
   const DeviceLoops& loops_;
   const Program& program_;
   const std::vector<Phase>& phases_;
+  const Storage& storage_;
   Expansion x_;
   Block item_pointers_;
   std::size_t next_ = 0;
+  int open_loops_ = 0;
   Var slot_ = none;
   Var first_free_ = none;
 };

@@ -13,10 +13,12 @@ DeviceKernel expand_phases(DeviceLoops& loops, const TeamPlan& plan);
 // Leaves in each body only what Tasks allows, and only what a store needs. `values` hold scalars, not
 // addresses.
 void finish_tasks(DeviceKernel& kernel, const std::set<Var>& values, Var first_free);
+// A part of that: repeats the body of each loop as often as its `unroll` says. The copies share variables.
+void unroll_loops(Block& block);
 // Has a team ask for the items that it will read, all at its start, so that it waits for memory once.
 void prefetch_items(DeviceKernel& kernel, const DeviceLoops& loops, const Zeros& zeros, Var first_free);
-// Starts each set of tasks on a warp of its own, and deals the warps round.
-void assign_threads(DeviceKernel& kernel);
+// Starts each set of tasks on a wave of its own, and deals the waves round.
+void assign_threads(DeviceKernel& kernel, std::int64_t wave);
 // Turns the barriers at which teams would have to wait for each other into the ends of launches.
 void outline_launches(DeviceKernel& kernel);
 

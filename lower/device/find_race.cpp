@@ -51,7 +51,10 @@ class RaceFinder {
   };
 
   void check(const Visit& other, bool other_writes, const SharedAccess& access) {
-    if (race_ || other.thread == none || other.thread == current_.thread) return;
+    if (race_ || other.thread == none) return;
+    // Not even its own thread may meet what is still under way.
+    if (other.thread == current_.thread && (!other.tasks->is_asynchronous || other.tasks == current_.tasks))
+      return;
     // A program may not pick indices at which a nest's result overlaps its inputs, but the guesses may.
     if ((other.is_guessed || access.is_guessed) && other_writes != access.writes &&
         other.round == current_.round && other.tasks->name == current_.tasks->name)

@@ -84,6 +84,9 @@ void finish_tasks(DeviceKernel& kernel, const std::set<Var>& values, Var first_f
       }
     });
     reach_own_slot(*tasks, slot_strides);
+    // First, so that no copy of a loop's body redefines what a later one reads.
+    renumber(tasks->body, first_free);
+    unroll_loops(tasks->body);
     renumber(tasks->body, first_free);
     std::set<Var> needed;
     drop_unused(tasks->body, needed);

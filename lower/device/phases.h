@@ -65,5 +65,8 @@ std::vector<Touch> find_touches(const Program& program, const Zeros& zeros, cons
 void place_barriers(TeamPlan& plan);
 // Temporaries share memory only across the barriers so far.
 void plan_storage(const DeviceLoops& loops, TeamPlan& plan);
+// Gives the constants that are read from memory strides by which neighbouring threads read neighbouring
+// entries.
+void lay_out_tables(Program& program, const TeamPlan& plan);
 
 }  // namespace tensir::lower

@@ -25,12 +25,31 @@ std::set<BufferId> used_across_columns(const Program& program, const TeamPlan& p
     const auto& nest = std::get<Nest>(phase.statements[0]->node);
     AxisId fastest = none;
     for (std::size_t i = 0; i < first_register_loop(program, nest); ++i) {
-      if (!is_irregular(program, nest, nest.loops[i].axis)) fastest = nest.loops[i].axis;
+      const Loop& loop = nest.loops[i];
+      if (!is_irregular(program, nest, loop.axis) && loop.step < program.extents[loop.axis])
+        fastest = loop.axis;
     }
     for_each_access(nest, [&](const Access& access) {
       if (uses(program, access, fastest) && access.coordinates[0].axes != along(fastest).axes)
         found.insert(access.buffer);
     });
+  }
+  return found;
+}
+
+// Those down whose columns a looped sum runs. With aligned columns, one load serves several of its steps.
+std::set<BufferId> summed_down_columns(const Program& program, const TeamPlan& plan) {
+  std::set<BufferId> found;
+  for (const Phase& phase : plan.phases) {
+    if (phase.kind != Phase::Kind::tiles) continue;
+    const auto& nest = std::get<Nest>(phase.statements[0]->node);
+    for (std::size_t i = first_register_loop(program, nest); i < nest.loops.size(); ++i) {
+      if (nest.loops[i].unroll < 2) continue;
+      for_each_input(nest, [&](const Access& input) {
+        if (!input.coordinates.empty() && input.coordinates[0].axes == along(nest.loops[i].axis).axes)
+          found.insert(input.buffer);
+      });
+    }
   }
   return found;
 }
@@ -101,7 +120,8 @@ class FirstFit {
 }  // namespace
 
 void plan_storage(const DeviceLoops& loops, TeamPlan& plan) {
-  constexpr std::int64_t widest = 8;
+  constexpr std::int64_t widest = gpu::widest_access;
+  constexpr std::int64_t line_bytes = 128;
   const Program& program = loops.program;
   Storage& storage = plan.storage;
   const std::int64_t slots = slot_count(loops);
@@ -113,10 +133,15 @@ void plan_storage(const DeviceLoops& loops, TeamPlan& plan) {
       loops.mapping == Mapping::team && std::ranges::none_of(plan.phases, &Phase::spread);
 
   const std::set<BufferId> padded = used_across_columns(program, plan);
+  const std::set<BufferId> aligned = summed_down_columns(program, plan);
   const std::vector<int> stretches = stretches_of(plan.phases);
   std::vector<LiveArray> arrays;
   for (auto& [id, extents] : extents_in_phases(program, plan)) {
-    if (has_scratch && extents.size() > 1 && padded.contains(id)) extents[0] |= 1;
+    if (has_scratch && extents.size() > 1 && padded.contains(id)) {
+      extents[0] |= 1;
+    } else if (has_scratch && aligned.contains(id) && (!slots_first || slots == 1)) {
+      extents[0] = round_up(extents[0], widest / ir::size_of(program.buffers[id].scalar));
+    }
     const bool is_local = plan.locals.contains(id);
     storage.places[id] = lay_out(program.buffers[id], extents, is_local ? 1 : slots, slots_first);
     const Lifetime& lifetime = plan.lifetimes[id];
@@ -136,11 +161,11 @@ void plan_storage(const DeviceLoops& loops, TeamPlan& plan) {
     const std::int64_t row = slots * ir::size_of(array.scalar);
     array.start = in_scratch.start_for(live, alike ? row : widest, alike);
     const bool fits = has_scratch && round_up(array.start + array.bytes, widest) <= usable_scratch(loops);
-    if (!fits) array.start = in_workspace.start_for(live, alike ? row : gpu::line_bytes, alike);
+    if (!fits) array.start = in_workspace.start_for(live, alike ? row : line_bytes, alike);
     array.space = fits ? Space::scratch : Space::workspace;
     (fits ? in_scratch : in_workspace).add(live);
     std::int64_t& total = fits ? storage.scratch_bytes : storage.workspace_bytes;
-    total = std::max(total, round_up(array.start + array.bytes, fits ? widest : gpu::line_bytes));
+    total = std::max(total, round_up(array.start + array.bytes, fits ? widest : line_bytes));
   }
 }
 

@@ -26,6 +26,7 @@ TeamPlan plan_team(DeviceLoops& loops) {
   plan.zeros = analyze_team_zeros(loops);
   plan.lifetimes = find_lifetimes(loops.program);
   find_phases(loops, plan);
+  lay_out_tables(loops.program, plan);
   // Those that the values need come first, so that sharing memory seldom costs one more.
   place_barriers(plan);
   plan_storage(loops, plan);

@@ -14,7 +14,8 @@ std::string tasks_line(const Tasks& tasks) {
   for (const Tasks::Dimension& dimension : tasks.dimensions)
     counts.push_back(fmt::format("{}{}", dimension.count, dimension.index == tasks.slot ? " items" : ""));
   if (counts.empty()) counts.emplace_back("1");
-  return fmt::format("{}: {}, from thread {}", tasks.name, fmt::join(counts, " x "), tasks.first_thread);
+  return fmt::format("{}: {}, from thread {}{}", tasks.name, fmt::join(counts, " x "), tasks.first_thread,
+                     tasks.is_asynchronous ? ", asynchronous" : "");
 }
 
 std::string launch_line(const DeviceKernel& kernel, const Launch& launch) {

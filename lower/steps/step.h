@@ -197,7 +197,7 @@ using Step = StepOf<algebra::Compress, algebra::Inline, algebra::Order, algebra:
 // Those that it shares with the host mean the same.
 using DeviceStep =
     StepOf<algebra::Compress, algebra::Inline, algebra::Order, algebra::Stack, step::Accumulate,
-           step::Cluster, step::Interchange, step::Map, step::Overlap, step::PrefetchOwnItems,
+           step::Cluster, step::Factor, step::Interchange, step::Map, step::Overlap, step::PrefetchOwnItems,
            step::Registers, step::Reorder, step::Roll, step::Share, step::Specialize, step::Split,
            step::Spread, step::Stage, step::Store, step::Unroll>;
 

@@ -12,10 +12,24 @@ double trips_of(const Repeat& repeat) {
   return static_cast<double>(repeat.end) - static_cast<double>(repeat.begin);
 }
 
-// How often a warp runs a region that one item takes with this likelihood.
-double share_of_warps(const Buffer& condition, double likelihood, std::int64_t slots) {
-  return condition.varies ? 1 - std::pow(1 - likelihood, static_cast<double>(std::min(slots, gpu::warp)))
-                          : likelihood;
+// How often a wave runs a region that one item takes with this likelihood.
+double share_of_waves(const Buffer& condition, double likelihood, const TeamShape& team) {
+  const auto items = static_cast<double>(std::min(team.slots, team.device->wave));
+  return condition.varies ? 1 - std::pow(1 - likelihood, items) : likelihood;
+}
+
+// The tiling that is cheapest if a byte of code costs so many cycles.
+auto cheaper_at(const PricedNest& priced, double byte_cycles) {
+  return [&priced, byte_cycles](const DeviceTiling& a, const DeviceTiling& b) {
+    return priced.repeats * (a.cycles - b.cycles) + byte_cycles * (a.code_bytes - b.code_bytes) < 0;
+  };
+}
+
+// For each team. Code that is run from end to end, and does not fit, soon leaves nothing in the cache.
+double cycles_to_fetch(const Device& device, double code_bytes) {
+  constexpr double bytes_per_cycle = 4;
+  const double excess = code_bytes / static_cast<double>(device.instruction_cache_bytes) - 1;
+  return code_bytes / bytes_per_cycle * std::clamp(4 * excess, 0.0, 1.0);
 }
 
 }  // namespace
@@ -32,55 +46,98 @@ bool DeviceCostModel::suits(std::int64_t items) const {
   if (loops_.mapping == Mapping::thread || !has_items(loops_.program)) return false;
   // Other counts would cut the blocks of an interleaved group.
   if (slots_are_fastest(loops_) && !std::has_single_bit(static_cast<std::uint64_t>(items))) return false;
-  return plan_.storage.workspace_bytes == 0 && plan_.storage.scratch_bytes * items <= usable_scratch(loops_);
+  const std::int64_t bytes = plan_.storage.scratch_bytes * items;
+  // While one team waits at a barrier, a second should have work.
+  return plan_.storage.workspace_bytes == 0 && bytes <= usable_scratch(loops_) &&
+         5 * scratch_taken(loops_, bytes) <= 2 * loops_.device->scratch_bytes;
 }
 
 DevicePrice DeviceCostModel::price(std::int64_t items, int threads) const {
-  constexpr double barrier_cycles = 60;
-  constexpr double memory_latency = 600;
+  constexpr std::size_t most_tilings = 4;
   constexpr double passes_over_temporaries = 8;  // counting the arguments that they push out of the caches
-  constexpr double memory_bytes_per_cycle = 13;  // for one multiprocessor
   const std::int64_t slots = loops_.mapping == Mapping::thread && has_items(loops_.program) ? threads : items;
   DevicePrice price;
-  double busy = 0;
-  double latency = 0;
+  const std::vector<Stretch> stretches = add_phases(slots, threads, price);
+  const auto teams = static_cast<double>(resident_teams({{}, loops_.device, loops_.mapping, items, threads},
+                                                        plan_.storage.scratch_bytes * items));
+  // Shorter code has its price too, until all of it fits the instruction cache.
+  double least = INFINITY;
+  double chosen = 0;
+  for (const double byte_cycles : {1.0 / 1024, 1.0 / 128, 1.0 / 32, 1.0 / 8, 1.0 / 2}) {
+    const double cycles = cycles_of_team(price, stretches, byte_cycles, teams);
+    if (cycles < least) least = cycles, chosen = byte_cycles;
+  }
+  for (PricedNest& priced : price.nests) {
+    std::ranges::stable_sort(priced.tilings, cheaper_at(priced, chosen));
+    priced.tilings.resize(std::min(priced.tilings.size(), most_tilings));
+  }
+  price.cycles = least / static_cast<double>(slots) +
+                 passes_over_temporaries * bytes_beyond_the_chip() / loops_.device->memory_bytes;
+  return price;
+}
+
+std::vector<DeviceCostModel::Stretch> DeviceCostModel::add_phases(std::int64_t slots, int threads,
+                                                                  DevicePrice& price) const {
+  constexpr double barrier_cycles = 60;
+  constexpr double memory_latency = 600;
+  const Device& device = *loops_.device;
+  std::vector<Stretch> stretches;
   std::vector<double> repeats{1};
   for (auto begin = plan_.phases.begin(); begin != plan_.phases.end();) {
     const auto end =
         std::find_if(begin + 1, plan_.phases.end(), [](const Phase& p) { return p.after_barrier; });
-    double longest = 0;
+    Stretch& stretch = stretches.emplace_back();
     for (auto phase = begin; phase != end; ++phase) {
       if (phase->kind == Phase::Kind::end_of_loop) {
         repeats.pop_back();
       } else if (phase->kind == Phase::Kind::loop) {
         repeats.push_back(repeats.back() * trips_of(std::get<Repeat>(phase->statements[0]->node)));
       } else {
-        const double warps =
-            phase->spread ? gpu::multiprocessors * 16
-                          : static_cast<double>(threads) / gpu::warp / static_cast<double>(end - begin);
-        TeamShape team{slots, slots_are_fastest(loops_), phase->kind != Phase::Kind::tiles, phase->spread,
-                       warps};
-        for (const Repeat* repeat : phase->repeats) team.slots *= repeat->end - repeat->begin;
-        const std::size_t first = price.nests.size();
+        const double waves =
+            phase->spread ? static_cast<double>(device.multiprocessors * 16)
+                          : static_cast<double>(threads) / static_cast<double>(device.wave * (end - begin));
+        TeamShape team{&device,       slots, slots_are_fastest(loops_), phase->kind != Phase::Kind::tiles,
+                       phase->spread, waves};
         double runs = repeats.back();
         for (const Guard& guard : phase->guards)
-          runs *= share_of_warps(loops_.program.buffers[guard.condition], guard.likelihood, slots);
+          runs *= share_of_waves(loops_.program.buffers[guard.condition], guard.likelihood, team);
+        for (const Repeat* repeat : phase->repeats) team.slots *= repeat->end - repeat->begin;
+        const std::size_t first = price.nests.size();
         for (const Statement* statement : phase->statements) add_nests(*statement, team, runs, price);
-        double own = repeats.back() * (barrier_cycles + (touches_argument(*phase) ? memory_latency : 0));
-        for (std::size_t i = first; i < price.nests.size(); ++i) {
-          busy += price.nests[i].repeats * price.nests[i].tilings[0].busy;
-          own += price.nests[i].repeats * price.nests[i].tilings[0].latency;
-        }
-        longest = std::max(longest, own);
+        stretch.push_back(
+            {first, price.nests.size(),
+             repeats.back() * (barrier_cycles + (touches_argument(*phase) ? memory_latency : 0))});
       }
     }
-    latency += longest;
     begin = end;
   }
-  latency /= static_cast<double>(resident_teams(loops_, plan_.storage.scratch_bytes * items));
-  price.cycles = (std::max(busy, latency) + 0.3 * std::min(busy, latency)) / static_cast<double>(slots) +
-                 passes_over_temporaries * bytes_beyond_the_chip() / memory_bytes_per_cycle;
-  return price;
+  return stretches;
+}
+
+double DeviceCostModel::cycles_of_team(const DevicePrice& price, const std::vector<Stretch>& stretches,
+                                       double byte_cycles, double resident) const {
+  double busy = 0;
+  double latency = 0;
+  double code_bytes = 0;
+  for (const Stretch& stretch : stretches) {
+    double longest = 0;
+    for (const PricedPhase& phase : stretch) {
+      double own = phase.wait;
+      for (std::size_t i = phase.first; i < phase.end; ++i) {
+        const PricedNest& priced = price.nests[i];
+        const DeviceTiling& tiling =
+            *std::ranges::min_element(priced.tilings, cheaper_at(priced, byte_cycles));
+        busy += priced.repeats * tiling.busy;
+        own += priced.repeats * tiling.latency;
+        code_bytes += tiling.code_bytes;
+      }
+      longest = std::max(longest, own);
+    }
+    latency += longest;
+  }
+  latency /= resident;
+  return std::max(busy, latency) + 0.3 * std::min(busy, latency) +
+         cycles_to_fetch(*loops_.device, code_bytes);
 }
 
 std::vector<std::string> DeviceCostModel::groups_to_prefetch() const {
@@ -118,9 +175,8 @@ void DeviceCostModel::add_nests(const Statement& statement, const TeamShape& tea
   for_each_body(statement, [&](const Statements& body) {
     double runs = repeats;
     if (branch != nullptr)
-      runs *= share_of_warps(loops_.program.buffers[branch->condition],
-                             &body == &branch->then_body ? branch->likelihood : 1 - branch->likelihood,
-                             team.slots);
+      runs *= share_of_waves(loops_.program.buffers[branch->condition],
+                             &body == &branch->then_body ? branch->likelihood : 1 - branch->likelihood, team);
     for (const Statement& inner : body) add_nests(inner, team, runs, price);
   });
 }

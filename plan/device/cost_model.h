@@ -35,6 +35,17 @@ class DeviceCostModel {
   const DeviceSketch sketch;
 
  private:
+  struct PricedPhase {
+    std::size_t first = 0;  // of its nests, in the price
+    std::size_t end = 0;
+    double wait = 0;  // cycles
+  };
+  using Stretch = std::vector<PricedPhase>;  // between two barriers
+
+  std::vector<Stretch> add_phases(std::int64_t slots, int threads, DevicePrice& price) const;
+  // With the tilings that are cheapest if a byte of code costs so many cycles.
+  [[nodiscard]] double cycles_of_team(const DevicePrice& price, const std::vector<Stretch>& stretches,
+                                      double byte_cycles, double resident) const;
   void add_nests(const Statement& statement, const TeamShape& team, double repeats, DevicePrice& price) const;
   [[nodiscard]] bool touches_argument(const Phase& phase) const;
   // Of one item's temporaries.

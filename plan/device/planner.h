@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "lower/device/device_form.h"
+#include "lower/device/devices.h"
 #include "plan/planner.h"
 
 namespace tensir::plan {
@@ -12,7 +13,7 @@ namespace tensir::plan {
 class DevicePlanner {
  public:
   // Its schedules have the host part of `host`. With a mapping, all of them use that one.
-  DevicePlanner(const ir::Module& module, const ir::Function& function, Schedule host,
+  DevicePlanner(const ir::Module& module, const ir::Function& function, Schedule host, const Device& device,
                 std::optional<Mapping> mapping = std::nullopt);
   ~DevicePlanner();
   DevicePlanner(const DevicePlanner&) = delete;
@@ -31,9 +32,11 @@ class DevicePlanner {
 
 // For Schedule::device_steps.
 std::vector<DeviceStep> default_device_steps(const ir::Module& module, const ir::Function& function,
+                                             const Device& device,
                                              std::optional<Mapping> mapping = std::nullopt);
 // The schedule, with the default device part if it has none.
-Schedule with_device_part(Schedule schedule, const ir::Module& module, const ir::Function& function);
+Schedule with_device_part(Schedule schedule, const ir::Module& module, const ir::Function& function,
+                          const Device& device = default_device());
 // Legal steps of every kind, with no regard for speed. For testing the lowering on small functions.
 std::vector<DeviceStep> random_device_steps(const ir::Module& module, const ir::Function& function,
                                             std::uint64_t seed,

@@ -1,5 +1,3 @@
-
-
 #include "algebra/translate.h"
 #include "lower/loops/build_loops.h"
 #include "lower/loops/queries.h"
@@ -64,7 +62,7 @@ class DeviceProposer : RandomDraws {
     const std::string loop = any(nest.loops).name;
     const std::string other = any(nest.loops).name;
     const std::int64_t count = 2 + below(3);
-    switch (below(8)) {
+    switch (below(9)) {
       case 0:
         return propose(step::Interchange{nest.name, {loop, other}});
       case 1:
@@ -75,6 +73,8 @@ class DeviceProposer : RandomDraws {
         return propose(step::Unroll{nest.name, loop, count});
       case 4:
         return propose(step::Roll{nest.name, count});
+      case 5:
+        return propose(step::Factor{nest.name, count});
       default:
         return propose(step::Registers{nest.name, {{loop, count}}});
     }

@@ -12,7 +12,8 @@ namespace tensir::plan {
 using DeviceSketch = ScheduleBuilderFor<DeviceLoops, DeviceStep>;
 
 // Those that are worth pricing, in either mapping or in the given one.
-std::vector<DeviceSketch> device_sketches(const Program& plain, std::optional<Mapping> mapping);
+std::vector<DeviceSketch> device_sketches(const Program& plain, const Device& device,
+                                          std::optional<Mapping> mapping);
 step::Map map_step(const DeviceLoops& loops);
 
 }  // namespace tensir::plan

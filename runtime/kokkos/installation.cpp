@@ -10,17 +10,15 @@
 #include "ir/files.h"
 #include "kokkos_scripts.h"
 #include "runtime/cache.h"
+#include "runtime/device/toolchains.h"
 #include "runtime/host.h"
 #include "runtime/process.h"
 
 namespace tensir::runtime {
 namespace {
 
-constexpr std::string_view driver_text =
-#include "runtime/kokkos/driver.inc"
-    ;
-constexpr std::string_view driver_main_text =
-#include "runtime/kokkos/driver_main.inc"
+constexpr std::string_view kokkos_platform =
+#include "runtime/kokkos/platform.inc"
     ;
 
 // Changes when a Kokkos is installed anew in the same place.
@@ -76,6 +74,7 @@ KokkosInstallation read_installation() {
   kokkos.has_device = std::ranges::any_of(lists["[devices]"], [&](const std::string& space) {
     return std::ranges::count(host_spaces, space) == 0;
   });
+  if (!lists["[gpu]"].empty()) kokkos.gpu = lists["[gpu]"].front();
   return kokkos;
 }
 
@@ -100,10 +99,10 @@ void add_kokkos(Compiler& compiler) {
 }
 
 void add_kokkos_program(Compiler& compiler) {
-  constexpr double time_for_many_kernels = 3600;
+  // Beside a device, the host's part is not worth tying a program that may be carried away to this CPU.
+  if (find_kokkos().has_device) std::erase(compiler.flags, "-march=native");
   add_installation(compiler);
-  compiler.program_prologue = fmt::format("{}{}", driver_text, driver_main_text);
-  compiler.time_limit = time_for_many_kernels;
+  add_driver(compiler, kokkos_platform);
 }
 
 }  // namespace tensir::runtime

@@ -13,6 +13,7 @@ struct KokkosInstallation {
   std::vector<std::string> compile_flags;
   std::vector<std::string> link_flags;
   bool has_device = false;
+  std::string gpu{};  // the nearest of lower/device/devices.h to its architecture, if it has a device
 };
 
 // Asks CMake the first time, and keeps the answer in the cache. Throws an ir::Error. Thread-safe.
@@ -20,7 +21,7 @@ const KokkosInstallation& find_kokkos();
 
 // For a library that this process can load. That takes a Kokkos that is shared, or position-independent.
 void add_kokkos(Compiler& compiler);
-// For a program, as in kokkos/program.h, which any Kokkos will do for.
+// For a program, as in device/program.h, which any Kokkos will do for.
 void add_kokkos_program(Compiler& compiler);
 
 }  // namespace tensir::runtime

@@ -41,6 +41,8 @@ else()
   record(command "${CMAKE_CXX_COMPILER}" ${more})
 endif()
 record(devices ${Kokkos_DEVICES})
+get_target_property(gpu tensir::kokkos TENSIR_GPU)
+record(gpu ${gpu})
 
 file(WRITE "${CMAKE_BINARY_DIR}/record" [[touch "$1"; shift; printf '%s\n' "$@" >> words]])
 file(WRITE "${CMAKE_BINARY_DIR}/empty.cpp" "")
