@@ -9,6 +9,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
+from .join import parse
 from .options import ExportError, Options
 from .versions import naming_the_version
 
@@ -27,8 +28,10 @@ def enable(
     scale: Mapping[str, float] | None = None,
     batch: Mapping[str, str] | None = None,
     strict: bool = False,
+    gpu: str | None = None,
+    join: Mapping[str, str] | None = None,
 ) -> None:
-    """From now on, yateto.Generator.generate hands its CPU kernels to tensir. A later call sets new options.
+    """From now on, yateto.Generator.generate hands its kernels to tensir. A later call sets new options.
 
     tensir: the program, by name or path.
     target: one that `tensir emit --target` takes, in place of the generator's architecture.
@@ -39,10 +42,25 @@ def enable(
     scale: for constants, the factor that the application multiplies them by before it passes them.
     batch: for `KERNEL` or `KERNEL.TENSOR`, the layout in a second program that runs many items.
     strict: a refused kernel, or a schedule that does not fit, raises ExportError.
+    gpu: one of tensir's, in place of the nearest to the generator's device.
+    join: for a new name, a sequence of kernels that becomes one program for many items.
     """
     options = Options(
-        tensir, target, schedules, only, skip, variable, fixed, scale or {}, batch or {}, strict
+        tensir,
+        target,
+        schedules,
+        only,
+        skip,
+        variable,
+        fixed,
+        scale or {},
+        batch or {},
+        strict,
+        gpu,
+        join or {},
     )
+    for name, sequence in options.join.items():
+        parse(name, sequence)
     if "yateto" in sys.modules:
         _install(options)
     else:

@@ -29,13 +29,14 @@ def _factor(text: str) -> tuple[str, float]:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="tensir-yateto",
-        description="Runs a YATeTo generator script as it is, and hands its CPU kernels to tensir.",
+        description="Runs a YATeTo generator script as it is, and hands its kernels to tensir.",
         epilog="KERNEL and TENSOR are names or patterns with * and ?. Their options may be repeated.",
         allow_abbrev=False,
     )
     add = parser.add_argument
     add("--tensir", default="tensir", metavar="PROGRAM", help="the program, if it is not on PATH")
     add("--target", metavar="NAME", help="one of tensir's, in place of the script's architecture")
+    add("--gpu", metavar="NAME", help="one of tensir's, in place of the nearest to the script's device")
     add("--schedules", metavar="DIR", help="a folder that `tensir tune` wrote to")
     add("--strict", action="store_true", help="fail if a kernel is refused or its schedule does not fit")
     repeated = functools.partial(add, action="append", default=[])
@@ -45,6 +46,7 @@ def _parser() -> argparse.ArgumentParser:
     repeated("--fixed", metavar="TENSOR", help="compile these into execute() too, which then compares them")
     repeated("--scale", metavar="TENSOR=FACTOR", type=_factor, help="what the application multiplies them by")
     repeated("--batch", metavar="KERNEL[.TENSOR]=LAYOUT", type=_pair, help="also write a .tir for many items")
+    repeated("--join", metavar="NAME=KERNEL+...", type=_pair, help="write one such .tir for a sequence")
     add("script", help="the generator script")
     add("arguments", nargs=argparse.REMAINDER, help="its own arguments")
     return parser
@@ -58,7 +60,7 @@ def main() -> None:
         parser.error(f"there is no script {script}")
     sys.argv = [script, *arguments]
     sys.path.insert(0, str(Path(script).resolve().parent))
-    options.update(scale=dict(options["scale"]), batch=dict(options["batch"]))
+    options.update(scale=dict(options["scale"]), batch=dict(options["batch"]), join=dict(options["join"]))
     try:
         enable(**options)
         runpy.run_path(script, run_name="__main__")

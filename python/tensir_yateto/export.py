@@ -6,11 +6,13 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import resources
 from pathlib import Path
 
-from . import glue
+from . import glue, gpu
+from .join import Joined
+from .joined_program import joined_program
 from .kernel import Kernel, RefusedError
 from .names import Names
 from .options import ExportError, Options
@@ -22,7 +24,14 @@ GLUE_FILE = f"{FOLDER}/all-kernels.inc"  # No function has such a name.
 DERIVED_NAMES = tuple(
     function + entry
     for function in ("", "_batch", "_batch" + glue.UNCHECKED)
-    for entry in ("", "_with_threads", "_with_workspace", "_workspace_bytes", "_workspace_bytes_with_threads")
+    for entry in (
+        "",
+        "_with_threads",
+        "_with_workspace",
+        "_workspace_bytes",
+        "_workspace_bytes_with_threads",
+        "_least_workspace_bytes",
+    )
 )
 
 
@@ -67,11 +76,39 @@ class Export:
         source = self._folder / f"{function}.tir"
         written = program(single, function, lanes)
         source.write_text(written.text, encoding="utf-8")
-        self._emit(source, written.prefetched)
+        self._emit(source, ["--target", self._target], written.prefetched)
         self._write_batch(kernel, f"{function}_batch")
         self._glue.add(single, function, written.column_ranges)
         self._exported += 1
         return glue.execute(single, function, fallback)
+
+    def add_for_device(self, kernel: Kernel, device: gpu.Device) -> gpu.Launch:
+        """Raises RefusedError like add()."""
+        function = self._functions.fresh(f"{self._namespace} {kernel.name}", DERIVED_NAMES)
+        batched = kernel.for_gpu()
+        source = self._folder / f"{function}.tir"
+        source.write_text(program(batched, function, batch=gpu.layouts(batched)).text, encoding="utf-8")
+        options = ["--backend", device.backend, *(["--target", device.gpu] if device.gpu else [])]
+        self._emit(source, options + (["--masked"] if device.has_flags else []), ())
+        self._glue.declare(function)
+        self._exported += 1
+        return gpu.launch(batched, function, device, source.with_suffix(".cpp"))
+
+    def add_joined(self, joined: Joined) -> None:
+        function = self._functions.fresh(f"{self._namespace} {joined.name}", (glue.UNCHECKED, *DERIVED_NAMES))
+        whole = joined.whole()
+        arguments, constants = ([t.name for t in some] for some in (whole.arguments(), whole.constants()))
+        shared = [*whole.scalars(), *(tensor.name for tensor in whole.arguments() if tensor.shared)]
+        layouts = self._options.batch_layouts(joined.name, arguments, constants, shared)
+        for name in whole.scalars():
+            if layouts[name] == "temporary":
+                raise ExportError(f"cannot join {joined.name}: the scalar {name} cannot be a temporary")
+        self._write_checked(
+            f"join {joined.name}",
+            function,
+            joined.objects,
+            lambda name: joined_program(joined, name, layouts),
+        )
 
     def refuse(self, name: str, reason: str) -> None:
         if self._options.strict:
@@ -103,28 +140,31 @@ class Export:
         with tempfile.TemporaryDirectory() as folder:
             source = Path(folder) / "empty.tir"
             source.write_text("define @empty() {}\n", encoding="utf-8")
-            error = self._run("lower", source, "--target", self._target)
+            error = self._run(
+                "lower", source, "--target", ",".join(filter(None, (self._target, self._options.gpu)))
+            )
         if error is not None:
             raise ExportError(error.removeprefix("tensir: error: "))
 
-    def _emit(self, source: Path, prefetched: Sequence[str]) -> None:
+    def _emit(self, source: Path, options: Sequence[str], prefetched: Sequence[str]) -> None:
         if self._options.schedules is not None:
             schedule = Path(self._options.schedules).absolute() / f"{source.stem}.schedule"
             if schedule.exists():
-                error = self._emit_with(source, schedule, prefetched)
+                error = self._emit_with(source, options, schedule, prefetched)
                 if error is None:
                     self._tuned += 1
                     return
                 if self._options.strict:
                     raise ExportError(error)
                 warn(f"{source.stem} gets the default schedule: {error}")
-        error = self._emit_with(source, None, prefetched)
+        error = self._emit_with(source, options, None, prefetched)
         if error is not None:
             raise RefusedError(error)
 
-    def _emit_with(self, source: Path, schedule: Path | None, prefetched: Sequence[str]) -> str | None:
+    def _emit_with(
+        self, source: Path, options: Sequence[str], schedule: Path | None, prefetched: Sequence[str]
+    ) -> str | None:
         """Prefetches are a step of the schedule, so that they are spread over the kernel's work."""
-        options = ["--target", self._target]
         given = ["--schedule", str(schedule)] if schedule else []
         if not prefetched:
             return self._run("emit", source, *options, *given, "-o", self._folder)
@@ -140,17 +180,27 @@ class Export:
     def _write_batch(self, kernel: Kernel, function: str) -> None:
         arguments, constants = ([t.name for t in some] for some in (kernel.arguments(), kernel.constants()))
         layouts = self._options.batch_layouts(kernel.name, arguments, constants)
-        if not layouts:
-            return
-        # The application's name for the call is that of the function that checks the constants.
-        emitted = function + glue.UNCHECKED if constants else function
+        if layouts:
+            self._write_checked(
+                f"make a batch of {kernel.name}",
+                function,
+                [kernel],
+                lambda name: program(kernel, name, batch=layouts).text,
+            )
+
+    def _write_checked(
+        self, job: str, function: str, kernels: Sequence[Kernel], text_for: Callable[[str], str]
+    ) -> None:
+        """A program for the application's own build, and a header that compares the kernels' constants."""
+        checked = [kernel for kernel in kernels if kernel.constants() and not kernel.on_gpu]
         source = self._folder / f"{function}.tir"
         try:
-            source.write_text(program(kernel, emitted, batch=layouts).text, encoding="utf-8")
+            # The application's name for the call is that of the function that checks the constants.
+            source.write_text(text_for(function + glue.UNCHECKED if checked else function), encoding="utf-8")
             error = self._run("check", source)
         except RefusedError as refusal:
             error = str(refusal)
         if error is not None:
-            raise ExportError(f"cannot make a batch of {kernel.name}: {error}")
-        if constants:
-            source.with_suffix(".h").write_text(glue.batch_header(kernel, function), encoding="utf-8")
+            raise ExportError(f"cannot {job}: {error}")
+        if checked:
+            source.with_suffix(".h").write_text(glue.batch_header(checked, function), encoding="utf-8")

@@ -1,22 +1,27 @@
-"""YATeTo's Generator.generate, with each CPU kernel handed to tensir."""
+"""YATeTo's Generator.generate, with each kernel handed to tensir."""
 
 from __future__ import annotations
 
 import atexit
+import contextlib
 import functools
 import inspect
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
 from yateto import generator as generator_module
 from yateto.arch import getArchitectureIdentifiedBy
+from yateto.codegen import common, visitor
 from yateto.codegen.factory import UnitTestFactory
 from yateto.generator import Generator
 
 from .export import Export, warn
-from .kernel import RefusedError
-from .options import Options
+from .gpu import Device, Routine
+from .join import join, parse
+from .kernel import Kernel, RefusedError
+from .options import ExportError, Options, matches
 from .reader import Reader
 from .versions import naming_the_version
 
@@ -42,10 +47,18 @@ def install(options: Options) -> None:
             target = options.target or _target_of(generator.arch())
             named = _named_kernels(generator)
         export = Export(options, output, call.arguments["namespace"], target)
-        kernel_generator, test_factory = _replacements(generator, named, export, options)
-        with patch.object(generator_module, _GENERATOR_CLASS, kernel_generator):  # noqa: SIM117
-            with patch("yateto.codegen.visitor.UnitTestFactory", test_factory):
-                result = _yateto_generate(*args, **kwargs)
+        reader = functools.cache(lambda: Reader(generator, options))
+        kernel_generator, test_factory = _replacements(generator, named, export, options, reader)
+        with contextlib.ExitStack() as patches:
+            patches.enter_context(patch.object(generator_module, _GENERATOR_CLASS, kernel_generator))
+            patches.enter_context(patch("yateto.codegen.visitor.UnitTestFactory", test_factory))
+            patches.enter_context(
+                patch.object(
+                    generator_module, "FindFusedGemms", _fusion_for_others(named, options), create=True
+                )
+            )
+            result = _yateto_generate(*args, **kwargs)
+        _add_joined(named, export, options, reader)
         export.finish(output / f"{Generator.KERNELS_FILE_NAME}.cpp")
         # Once, and at the end: a pattern may be meant for a later generator of the script.
         atexit.unregister(warn_of_unmatched)
@@ -76,27 +89,78 @@ def _named_kernels(generator: Any) -> list[tuple[str, Any]]:
     return [(f"{kernel.namespace}::{name}" if kernel.namespace else name, kernel) for name, kernel in named]
 
 
-def _replacements(
-    generator: Any, named: list[tuple[str, Any]], export: Export, options: Options
-) -> tuple[type, type]:
-    reader = functools.cache(lambda: Reader(generator, options))
+def _add_joined(
+    named: list[tuple[str, Any]], export: Export, options: Options, reader: Callable[[], Reader]
+) -> None:
+    def find(pattern: str) -> list[Kernel]:
+        with naming_the_version():
+            return [reader().kernel(name, kernel) for name, kernel in named if matches(pattern, name)]
 
+    for name, sequence in options.join.items():
+        parts = parse(name, sequence)
+        try:
+            # It may be meant for another generator of the script.
+            if any(find(part.kernel) for part in parts):
+                export.add_joined(join(name, parts, find))
+                options.note_joined(name)
+        except RefusedError as refusal:
+            raise ExportError(f"cannot join {name}: {refusal}") from None
+
+
+def _fusion_for_others(named: list[tuple[str, Any]], options: Options) -> type:
+    """YATeTo bundles a GPU kernel's products for ChainForge. tensir takes them one by one."""
+    fusion: Any = getattr(generator_module, "FindFusedGemms", None)
+
+    class Fusion:
+        def visit(self, cfg: Any) -> Any:
+            name = next(name for name, kernel in named if kernel.cfg is cfg)
+            return cfg if options.exports(name) else fusion().visit(cfg)
+
+    return Fusion
+
+
+def _replacements(
+    generator: Any,
+    named: list[tuple[str, Any]],
+    export: Export,
+    options: Options,
+    reader: Callable[[], Reader],
+) -> tuple[type, type]:
     class KernelGenerator(_YatetoKernelGenerator):  # type: ignore[misc]
         """YATeTo's export hook would not do: it is not told the kernel's name, and it cannot decline."""
 
         def generateKernelOutline(self, nonZeroFlops: int, cfg: Any, *args: Any, **kwargs: Any) -> Any:
-            outline = super().generateKernelOutline(nonZeroFlops, cfg, *args, **kwargs)
+            yatetos = functools.partial(super().generateKernelOutline, nonZeroFlops, cfg, *args, **kwargs)
             name, kernel = next((name, kernel) for name, kernel in named if kernel.cfg is cfg)
             if not options.exports(name):
-                return outline
+                return yatetos()
+            # YATeTo's code for a GPU needs other packages, and is not run as a fallback.
+            outline = None if kernel.target == "gpu" else yatetos()
             try:
                 with naming_the_version():
-                    if kernel.target != "cpu":
-                        raise RefusedError(f"its target is '{kernel.target}'")
                     read = reader().kernel(name, kernel)
+                if outline is None:
+                    return self._for_device(read, nonZeroFlops, yatetos)
                 outline.function = export.add(read, outline.function)
             except RefusedError as refusal:
                 export.refuse(name, str(refusal))
+            return outline or yatetos()
+
+        def _for_device(self, kernel: Kernel, flops: int, yatetos: Callable[[], Any]) -> Any:
+            with naming_the_version():
+                arch = generator.arch()
+                device = Device.of(
+                    arch.backend, arch.name, options.gpu, hasattr(common.BatchedOperationsAux, "FLAGS_NAME")
+                )
+            launch = export.add_for_device(kernel, device)
+            with naming_the_version():
+                self._routineCache.addRoutine(f"tensir_{launch.source.stem}", Routine(launch.source))
+                # What is left of the body resets the members that last for one call.
+                with patch.object(
+                    visitor.KernelGenerator, "generate", return_value=(flops, launch.temporary_bytes)
+                ):
+                    outline = yatetos()
+            outline.function = launch.call + outline.function
             return outline
 
     class TestFactory(UnitTestFactory):  # type: ignore[misc]

@@ -38,6 +38,8 @@ class Tensor:
     temporary: bool = False
     fixed: bool = False  # A constant that is compiled into execute() too, and not only into a batch.
     packed_from: Tensor | None = None  # The dense matrix that the application passes for this sparse one.
+    shared: bool = False  # On a GPU, the application passes one for all elements.
+    versions: tuple[Mapping[Entry, float], ...] = ()  # Of a constant that an item picks; `values` covers all.
 
     def size(self) -> int:
         """The scalars from the first entry in memory to the last."""
@@ -104,6 +106,7 @@ class Kernel:
     real: str  # `f32` or `f64`.
     operations: tuple[Operation, ...]
     prefetched: tuple[Tensor, ...] = ()  # The members of `_prefetch`.
+    on_gpu: bool = False
 
     def tensors(self) -> list[Tensor]:
         """All but the temporaries, by name."""
@@ -118,12 +121,20 @@ class Kernel:
 
     def for_one_item(self) -> Kernel:
         """Reads its constants from memory, but the fixed ones: comparing them mostly takes longer."""
-        read = {tensor: tensor.from_memory() for tensor in self.constants() if not tensor.fixed}
+        return self.with_tensors({t: t.from_memory() for t in self.constants() if not t.fixed})
 
+    def for_gpu(self) -> Kernel:
+        """Likewise, since the host cannot compare what is in the device's memory."""
+        return self.with_tensors({t: replace(t, values=None) for t in self.constants() if not t.fixed})
+
+    def with_tensors(self, new: Mapping[Tensor, Tensor]) -> Kernel:
         def operand(old: Operand) -> Operand:
-            return replace(old, tensor=read.get(old.tensor, old.tensor))
+            return replace(old, tensor=new.get(old.tensor, old.tensor))
 
-        operations = (replace(o, inputs=tuple(map(operand, o.inputs))) for o in self.operations)
+        operations = (
+            replace(o, result=operand(o.result), inputs=tuple(map(operand, o.inputs)))
+            for o in self.operations
+        )
         return replace(self, operations=tuple(operations))
 
     def scalars(self) -> list[str]:

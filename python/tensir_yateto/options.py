@@ -29,6 +29,8 @@ class Options:
     scale: Mapping[str, float] = field(default_factory=dict)
     batch: Mapping[str, str] = field(default_factory=dict)
     strict: bool = False
+    gpu: str | None = None
+    join: Mapping[str, str] = field(default_factory=dict)
     _matched: set[str] = field(default_factory=set, init=False)
 
     def __post_init__(self) -> None:
@@ -57,38 +59,51 @@ class Options:
         matching = self._matching(self.scale, tensor)
         return self.scale[matching[-1]] if matching else 1.0
 
-    def batch_layouts(self, kernel: str, tensors: Iterable[str], constants: Sequence[str]) -> dict[str, str]:
-        """Empty if no batch of the kernel is asked for. `KERNEL.TENSOR` wins over `KERNEL`."""
+    def batch_layouts(
+        self,
+        kernel: str,
+        tensors: Iterable[str],
+        constants: Sequence[str],
+        shared: Iterable[str] | None = None,
+    ) -> dict[str, str]:
+        """Empty if no batch of the kernel is asked for. `KERNEL.TENSOR` wins over `KERNEL`.
+
+        A joined kernel is always one. It gives `shared`: what is passed once unless it is named.
+        """
         general = self._matching((pattern for pattern in self.batch if "." not in pattern), kernel)
         layouts = dict.fromkeys(tensors, self.batch[general[-1]] if general else "distance")
-        asked = bool(general)
+        layouts.update(dict.fromkeys(shared or (), "shared"))
+        asked = bool(general) or shared is not None
         for pattern, layout in self.batch.items():
             kernel_pattern, dot, tensor_pattern = pattern.partition(".")
-            if not dot or not _matches(kernel_pattern, kernel):
+            if not dot or not matches(kernel_pattern, kernel):
                 continue
-            named = [tensor for tensor in layouts if _matches(tensor_pattern, tensor)]
+            named = [tensor for tensor in layouts if matches(tensor_pattern, tensor)]
             if named:
                 layouts.update(dict.fromkeys(named, layout))
                 asked = True
                 self._matched.add(pattern)
-            elif any(_matches(tensor_pattern, constant) for constant in constants):
+            elif any(matches(tensor_pattern, constant) for constant in constants):
                 raise ExportError(
                     f"{pattern} gives a layout to a constant, which is compiled in;"
                     f" add --variable '{tensor_pattern}' to make it an argument"
                 )
         return layouts if asked else {}
 
+    def note_joined(self, name: str) -> None:
+        self._matched.add(name)
+
     def unmatched(self) -> list[str]:
-        patterns = (*self.only, *self.skip, *self.variable, *self.fixed, *self.scale, *self.batch)
+        patterns = (*self.only, *self.skip, *self.variable, *self.fixed, *self.scale, *self.batch, *self.join)
         return [pattern for pattern in patterns if pattern not in self._matched]
 
     def _matching(self, patterns: Iterable[str], name: str) -> list[str]:
-        matching = [pattern for pattern in patterns if _matches(pattern, name)]
+        matching = [pattern for pattern in patterns if matches(pattern, name)]
         self._matched.update(matching)
         return matching
 
 
-def _matches(pattern: str, name: str) -> bool:
+def matches(pattern: str, name: str) -> bool:
     """A pattern may leave out the namespace of a name, and its number in a family."""
     spellings = (name, name.rpartition("::")[2])
     return any(fnmatchcase(s, pattern) or fnmatchcase(s.partition("(")[0], pattern) for s in spellings)

@@ -30,21 +30,31 @@ def program(kernel: Kernel, function: str, lanes: int = 1, batch: Mapping[str, s
     With `batch`, each argument gets the layout that stands under its name: that of a group, `distance`,
     `shared` or `temporary`. A batch takes neither prefetched tensors nor column ranges.
     """
-    writer = _Writer(kernel, function, lanes, batch or {})
-    return Program(writer.text(), writer.prefetched, tuple(writer.column_ranges))
+    layouts = batch or {}
+    writer = Writer(kernel, function, lanes, is_batch=bool(layouts))
+    for tensor in kernel.arguments():
+        if layouts.get(tensor.name) == "temporary":
+            writer.temporaries.add(tensor)
+        else:
+            writer.add_argument(tensor, layouts.get(tensor.name, "shared"))
+    for name in kernel.scalars():
+        writer.add_scalar(name)
+    prefetched = () if layouts else tuple(map(writer.add_prefetched, kernel.prefetched))
+    writer.add_operations(kernel.operations)
+    return Program(writer.text(), prefetched, tuple(writer.column_ranges))
 
 
 @dataclass(frozen=True)
-class _Value:
+class Value:
     name: str
     type: str
 
 
 @dataclass(eq=False)
-class _Buffer:
+class Buffer:
     """Where a tensor lives, and what is known of it so far. Boxes are in the tensor's coordinates."""
 
-    value: _Value
+    value: Value
     box: Box
     strides: tuple[int, ...] | None  # None if it is sparse.
     support: Box  # The tensor is zero outside this.
@@ -80,10 +90,10 @@ def _is_changed_later(tensor: Tensor, later: Sequence[Operation]) -> bool:
     return bool(writes) and not _is_replaced_by(writes[0])
 
 
-class _Writer:
-    def __init__(self, kernel: Kernel, function: str, lanes: int, batch: Mapping[str, str]) -> None:
+class Writer:
+    def __init__(self, kernel: Kernel, function: str, lanes: int, is_batch: bool) -> None:
         self.column_ranges: list[tuple[Tensor, int]] = []
-        self._is_batch = bool(batch)
+        self._is_batch = is_batch
         self._kernel = kernel
         self._lanes = lanes
         self._function = function
@@ -92,20 +102,20 @@ class _Writer:
         self._globals: list[str] = []
         self._parameters: list[str] = []
         self._body: list[str] = []
-        self._buffers: dict[Tensor, _Buffer] = {}
-        self._parts: dict[tuple[_Buffer | Tensor, Box], _Value] = {}
-        self._temporaries = {t for t in kernel.arguments() if batch.get(t.name) == "temporary"}
-        for tensor in kernel.arguments():
-            if tensor not in self._temporaries:
-                self._add_argument(tensor, batch.get(tensor.name, "shared"))
-        self._scalars = {name: "%" + self._names.fresh(name) for name in kernel.scalars()}
-        self._parameters += [f"{name}: {kernel.real}" for name in self._scalars.values()]
-        prefetched = () if batch else kernel.prefetched
-        self.prefetched = tuple("%" + self._names.fresh(f"next {tensor.name}") for tensor in prefetched)
-        for name, tensor in zip(self.prefetched, prefetched):
-            self._parameters.append(f"{name}: {self._type((range(tensor.size()),))}")
-        for number, operation in enumerate(kernel.operations):
-            self._add_operation(operation, kernel.operations[number + 1 :])
+        self._buffers: dict[Tensor, Buffer] = {}
+        self._parts: dict[tuple[Buffer | Tensor, Box], Value] = {}
+        self._scalars: dict[str, str] = {}
+        self.temporaries: set[Tensor] = set()  # Of the kernel's arguments, which the function does not take.
+
+    def add_scalar(self, name: str) -> None:
+        self._scalars[name] = self._parameter(name, self._kernel.real)
+
+    def add_prefetched(self, tensor: Tensor) -> str:
+        return self._parameter(f"next {tensor.name}", self._type((range(tensor.size()),)))
+
+    def add_operations(self, operations: Sequence[Operation]) -> None:
+        for number, operation in enumerate(operations):
+            self._add_operation(operation, operations[number + 1 :])
 
     def text(self) -> str:
         opening = f"define @{self._function}("
@@ -126,38 +136,41 @@ class _Writer:
         self._globals.append(f"pattern {pattern} : {len(rows)}x{len(columns)} = [{pairs}]")
         return self._type(box, pattern=pattern)
 
-    def _add_argument(self, tensor: Tensor, layout: str) -> None:
-        name = "%" + self._names.fresh(tensor.name)
+    def _parameter(self, wish: str, item_type: str, size: int = 1, layout: str = "shared") -> str:
+        """Returns the name of its value for the current item."""
+        name = "%" + self._names.fresh(wish)
+        if layout == "shared":
+            self._parameters.append(f"{name}: {item_type}")
+            return name
+        group = f"group<{item_type},{f'distance<{size}>' if layout == 'distance' else layout}>"
+        self._parameters.append(f"{name}: {group}")
+        item = "%" + self._names.fresh(f"{name} item")
+        self._body.append(f"{item} = get_work_item {name} : {group}")
+        return item
+
+    def add_argument(self, tensor: Tensor, layout: str) -> Buffer:
         if isinstance(tensor.layout, Csc):
             strides, readable = None, tensor.box
             item_type = self._sparse_type(tensor.name, tensor.box, tensor.layout.entries)
         else:
             strides, readable = tensor.layout.strides, tensor.support
             item_type = self._type(tensor.box, strides)
-        if layout == "shared":
-            self._parameters.append(f"{name}: {item_type}")
-        else:
-            group = f"group<{item_type},{f'distance<{tensor.size()}>' if layout == 'distance' else layout}>"
-            self._parameters.append(f"{name}: {group}")
-            item = "%" + self._names.fresh(f"{name} item")
-            self._body.append(f"{item} = get_work_item {name} : {group}")
-            name = item
-        self._buffers[tensor] = _Buffer(
-            _Value(name, item_type), tensor.box, strides, tensor.support, readable
-        )
+        value = Value(self._parameter(tensor.name, item_type, tensor.size(), layout), item_type)
+        self._buffers[tensor] = Buffer(value, tensor.box, strides, tensor.support, readable)
+        return self._buffers[tensor]
 
-    def _alloca(self, wish: str, box: Box) -> _Buffer:
-        value = _Value("%" + self._names.fresh(wish), self._type(box))
+    def _alloca(self, wish: str, box: Box) -> Buffer:
+        value = Value("%" + self._names.fresh(wish), self._type(box))
         self._body.append(f"{value.name} = alloca : {value.type}")
-        return _Buffer(value, box, boxes.packed_strides(box), boxes.around([], len(box)), box)
+        return Buffer(value, box, boxes.packed_strides(box), boxes.around([], len(box)), box)
 
-    def _fill_with_zeros(self, buffer: _Buffer, box: Box) -> None:
+    def _fill_with_zeros(self, buffer: Buffer, box: Box) -> None:
         if all(box):
             part = self._part(buffer, box)
             indices = string.ascii_letters[: len(box)] or "_"
             self._body.append(f"apply {{to {indices}}}, {part.name} : to {part.type} {{ yield 0.0 }}")
 
-    def _copy(self, buffer: _Buffer, box: Box) -> _Buffer:
+    def _copy(self, buffer: Buffer, box: Box) -> Buffer:
         source = self._part(buffer, box)
         copy = self._alloca(f"{buffer.value.name} copy", box)
         indices = string.ascii_letters[: len(box)] or "_"
@@ -167,7 +180,7 @@ class _Writer:
         )
         return copy
 
-    def _column_range(self, tensor: Tensor, entries: Sequence[Entry], box: Box) -> _Value | None:
+    def _column_range(self, tensor: Tensor, entries: Sequence[Entry], box: Box) -> Value | None:
         """Whole columns of a CSC matrix lie together, so they can be an argument that needs no copy."""
         rows, columns = box
         inside = [entry for entry in entries if entry[1] in columns]
@@ -175,37 +188,39 @@ class _Writer:
             return None
         if (tensor, box) not in self._parts:
             name = "%" + self._names.fresh(f"{tensor.name} columns")
-            part = self._parts[tensor, box] = _Value(name, self._sparse_type(tensor.name, box, inside))
+            part = self._parts[tensor, box] = Value(name, self._sparse_type(tensor.name, box, inside))
             self._parameters.append(f"{part.name}: {part.type}")
             self.column_ranges.append((tensor, entries.index(inside[0])))
         return self._parts[tensor, box]
 
-    def _part(self, buffer: _Buffer, box: Box) -> _Value:
+    def _part(self, buffer: Buffer, box: Box) -> Value:
         if box == buffer.box:
             return buffer.value
         if buffer.strides is None:  # A sparse matrix has no views.
             return self._part(self._copy(buffer, buffer.box), box)
         if (buffer, box) not in self._parts:
             whole = buffer.value
-            part = _Value("%" + self._names.fresh(f"{whole.name} part"), self._type(box, buffer.strides))
+            part = Value("%" + self._names.fresh(f"{whole.name} part"), self._type(box, buffer.strides))
             cuts = ", ".join(f"{r.start - s.start}:{r.stop - s.start}" for r, s in zip(box, buffer.box))
             self._body.append(f"{part.name} = subview {whole.name}[{cuts}] : {whole.type} to {part.type}")
             self._parts[buffer, box] = part
         return self._parts[buffer, box]
 
-    def _constant(self, tensor: Tensor, box: Box) -> _Value:
+    def _numbers(self, constant: Tensor, values: Mapping[Entry, float], box: Box) -> str:
+        if boxes.volume(box) > MOST_CONSTANT_ENTRIES:
+            raise RefusedError(f"the constant {constant.name} has over {MOST_CONSTANT_ENTRIES} entries")
+        return ", ".join(self._kernel.literal(values[e]) if e in values else "0" for e in boxes.entries(box))
+
+    def _constant(self, tensor: Tensor, box: Box) -> Value:
         """A constant is cut or padded to the box that is read of it."""
         if (tensor, box) not in self._parts:
-            if boxes.volume(box) > MOST_CONSTANT_ENTRIES:
-                raise RefusedError(f"the constant {tensor.name} has over {MOST_CONSTANT_ENTRIES} entries")
-            value = _Value("@" + self._names.fresh(tensor.name), self._type(box))
-            known = tensor.values or {}
-            numbers = (self._kernel.literal(known[e]) if e in known else "0" for e in boxes.entries(box))
-            self._globals.append(f"constant {value.name} : {value.type} = [{', '.join(numbers)}]")
+            numbers = self._numbers(tensor, tensor.values or {}, box)
+            value = Value("@" + self._names.fresh(tensor.name), self._type(box))
+            self._globals.append(f"constant {value.name} : {value.type} = [{numbers}]")
             self._parts[tensor, box] = value
         return self._parts[tensor, box]
 
-    def _source(self, tensor: Tensor) -> _Buffer | None:
+    def _source(self, tensor: Tensor) -> Buffer | None:
         if tensor.values is not None:
             return None
         if tensor not in self._buffers:
@@ -218,13 +233,13 @@ class _Writer:
             return buffer.support
         return boxes.intersection(boxes.around(tensor.values or {}, len(tensor.box)), tensor.box)
 
-    def _destination(self, operation: Operation) -> _Buffer:
+    def _destination(self, operation: Operation) -> Buffer:
         tensor = operation.result.tensor
         if isinstance(tensor.layout, Csc):
             raise RefusedError(f"it writes to the CSC matrix {tensor.name}")
         if operation.adds:
             self._source(tensor)
-        elif tensor.temporary or tensor in self._temporaries:
+        elif tensor.temporary or tensor in self.temporaries:
             # YATeTo uses a temporary for one value after another. One for each leaves tensir free to fuse.
             whole = _is_replaced_by(operation)
             if whole or tensor not in self._buffers:
@@ -266,7 +281,7 @@ class _Writer:
             padded = boxes.common(padded, _range_of(operand, operand.indices.index(index), readable))
         return {**ranges, index: padded}
 
-    def _input(self, operand: Operand, ranges: Mapping[str, range], result: Tensor) -> _Value:
+    def _input(self, operand: Operand, ranges: Mapping[str, range], result: Tensor) -> Value:
         box = _box_of(operand, ranges)
         buffer = self._source(operand.tensor)
         if buffer is None:
@@ -277,7 +292,7 @@ class _Writer:
         columns = self._column_range(operand.tensor, layout.entries, box) if isinstance(layout, Csc) else None
         return columns or self._part(buffer, box)
 
-    def _clear_around(self, buffer: _Buffer, assigned: Box, written: Box) -> None:
+    def _clear_around(self, buffer: Buffer, assigned: Box, written: Box) -> None:
         """As in YATeTo, an assignment clears the rest of the result, its padding too."""
         for rest in boxes.difference(assigned, written):
             # A whole vector takes one store, and a part of one may take several.
@@ -295,7 +310,7 @@ class _Writer:
         ranges = self._padded_ranges(operation, needed)
         inputs = [self._input(operand, ranges, result.tensor) for operand in operation.inputs]
         written = _box_of(result, ranges)
-        is_own = result.tensor.temporary or result.tensor in self._temporaries
+        is_own = result.tensor.temporary or result.tensor in self.temporaries
         if is_own and _is_replaced_by(operation) and not _is_changed_later(result.tensor, later):
             # Nothing reads the rest, and tensir pads a temporary by itself.
             buffer = self._buffers[result.tensor] = self._alloca(result.tensor.name, written)
@@ -311,7 +326,7 @@ class _Writer:
         self._body.append(self._instruction(operation, list(ranges), inputs, self._part(buffer, written)))
 
     def _instruction(
-        self, operation: Operation, indices: list[str], inputs: list[_Value], result: _Value
+        self, operation: Operation, indices: list[str], inputs: list[Value], result: Value
     ) -> str:
         sums = len(indices) > len(operation.result.indices)
         name = ("log" if sums else "product") if len(inputs) == 2 else ("sum" if sums else "axpby")

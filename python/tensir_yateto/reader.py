@@ -96,7 +96,16 @@ class Reader:
         support = tuple(range(first, last + 1) for first, last in tensor.spp().nnzbounds())
         fixed = values is not None and self._options.is_fixed(tensor.nameWithNamespace())
         support = boxes.intersection(support, box)
-        return Tensor(tensor.name(), shape, box, layout, support, values, fixed=fixed)
+        return Tensor(
+            tensor.name(),
+            shape,
+            box,
+            layout,
+            support,
+            values,
+            fixed=fixed,
+            shared=tensor.is_compute_constant(),
+        )
 
     def kernel(self, name: str, kernel: Any) -> Kernel:
         tensors = {str(v): self.tensor(v.tensor) for v in SortedGlobalsList().visit(kernel.cfg)}
@@ -115,7 +124,9 @@ class Reader:
             factor = _factor(action.scalar)
             operations.append(Operation(result, tuple(inputs), factor, action.add, _summed_ranges(action)))
         prefetched = SortedPrefetchList().visit(kernel.cfg) if self._arch.enablePrefetch else []
-        return Kernel(name, self._real, tuple(operations), tuple(map(self.tensor, prefetched)))
+        return Kernel(
+            name, self._real, tuple(operations), tuple(map(self.tensor, prefetched)), kernel.target == "gpu"
+        )
 
     def _rounded(self, value: float) -> float:
         return float(struct.unpack("f", struct.pack("f", value))[0]) if self._real == "f32" else value

@@ -9,6 +9,7 @@ from pathlib import Path
 
 TENSIR = os.environ.get("TENSIR", "tensir")
 PACKAGE_ROOT = Path(__file__).resolve().parent.parent
+SIMULATED_GPU = PACKAGE_ROOT.parent / "conformance/simulated_gpu/compiler"
 
 
 class FolderTest(unittest.TestCase):

@@ -2,11 +2,12 @@
 
 import os
 import re
+import shlex
 import sys
 import unittest
 from pathlib import Path
 
-from .support import PACKAGE_ROOT, TENSIR, FolderTest
+from .support import PACKAGE_ROOT, SIMULATED_GPU, TENSIR, FolderTest
 
 YATETO = Path(os.environ.get("YATETO_DIR", "")).resolve()
 SEISSOL = Path(os.environ.get("SEISSOL_DIR", "")).resolve()
@@ -48,6 +49,20 @@ class YatetoTest(FolderTest):
     def passes(self, folder=".", strict=True):
         done = self.unit_tests(folder, strict)
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+        self.assertRegex(done.stdout, r"assertions: +([1-9]\d*) \| +\1 passed")
+        return done
+
+    def passes_on_sycl(self, folder="."):
+        """With the compiler of SYCLCXX on its default device, or else on the simulated GPU."""
+        compiler = shlex.split(os.environ.get("SYCLCXX", "")) or [SIMULATED_GPU]
+        flags = ("-fsycl", "-std=c++17", "-fno-fast-math", "-w", f"-I{YATETO}/include", f"-I{folder}", "-I.")
+        (self.folder / "doctest.h").write_text("#include <doctest/doctest.h>\n")
+        sources = ["#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN", "#include <sycl/sycl.hpp>"]
+        sources += [f'#include "{folder}/{name}.cpp"' for name in ("test-kernel", "init", "tensor", "kernel")]
+        (self.folder / "host.cpp").write_text("\n".join(sources))
+        self.succeed(*compiler, *flags, "-O1", "-c", "gpulike_subroutine.cpp")
+        self.succeed(*compiler, *flags, "-O0", "host.cpp", "gpulike_subroutine.o", "-o", "unit-tests")
+        done = self.succeed("./unit-tests", "--test-case=*", "--subcase=*gpu_*")
         self.assertRegex(done.stdout, r"assertions: +([1-9]\d*) \| +\1 passed")
         return done
 
@@ -139,6 +154,58 @@ class TrapsTest(YatetoTest):
         self.assertEqual(outcome("a,b,s", "--scale", "K=-1", "--variable", "S").stdout, "-2")
 
 
+class DevicesTest(YatetoTest):
+    def test_unit_tests_pass(self):
+        done = self.generate("--strict", "--fixed", "R(1)", SCRIPTS / "devices.py", "pvc", "oneapi", ".")
+        self.assertIn("14 kernels exported", done.stdout)
+        self.assertRegex(self.passes_on_sycl().stdout, "assertions: +7 ")
+
+    def test_a_joined_kernel_does_what_the_calls_do(self):
+        options = (
+            "--skip",
+            "mix",
+            "--skip",
+            "lift",
+            "--join",
+            "step=mix + lift[side] if on",
+            "--batch",
+            "step.dt=distance",
+        )
+        self.generate(*options, "--batch", "step.U=temporary", SCRIPTS / "devices.py", "sm_80", "cuda", ".")
+        self.assertEqual((self.folder / "tensir/app_step.tir").read_text().count("log {"), 2 + 2)
+        self.succeed(TENSIR, "emit", "tensir/app_step.tir", "--join", "joined", "-o", ".")
+        (self.folder / "main.cpp").write_text(
+            """#include "joined.h"
+            #include "tensir/app_step.h"
+            #include "init.cpp"
+            #include "kernel.cpp"
+            #include "tensor.cpp"
+            int main() {
+              constexpr int items = 8, size = app::tensor::Q::Size, square = app::tensor::S::size(0);
+              alignas(64) double q[items * size], joined[items * size], s[2][items * square], u[size];
+              double dt[items];
+              for (int n = 0; n < items * size; ++n) joined[n] = q[n] = n % 7 - 3;
+              for (int n = 0; n < items * square; ++n) s[0][n] = n % 5, s[1][n] = n % 3;
+              const int32_t on[items] = {1, 1, 1, 1, 1, 1, 0, 1}, side[items] = {5, 4, 3, 2, 1, 0, 1, 6};
+              app::kernel::mix mix;
+              app::kernel::lift lift;
+              for (int n = 0; n < 3; ++n) lift.R(n) = app::init::R::Values[n];
+              for (int n = 0; n < items; ++n) {
+                mix.Q = lift.Q = q + n * size, lift.U = mix.U = u, mix.dt = dt[n] = n - 2;
+                mix.S(0) = s[0] + n * square, mix.S(1) = s[1] + n * square;
+                mix.execute();
+                if (on[n] && side[n] < 6) lift.execute(side[n] % 3, side[n] / 3);
+              }
+              tensir_app_step(lift, 0, items, joined, s[0], s[1], dt, on, side);
+              std::printf("%d %d", std::equal(q, q + items * size, joined), joined[1] != -2);
+            }"""
+        )
+        self.succeed(
+            SIMULATED_GPU, f"-I{YATETO}/include", "-w", "main.cpp", "joined.cpp", "gpulike_subroutine.cpp"
+        )
+        self.assertEqual(self.succeed("./a.out").stdout, "1 1")
+
+
 class ExamplesTest(YatetoTest):
     def check(self, size, *scripts):
         for script in scripts:
@@ -165,7 +232,8 @@ class ExamplesTest(YatetoTest):
     os.environ.get("SEISSOL_DIR"), "SKIPPED: SEISSOL_DIR does not name a checkout of SeisSol"
 )
 class SeisSolTest(YatetoTest):
-    def test_elastic_equations(self):
+    def generate_elastic(self, *options, **more):
+        """Returns the folders of the kernels."""
         codegen = SEISSOL / "codegen"
         settings = {
             "equations": "elastic",
@@ -181,10 +249,19 @@ class SeisSolTest(YatetoTest):
             "PlasticityMethod": "nb",
             "drQuadRule": "stroud",
             "gemm_tools": "none",
+            **more,
         }
         arguments = (f"--{name}={value}" for name, value in settings.items())
-        done = self.generate("--strict", codegen / "generate.py", *arguments)
+        done = self.generate("--strict", *options, codegen / "generate.py", *arguments)
         folders = re.findall(r"kernels exported to (.*)/tensir for", done.stdout)
         self.assertEqual(len(folders), 2)
-        for folder in folders:
+        return folders
+
+    def test_elastic_equations(self):
+        for folder in self.generate_elastic():
             self.passes(folder)
+
+    def test_elastic_equations_for_a_gpu(self):
+        device = {"backend": "oneapi", "arch": "pvc", "vendor": "intel", "codegen": "none"}
+        folders = self.generate_elastic("--only", "gpu_*", **{f"device_{k}": v for k, v in device.items()})
+        print(self.passes_on_sycl(folders[0]).stdout)
