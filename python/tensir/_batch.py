@@ -43,7 +43,9 @@ def choose_batch(
         next_longest = max([1, *(extent for other, extent in extents.items() if other != label)])
         is_long = extents[label] >= max(32, 8 * next_longest)
         is_everywhere = is_kept and len(holders) == len(operands) and extents[label] > 1
-        needs_no_copy = all(is_outermost(label, strides, extents) for strides in holders)
+        # An operand that only repeats along it is copied anyway.
+        walkers = [strides for strides in holders if strides[label] != 0 or extents[label] == 1]
+        needs_no_copy = all(is_outermost(label, strides, extents) for strides in walkers)
         is_worth_copy = is_kept and (is_long or (is_everywhere and extents[label] > next_longest))
         if not needs_no_copy and not is_worth_copy:
             return ()

@@ -22,6 +22,7 @@ Operand = Union[Array, Constant, Sparse]
 # The shape, the strides in bytes or what is known, and the type.
 Form = tuple[tuple[int, ...], Any, "np.dtype[Any]"]
 
+MOST_ITEMS_IN_A_SUM = 1 << 18
 MOST_SPLIT_ENTRIES = 36
 INTERLEAVE_WIDTH = 16
 MOST_INTERLEAVED_ENTRIES = 1024
@@ -79,9 +80,22 @@ class Contraction:
         arrays = []
         for n, prepare in self._preparations.items():
             arrays += [operands[n]] if prepare is None else prepare(operands[n])
+        if self._sums_items and self._items > MOST_ITEMS_IN_A_SUM * threads:
+            return self._sum_in_parts(arrays, threads)
         result = given if given is not None and self._fills_given else self._new_result()
         arrays.append(result)
         return result if launch(self._kernel, threads, self._items, arrays, self._written) else None
+
+    def _sum_in_parts(self, arrays: list[Array], threads: int) -> Array | None:
+        """One long sum would lose more and more of each term's digits."""
+        parts = []
+        step = MOST_ITEMS_IN_A_SUM * threads
+        for first in range(0, self._items, step):
+            parts.append(self._new_result())
+            items = min(step, self._items - first)
+            if not launch(self._kernel, threads, items, [*arrays, parts[-1]], self._written, first=first):
+                return None
+        return np.asarray(np.stack(parts, axis=-1).sum(axis=-1, dtype=self._dtype))
 
     def _without_ones(self, strides: Strides) -> Strides:
         return {label: s for label, s in strides.items() if label == self._batch or self._extents[label] > 1}
@@ -99,7 +113,7 @@ class Contraction:
     def _plan_result(
         self, output: Labels, given: tuple[int, ...] | None, inputs: Sequence[Strides]
     ) -> Strides:
-        sums_items = self._batch is not None and self._batch not in output
+        sums_items = self._sums_items = self._batch is not None and self._batch not in output
         self._fills_given = False
         size = self._dtype.itemsize
         if given is not None and not sums_items and all(stride % size == 0 for stride in given):

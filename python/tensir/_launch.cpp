@@ -58,11 +58,12 @@ bool is_safe(const std::vector<Buffer>& buffers, const char* written) {
 PyObject* launch(PyObject* /*module*/, PyObject* arguments) try {
   unsigned long long kernel = 0;
   tir_threads threads{};
+  long long first = 0;
   long long items = 0;
   PyObject* arrays = nullptr;
   PyObject* written = nullptr;
   PyObject* sizes = nullptr;
-  if (PyArg_ParseTuple(arguments, "KiLO!SO!", &kernel, &threads.count, &items, &PyList_Type, &arrays,
+  if (PyArg_ParseTuple(arguments, "KiLLO!SO!", &kernel, &threads.count, &first, &items, &PyList_Type, &arrays,
                        &written, &PyTuple_Type, &sizes) == 0)
     return nullptr;
   const Py_ssize_t count = PyBytes_Size(written);
@@ -77,8 +78,8 @@ PyObject* launch(PyObject* /*module*/, PyObject* arguments) try {
   }
   if (!is_safe(buffers, PyBytes_AsString(written))) return PyLong_FromLong(declined);
   PyThreadState* state = PyEval_SaveThread();
-  tir_error* error = tir_kernel_call_checked(reinterpret_cast<const tir_kernel*>(kernel), &threads, 0, items,
-                                             addresses.data(), groups.data());
+  tir_error* error = tir_kernel_call_checked(reinterpret_cast<const tir_kernel*>(kernel), &threads, first,
+                                             items, addresses.data(), groups.data());
   PyEval_RestoreThread(state);
   return PyLong_FromVoidPtr(error);
 } catch (const std::bad_alloc&) {

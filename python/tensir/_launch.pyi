@@ -8,6 +8,7 @@ DECLINED: int
 def launch(
     kernel: int,
     threads: int,
+    first: int,
     items: int,
     arrays: Sequence[npt.NDArray[Any]],
     written: bytes,

@@ -172,10 +172,16 @@ def options_from(settings: Mapping[str, object]) -> Handle:
 
 
 def launch(
-    kernel: Handle, threads: int, items: int, arrays: list[Array], written: bytes, sizes: Sequence[int] = ()
+    kernel: Handle,
+    threads: int,
+    items: int,
+    arrays: list[Array],
+    written: bytes,
+    sizes: Sequence[int] = (),
+    first: int = 0,
 ) -> bool:
     """False, with nothing done, if an array is unaligned, or a written one read-only or near another."""
-    status = _launch.launch(kernel.address, threads, items, arrays, written, sizes)
+    status = _launch.launch(kernel.address, threads, first, items, arrays, written, sizes)
     if status > 0:
         check(status)
     return status != _launch.DECLINED

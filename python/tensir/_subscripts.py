@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-import re
 import string
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -60,7 +59,7 @@ def parse(text: str, shapes: Sequence[tuple[int, ...]]) -> Subscripts:
         raise TensirValueError(
             f"the operands have modes under '...', but the result of {text!r} has no '...'"
         )
-    output = _labels(right, dots + sum(character in LETTERS for character in right), "the result")
+    output = _labels(right, dots + sum(map(str.isalpha, right)), "the result")
     for label in output:
         if label not in counts:
             raise TensirValueError(f"the result's index {label} is in no operand of {text!r}")
@@ -70,12 +69,11 @@ def parse(text: str, shapes: Sequence[tuple[int, ...]]) -> Subscripts:
 
 
 def _labels(term: str, order: int, what: str) -> Labels:
-    parts = re.fullmatch(r"([A-Za-z ]*)(\.\.\.)?([A-Za-z ]*)", term)
-    if parts is None:
+    before, ellipsis, after = (part.replace(" ", "") for part in term.partition("..."))
+    if not all(map(str.isalpha, before + after)):
         raise TensirValueError(f"the subscripts {term!r} of {what} must be letters, with at most one '...'")
-    before, after = parts[1].replace(" ", ""), parts[3].replace(" ", "")
     dots = order - len(before + after)
-    if dots < 0 or (dots > 0 and not parts[2]):
+    if dots < 0 or (dots > 0 and not ellipsis):
         raise TensirValueError(f"{what} has {order} modes, but its subscripts are {term!r}")
     return (*before, *map(str, range(dots, 0, -1)), *after)
 

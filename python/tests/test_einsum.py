@@ -73,6 +73,7 @@ class EinsumTest(unittest.TestCase):
     def test_lists_of_numbers_and_other_arrays(self):
         a, x = integers(3, 4), integers(4)
         self.agrees(a, [0, 1], x, [1])
+        assert_array_equal(tensir.einsum("λμ,μ->λ", a, x), a @ x)
         self.agrees(a, [..., 1], x, [1], [...])
         self.agrees("ij,j", a.tolist(), array.array("d", x))
         assert_array_equal(tensir.einsum("ij,j", OnlyDLPack(a), memoryview(x)), a @ x)
@@ -87,6 +88,11 @@ class EinsumTest(unittest.TestCase):
                 self.assertEqual(
                     self.agrees("ij,ij->ij", operand, operand, order=order).strides, expected.strides
                 )
+
+    def test_a_long_sum_keeps_its_digits(self):
+        tenths = np.full((5_000_001, 2), 0.1, np.float32)
+        np.testing.assert_allclose(tensir.einsum("ei,ei->", tenths, tenths), 100_000.02, rtol=1e-4)
+        np.testing.assert_allclose(tensir.einsum("ei->i", tenths, threads=2), 500_000.1, rtol=1e-4)
 
     def test_more_operands_than_an_instruction_takes(self):
         letters = "abcdefghijklmnopqrstu"
