@@ -118,9 +118,11 @@ std::unique_ptr<IndexChecker> load_checker(const ir::Module& module, const ir::F
   if (!options.is_checked) return nullptr;
   checker->runs_instead = check.kind == ir::IndexCheck::Kind::instead;
   if (checker->runs_instead && has_schedule) {
-    throw ir::Error(fmt::format(
-        "the indices of @{} depend on floats, or on what it writes, so its checked kernel takes no schedule",
-        function.name));
+    throw ir::Error(
+        fmt::format("@{} takes no schedule where its indices are checked: they cannot be tested beforehand, "
+                    "since they depend "
+                    "on floats or on what it writes, or lie within apply_along_axis",
+                    function.name));
   }
   // Then the sizes and the status are arguments like any other.
   checker->measured = std::exchange(check.function.measured, std::nullopt).value();

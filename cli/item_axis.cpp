@@ -77,16 +77,15 @@ bool put_items_last(interp::Given& given, const ir::Function& function, bool are
         ir::to_string(group.argument->type), ir::shape_text(group.tensor->extents),
         are_first ? ", with the items first" : "", function.name, expected_shapes(function)));
   }
-  const bool any_is_last = !std::ranges::all_of(groups, &GivenGroup::may_be_first);
-  const bool any_is_first = !std::ranges::all_of(groups, &GivenGroup::may_be_last);
-  are_first = are_first || (any_is_first && !any_is_last);
+  const bool is_told = are_first;
+  are_first = are_first || (std::ranges::all_of(groups, &GivenGroup::may_be_first) &&
+                            !std::ranges::all_of(groups, &GivenGroup::may_be_last));
   for (const GivenGroup& group : groups) {
-    if (are_first || !group.may_be_last) {
-      *group.tensor = with_modes_rotated(*group.tensor, 1);
-    } else if (group.may_be_first && any_is_first == any_is_last && ir::entry_count(*group.tensor) > 1) {
-      fmt::print(stderr, "tensir: note: the last mode of %{}'s data is taken for its items\n",
-                 group.argument->name);
+    if (!is_told && group.may_be_first && group.may_be_last && ir::entry_count(*group.tensor) > 1) {
+      fmt::print(stderr, "tensir: note: the {} mode of %{}'s data is taken for its items\n",
+                 are_first ? "first" : "last", group.argument->name);
     }
+    if (are_first || !group.may_be_last) *group.tensor = with_modes_rotated(*group.tensor, 1);
   }
   return are_first;
 }

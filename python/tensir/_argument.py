@@ -89,6 +89,8 @@ class Argument:
             with np.errstate(over="ignore"):
                 converted = array.astype(self.dtype)
             lost = np.isinf(converted) != np.isinf(array)
+            if not may_round and array.dtype.kind != "f":
+                lost = converted.astype(np.longdouble) != array.astype(np.longdouble)
         elif array.dtype.kind == "f" and array.size > 0:
             return array
         else:
@@ -146,7 +148,7 @@ class Argument:
     def _wrong_shape(self, shape: tuple[int, ...]) -> Exception:
         modes = [*map(str, self.shape[: len(self.shape) - self.is_open]), *["N"] * self.is_open]
         forms = [["items", *modes], [*modes, "items"]][: 2 if modes else 1] if self.is_group else [modes]
-        wanted = " or ".join(f"({', '.join(form)})" for form in forms)
+        wanted = " or ".join(f"({', '.join(form)}{',' * (len(form) == 1)})" for form in forms)
         return TensirValueError(
             f"argument %{self.name} is {self.type}, and needs the shape {wanted}, not {shape}"
         )

@@ -46,10 +46,11 @@ def choose_batch(
         # An operand that only repeats along it is copied anyway.
         walkers = [strides for strides in holders if strides[label] != 0 or extents[label] == 1]
         needs_no_copy = all(is_outermost(label, strides, extents) for strides in walkers)
-        is_worth_copy = is_kept and (is_long or (is_everywhere and extents[label] > next_longest))
-        if not needs_no_copy and not is_worth_copy:
+        is_longest_everywhere = is_everywhere and extents[label] > next_longest
+        if not needs_no_copy and not is_longest_everywhere and not (is_kept and is_long):
             return ()
-        return needs_no_copy and (is_long or is_everywhere), is_worth_copy, is_kept, label in output[:1]
+        is_sure = needs_no_copy and (is_long or is_everywhere)
+        return is_sure, is_longest_everywhere, needs_no_copy and is_kept, is_kept, label in output[:1]
 
     ranked = {label: (found, extents[label]) for label in extents if (found := merits(label))}
     return max(ranked, key=ranked.__getitem__) if ranked else None

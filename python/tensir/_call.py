@@ -43,29 +43,24 @@ class Call:
 
 
 def ordered(arguments: Sequence[Argument], values: Sequence[Value], item_axis: int | None) -> list[Value]:
-    """With the items first. Where a shape reads both ways, the other groups must tell which is meant."""
-    axes = [a.item_axes(value) if a.is_group else {0} for a, value in zip(arguments, values)]
-    told = {
-        min(own)
-        for argument, value, own in zip(arguments, values, axes)
-        if argument.is_group and len(own) == 1 and not isinstance(value, Interleaved)
-    }
-    chosen = []
-    for argument, value, own in zip(arguments, values, axes):
-        has_choice = argument.is_group and len(value.shape) > 1 and not isinstance(value, Interleaved)
-        if has_choice and item_axis is not None and item_axis not in own:
-            raise TensirValueError(
-                f"argument %{argument.name} has the shape {value.shape}, with no items along axis {item_axis}"
-            )
-        if has_choice and len(own) == 2 and max(value.shape) > 1:
-            own = told if item_axis is None else {item_axis}
-            if len(own) != 1:
-                raise TensirValueError(
-                    f"argument %{argument.name} has the shape {value.shape}, so its items may be first or"
-                    " last; say which with program.function(name, item_axis=0), or -1"
-                )
-        chosen.append(argument.in_order(value, max(own)))
-    return chosen
+    """With the items first."""
+    return [a.in_order(value, _item_axis(a, value, item_axis)) for a, value in zip(arguments, values)]
+
+
+def _item_axis(argument: Argument, value: Value, wanted: int | None) -> int:
+    """A shape that reads both ways is refused, since a wrong guess would transpose in silence."""
+    axes = argument.item_axes(value) if argument.is_group else {0}
+    if not argument.is_group or isinstance(value, Interleaved) or len(value.shape) == 1:
+        return 0
+    start = f"argument %{argument.name} has the shape {value.shape}"
+    if wanted is not None and wanted not in axes:
+        raise TensirValueError(f"{start}, with no items along axis {wanted}")
+    if wanted is None and len(axes) == 2 and max(value.shape) > 1:
+        raise TensirValueError(
+            f"{start}, so its items may be first or last;"
+            " say which with program.function(name, item_axis=0), or -1"
+        )
+    return max(axes) if wanted is None else wanted
 
 
 def _require_apart(arguments: Sequence[Argument], values: Sequence[Value]) -> None:

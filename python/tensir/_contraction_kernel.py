@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ._known import Constant, Pattern
-from ._library import SCALAR_TYPES, Handle, encoded, library, options_from
+from ._library import SCALAR_TYPES, Error, Handle, TensirValueError, encoded, library, options_from
 
 # A layout in which each entry is an array over the items.
 BY_ENTRY = "by entry"
@@ -81,7 +81,7 @@ def program_text(inputs: tuple[Tensor, ...], result: Tensor, scalar: str) -> str
     return "\n".join([*declarations, f"define @einsum({', '.join(arguments)}) {{", *body, "}\n"])
 
 
-@functools.lru_cache(maxsize=1024)
+@functools.lru_cache(maxsize=256)
 def contraction_kernel(inputs: tuple[Tensor, ...], result: Tensor, dtype: np.dtype[Any]) -> Handle:
     text = encoded(program_text(inputs, result, SCALAR_TYPES[dtype]))
     with tempfile.TemporaryDirectory(prefix="tensir-") as name:
@@ -93,6 +93,11 @@ def contraction_kernel(inputs: tuple[Tensor, ...], result: Tensor, dtype: np.dty
             elif values is not None:
                 np.save(folder / f"a{n}.npy", values)
         path = encoded(str(folder / "einsum.tir"))
-        program = Handle(library.tir_program_parse_with, library.tir_program_free, text, path, 0, None)
+        try:
+            program = Handle(library.tir_program_parse_with, library.tir_program_free, text, path, 0, None)
+        except Error as error:
+            # Without its place in a text that the user has never seen.
+            cause = str(error).partition("\n")[0].partition("error: ")[2] or str(error)
+            raise TensirValueError(f"einsum cannot take these operands: {cause}") from None
     options = options_from({})
     return Handle(library.tir_compile, library.tir_kernel_free, program.address, None, options.address)

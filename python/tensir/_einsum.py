@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -13,7 +14,7 @@ from ._arrays import as_array, is_sparse, writable_array
 from ._contraction import Contraction, Form, Operand
 from ._known import Constant, Sparse, sparse_operand
 from ._library import SCALAR_TYPES, Array, TensirTypeError, TensirValueError, thread_count
-from ._subscripts import Subscripts, from_sublists, parse
+from ._subscripts import Labels, Subscripts, extents_of, from_sublists, parse
 
 Casting = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
 MOST_INPUTS = 16  # of one instruction
@@ -42,6 +43,8 @@ def einsum(
     """
     if not isinstance(subscripts, str):
         subscripts, operands = _with_string(subscripts, operands)
+    if not operands:
+        raise TensirValueError("einsum takes subscripts and at least one operand")
     arrays = [a if type(a) is np.ndarray else _operand(a, n) for n, a in enumerate(operands)]
     given = None if out is None else writable_array(out, "out")
     plan = _plan(
@@ -63,7 +66,7 @@ def _with_string(first: Any, rest: Sequence[Any]) -> tuple[str, tuple[Any, ...]]
     if isinstance(first, bytes):
         return first.decode("latin-1"), tuple(rest)
     if not rest:
-        raise TensirValueError("einsum takes subscripts and at least one operand")
+        return "", ()
     return from_sublists(rest[::2], rest[-1] if len(rest) % 2 == 0 else None), (first, *rest[1:-1:2])
 
 
@@ -78,8 +81,8 @@ def _common_type(arrays: Sequence[Operand], given: Array | None) -> np.dtype[Any
     types = [a if type(a) is np.ndarray else a.dtype if a.shape else a.values for a in arrays]  # type: ignore[union-attr]
     try:
         return np.result_type(*types) if given is None else np.result_type(*types, given)
-    except (TypeError, ValueError) as error:
-        raise (TensirTypeError if arrays else TensirValueError)(f"einsum finds no type: {error}") from None
+    except TypeError as error:
+        raise TensirTypeError(f"einsum finds no type: {error}") from None
 
 
 class _Plan:
@@ -103,28 +106,28 @@ class _Plan:
             len(given[0]) != len(self._shape) or any(n not in (1, m) for n, m in zip(self._shape, given[0]))
         ):
             raise TensirValueError(f"out has the shape {given[0]}, but the result has {self._shape}")
-        self._order = (order or "K").upper()
+        self._order = str(order or "K").upper()
         if self._order not in ("K", "A", "C", "F"):
             raise TensirValueError(f"order is 'K', 'A', 'C' or 'F', not {order!r}")
         self._is_empty = 0 in self._subscripts.extents.values()
         self._direct: Contraction | None = None
         is_plain = self._dtype in SCALAR_TYPES and len(forms) <= MOST_INPUTS and not self._is_empty
-        if is_plain and (given is not None or self._order == "K"):
+        if is_plain:
             fits = given is not None and (given[0], given[2]) == (self._shape, self._dtype)
             self._direct = Contraction(
                 self._subscripts, forms, self._dtype, given[1] if given and fits else None
             )
 
     def run(self, operands: Sequence[Operand], given: Array | None, threads: int) -> Array:
-        if given is None and self._order != "K":
-            is_fortran = all(isinstance(a, np.ndarray) and a.flags.f_contiguous for a in operands)
-            order: Any = "F" if self._order == "F" or (self._order == "A" and is_fortran) else "C"
-            return np.asarray(self._in_steps(operands, threads), order=order)
         result = None if self._direct is None else self._direct.run(operands, given, threads)
         if result is None:
             result = self._in_steps(operands, threads)
         if given is not None and result is not given:
             np.copyto(given, result, casting="unsafe")
+        elif given is None and self._order != "K":
+            is_fortran = all(isinstance(a, np.ndarray) and a.flags.f_contiguous for a in operands)
+            wants_fortran = self._order == "F" or (self._order == "A" and is_fortran)
+            return np.asarray(result, order="F" if wants_fortran else "C")
         return result
 
     def _in_steps(self, operands: Sequence[Operand], threads: int) -> Array:
@@ -133,21 +136,11 @@ class _Plan:
             return np.zeros(self._shape, self._dtype)
         dtype = COMPUTED_IN.get(self._dtype, self._dtype)
         left = [(labels, self._usable(a, dtype)) for labels, a in zip(self._subscripts.inputs, operands)]
-        while True:
-            now, left = left[:MOST_INPUTS], left[MOST_INPUTS:]
-            shapes = [pair for labels, a in now for pair in zip(labels, a.shape)]
-            extents = dict(sorted(shapes, key=lambda pair: pair[1]))
-            needed = {*self._subscripts.output, *(label for labels, _ in left for label in labels)}
-            output = tuple(label for label in extents if label in needed) if left else self._subscripts.output
-            subscripts = Subscripts(tuple(labels for labels, _ in now), output, extents)
-            contraction = Contraction(
-                subscripts, [(a.shape, a.strides, a.dtype) for _, a in now], dtype, None
-            )
-            result = contraction.run([a for _, a in now], None, threads)
-            assert result is not None
-            if not left:
-                return result.astype(self._dtype, copy=False)
-            left.insert(0, (output, result))
+        while len(left) > MOST_INPUTS:
+            chosen, kept = _first_step([labels for labels, _ in left], self._subscripts)
+            part = _contract([left[n] for n in chosen], kept, dtype, threads)
+            left = [(kept, part), *(term for n, term in enumerate(left) if n not in chosen)]
+        return _contract(left, self._subscripts.output, dtype, threads).astype(self._dtype, copy=False)
 
     def _usable(self, operand: Operand, dtype: np.dtype[Any]) -> Operand:
         if isinstance(operand, (Constant, Sparse)):
@@ -155,7 +148,45 @@ class _Plan:
         return np.require(operand if dtype == self._dtype else operand.astype(self._dtype), requirements="A")
 
 
-_plan = functools.lru_cache(maxsize=1024)(_Plan)
+_plan = functools.lru_cache(maxsize=256)(_Plan)
+
+
+@functools.lru_cache(maxsize=256)
+def _contraction(
+    inputs: tuple[Labels, ...], output: Labels, forms: tuple[Form, ...], dtype: np.dtype[Any]
+) -> Contraction:
+    return Contraction(
+        Subscripts(inputs, output, extents_of(inputs, [form[0] for form in forms])), forms, dtype, None
+    )
+
+
+def _contract(
+    terms: Sequence[tuple[Labels, Operand]], output: Labels, dtype: np.dtype[Any], threads: int
+) -> Array:
+    inputs, operands = zip(*terms)
+    forms = tuple([(a.shape, a.strides, a.dtype) for a in operands])
+    result = _contraction(inputs, output, forms, dtype).run(operands, None, threads)
+    assert result is not None
+    return result
+
+
+def _first_step(inputs: Sequence[Labels], subscripts: Subscripts) -> tuple[list[int], Labels]:
+    """As many inputs as an instruction takes, each added so as to leave the least; and the indices left."""
+
+    def kept(chosen: Sequence[int]) -> Labels:
+        others = (label for n, labels in enumerate(inputs) if n not in chosen for label in labels)
+        needed = {*subscripts.output, *others}
+        return tuple({label: None for n in chosen for label in inputs[n] if label in needed})
+
+    chosen: list[int] = []
+    while len(chosen) < MOST_INPUTS:
+        sizes = {
+            n: math.prod(subscripts.extents[x] for x in kept([*chosen, n]))
+            for n in range(len(inputs))
+            if n not in chosen
+        }
+        chosen.append(min(sizes, key=sizes.__getitem__))
+    return chosen, kept(chosen)
 
 
 def _require_casts(forms: Sequence[Form], given: Form | None, dtype: np.dtype[Any], casting: Casting) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 import numpy.typing as npt
 
 from ._arrays import aligned_memory, as_array, packed_strides, span_of, strided_view
-from ._library import Array, TensirValueError
+from ._library import Array, TensirTypeError, TensirValueError
 
 
 class Interleaved:
@@ -25,7 +25,7 @@ class Interleaved:
         width: int,
         item_strides: Sequence[int] | None = None,
     ) -> None:
-        if len(shape) == 0 or min(shape) < 0 or width < 1:
+        if len(shape) == 0 or min(shape) < 0 or not isinstance(width, (int, np.integer)) or width < 1:
             raise TensirValueError(f"items of the shape {tuple(shape)} do not go in blocks of {width}")
         self._shape = tuple(shape)
         self._width = width
@@ -100,4 +100,6 @@ def interleave(array: npt.ArrayLike, width: int, axis: int = 0) -> Interleaved:
 
 def deinterleave(interleaved: Interleaved, axis: int = 0) -> Array:
     """A copy with the items along `axis`."""
+    if not isinstance(interleaved, Interleaved):
+        raise TensirTypeError(f"deinterleave takes what interleave gives, not a {type(interleaved).__name__}")
     return np.moveaxis(interleaved.copy_to(np.empty(interleaved.shape, interleaved.dtype)), 0, axis)

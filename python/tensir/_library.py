@@ -6,6 +6,7 @@ import ctypes
 import weakref
 from collections.abc import Mapping, Sequence
 from ctypes import CFUNCTYPE, POINTER, c_char_p, c_double, c_int, c_int32, c_int64, c_void_p
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -164,7 +165,8 @@ class Handle:
 
 def options_from(settings: Mapping[str, object]) -> Handle:
     options = Handle(library.tir_options_create, library.tir_options_free)
-    for name, setting in settings.items():
+    for name, given in settings.items():
+        setting = given.read_text("utf-8") if name == "schedule" and isinstance(given, Path) else given
         for value in setting if isinstance(setting, (list, tuple)) else [setting]:
             if value is not None:
                 check(library.tir_options_set(options.address, encoded(name), encoded(str(value))))

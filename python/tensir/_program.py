@@ -8,6 +8,7 @@ import html
 import itertools
 import os
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Union
 
 import numpy as np
@@ -37,15 +38,15 @@ Setting = Union[int, str, npt.DTypeLike]
 
 def load(path: str | os.PathLike[str], /, **parameters: Setting) -> Program:
     """Reads and verifies a `.tir` file, with these values in place of its parameters' defaults."""
-    name = os.fspath(path)
+    name = os.fsdecode(path)
     settings = _settings(parameters)
     handle = Handle(library.tir_program_load_with, library.tir_program_free, encoded(name), *settings)
     return Program(handle, name, parameters)
 
 
 def parse(text: str, path: str | os.PathLike[str] = "", /, **parameters: Setting) -> Program:
-    """`path` names the text in errors, and matrix files are relative to it."""
-    name = os.fspath(path)
+    """A path, as the second argument, names the text in errors, and matrix files are relative to it."""
+    name = os.fsdecode(path)
     arguments = encoded(text), encoded(name), *_settings(parameters)
     return Program(
         Handle(library.tir_program_parse_with, library.tir_program_free, *arguments), name, parameters
@@ -70,7 +71,8 @@ class Program:
 
     def __init__(self, handle: Handle, path: str, settings: Mapping[str, Setting]) -> None:
         self._handle = handle
-        self._path = path
+        # Another instance reads the matrix files again, perhaps from another working folder.
+        self._path = str(Path(path or "<text>").absolute())
         self._settings = settings
         self.text = decoded(library.tir_program_text(handle.address))
         self.functions = [decoded(f.name) for f in _all_of(library.tir_program_function, handle)]
@@ -173,6 +175,8 @@ class Function:
         arguments = [self.arguments[name] for name in data]
         taken = [argument.take(data[argument.name]) for argument in arguments]
         for argument, value in zip(arguments, ordered(arguments, taken, self.item_axis)):
+            if argument.has_offset:
+                raise TensirValueError(f"the tuner takes no data for %{argument.name}, which has an offset")
             array = np.moveaxis(np.asarray(value), 0, -1) if argument.is_group else np.asarray(value)
             flat = np.ascontiguousarray(array.ravel(order="F"), np.float64)
             check(

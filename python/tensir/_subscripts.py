@@ -65,7 +65,7 @@ def parse(text: str, shapes: Sequence[tuple[int, ...]]) -> Subscripts:
             raise TensirValueError(f"the result's index {label} is in no operand of {text!r}")
         if output.count(label) > 1:
             raise TensirValueError(f"the result of {text!r} has the index {label} twice")
-    return Subscripts(inputs, output, _extents(inputs, shapes))
+    return Subscripts(inputs, output, extents_of(inputs, shapes))
 
 
 def _labels(term: str, order: int, what: str) -> Labels:
@@ -78,7 +78,7 @@ def _labels(term: str, order: int, what: str) -> Labels:
     return (*before, *map(str, range(dots, 0, -1)), *after)
 
 
-def _extents(inputs: Sequence[Labels], shapes: Sequence[tuple[int, ...]]) -> dict[Label, int]:
+def extents_of(inputs: Sequence[Labels], shapes: Sequence[tuple[int, ...]]) -> dict[Label, int]:
     extents: dict[Label, int] = {}
     owners: dict[Label, int] = {}
     for n, (labels, shape) in enumerate(zip(inputs, shapes)):

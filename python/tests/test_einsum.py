@@ -1,4 +1,6 @@
 import array
+import subprocess
+import sys
 import threading
 import unittest
 from unittest import mock
@@ -41,6 +43,7 @@ class EinsumTest(unittest.TestCase):
         for subscripts, shapes, lengths in [
             ("eij,ejk->eik", lambda n: [(n, 3, 4), (n, 4, 2)], (100, 1, 2, 3, 4, 7, 1001)),
             ("ij,ej->ei", lambda n: [(5, 4), (n, 4)], (100, 1, 2, 5, 33)),
+            ("ej,jk->ek", lambda n: [(n, 3), (3, 200)], (100, 1, 2, 5)),
             ("...ij,...j", lambda n: [(n, n + 1, 3, 3), (n, n + 1, 3)], (9, 2, 20)),
             ("ije,je->ie", lambda n: [(3, 2, n), (2, n)], (100, 7, 333)),
             ("ije,je->ie", lambda n: [(7, 6, n), (6, n)], (100, 9, 333)),
@@ -99,6 +102,17 @@ class EinsumTest(unittest.TestCase):
         matrices = [np.array([[1, n % 3], [0, -1]]) for n in range(len(letters) - 1)]
         subscripts = ",".join(letters[n : n + 2] for n in range(len(matrices)))
         assert_array_equal(tensir.einsum(subscripts, *matrices), np.linalg.multi_dot(matrices))
+        self.assertEqual(tensir.einsum(",".join(letters * 2), *[np.ones(8)] * 42), 8.0**21)
+
+    def test_a_forked_process_may_ask_for_more_threads(self):
+        code = """import os, sys, time, numpy, tensir
+a = numpy.ones((100_000, 3, 3))
+tensir.einsum("eij,ejk->eik", a, a, threads=2)
+time.sleep(0.3)
+if os.fork() == 0:
+    sys.exit(int(tensir.einsum("eij,ejk->eik", a, a, threads=4).min()))
+print(os.waitstatus_to_exitcode(os.wait()[1]))"""
+        self.assertEqual(subprocess.check_output([sys.executable, "-B", "-W", "ignore", "-c", code]), b"3\n")
 
     def test_zeros_that_are_known_are_skipped(self):
         matrix, x = np.array([[2.0, 0], [3, 0], [0, 0]]), np.tile([1, np.nan], (20, 1))
@@ -162,6 +176,8 @@ class EinsumTest(unittest.TestCase):
             (ValueError, "k is in no operand", ("ij->k", a), {}),
             (ValueError, "i twice", ("ij->ii", a), {}),
             (ValueError, "has no '...'", ("...j->j", a), {}),
+            (ValueError, "^einsum cannot take .* limit", ("ij->i", scipy.sparse.eye(10**6)), {}),
+            (ValueError, "at least one operand", ("i",), {}),
             (ValueError, "threads", ("ij", a), {"threads": 0}),
         ]:
             with self.subTest(message), self.assertRaisesRegex(error, message) as raised:

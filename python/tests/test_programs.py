@@ -1,7 +1,10 @@
+import os
 import pickle
 import subprocess
 import sys
+import tempfile
 import unittest
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
@@ -79,6 +82,21 @@ class ProgramTest(unittest.TestCase):
         argument = other["mix"].arguments["C"]
         self.assertEqual((argument.shape, argument.dtype, argument.is_written), ((5, 2), np.float32, True))
 
+    def test_another_instance_has_the_same_files_from_any_folder(self):
+        self.addCleanup(os.chdir, Path.cwd())
+        text = """param $T = f32
+            constant @K : memref<$T x 1> = file "K.npy"
+            define @f(%y: memref<$T x 1>) { axpby {i to i}, 1.0, @K, 0.0, %y }"""
+        with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
+            for value, folder in ((2, second), (1, first)):
+                os.chdir(folder)
+                np.save("K.npy", [value])
+            parsed = tensir.parse(text)
+            os.chdir(second)
+            y = np.zeros(1)
+            parsed.with_parameters(T="f64")["f"].interpret(y)
+        assert_array_equal(y, [1])
+
     def test_an_error_has_its_place(self):
         with self.assertRaisesRegex(tensir.Error, "bad.tir:2:") as raised:
             tensir.parse("define @f() {\n  %x = load %y[] }", "bad.tir")
@@ -123,6 +141,8 @@ class ProgramTest(unittest.TestCase):
         a, b = integers(2, 2, 2), np.zeros((2, 2, 2))
         with self.assertRaisesRegex(ValueError, "may be first or last"):
             program["turn"].interpret(a, b)
+        with self.assertRaisesRegex(ValueError, "%Nodes has the shape .2, 2., so its items may be"):
+            program["assemble"].interpret(np.zeros((2, 2), np.int32), np.ones(1), np.ones(1))
         for axis, expected in ((0, a.transpose(0, 2, 1)), (-1, a.transpose(1, 0, 2))):
             for run in ways_to_run("turn", item_axis=axis):
                 b[...] = 0
@@ -142,6 +162,7 @@ class ProgramTest(unittest.TestCase):
                 (ValueError, "%B is written, but shares memory with %A", {"A": b, "B": b}),
                 (TypeError, "needs float64, not int64", {"A": a, "B": b.view(np.int64)}),
                 (TypeError, "needs float64, not complex128", {"A": a * 1j, "B": b}),
+                (ValueError, "cannot hold 9007199254740993", {"A": np.full(a.shape, 2**53 + 1), "B": b}),
                 (TypeError, "must be an array", {"A": a, "B": b.tolist()}),
                 (TypeError, "%B is missing", {"A": a}),
                 (TypeError, "no argument %Z", {"A": a, "Z": b}),
