@@ -72,7 +72,8 @@ class Halo {
   }
 
  private:
-  static constexpr int interior_ranges = 4;
+  // MPI moves the messages between them. More ranges measured slower.
+  static constexpr int interior_ranges = 2;
   // Any range is right, but one that ends inside an interleaved block wastes lanes.
   static constexpr int widest_block = 64;
 
