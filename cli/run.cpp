@@ -7,8 +7,8 @@
 
 #include "cli/arguments.h"
 #include "cli/commands.h"
-#include "cli/item_axis.h"
 #include "cli/devices.h"
+#include "cli/item_axis.h"
 #include "cli/lowering.h"
 #include "cli/outputs.h"
 #include "interp/interpret.h"

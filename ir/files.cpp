@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include <array>
-#include <atomic>
 #include <cerrno>
 #include <cstdio>
 #include <memory>
+#include <random>
 #include <set>
 
 #include "ir/limits.h"
@@ -79,8 +79,9 @@ fs::path target_of(const fs::path& path) {
 }
 
 fs::path temporary_name() {
-  static std::atomic<unsigned> count{0};
-  return fmt::format(".tensir-{}-{}.tmp", getpid(), count++);
+  // Processes on several nodes may have one number, and write into one folder.
+  std::random_device random;
+  return fmt::format(".tensir-{:08x}{:08x}.tmp", random(), random());
 }
 
 // A file's new contents beside it; removed again unless they are put in its place.
