@@ -42,15 +42,15 @@ class SumTile {
         append(block_, factored(matrix));
       return std::move(block_);
     }
+    // They live from the block's start, so they are numbered before any step, whose variables are used again.
+    std::vector<Var> spare(spare_sums() * vectors_.size());
+    for (Var& sum : spare) sum = x_.fresh();
     std::vector<TermPlan> terms;
     for (std::size_t index = 0; index < sum_.terms.size(); ++index) terms.push_back(plan_term(index));
     for (const TermPlan& term : terms) {
       if (term.alpha == TermPlan::Alpha::after_sum) add_scaled(term);
     }
     start();
-    // Before the steps, whose variables are free again after each.
-    std::vector<Var> spare(spare_sums() * vectors_.size());
-    for (Var& sum : spare) sum = x_.fresh();
     std::vector<const TermPlan*> looped;
     for (const TermPlan& term : terms) {
       if (term.alpha == TermPlan::Alpha::after_sum) continue;
