@@ -63,9 +63,10 @@ TEST_CASE("a kernel on a stream neither allocates nor waits") {
 TEST_CASE("a checked kernel leaves the line of a wrong index in the device's memory") {
   const runtime::ScratchFolder scratch;
   const std::filesystem::path& folder = scratch.path();
-  ir::write_files(
-      {{folder / "pick.tir", "define @pick(%x: memref<f64x4>, %n: i32) {\n  %y = subview %x[i32 %n]\n  axpby {_ to _}, 2.0, %y, 0.0, %y\n}\n"},
-       {folder / "main.cpp", R"(#include "pick.h"
+  ir::write_files({{folder / "pick.tir",
+                    "define @pick(%x: memref<f64x4>, %n: i32) {\n  %y = subview %x[i32 %n]\n  axpby {_ to "
+                    "_}, 2.0, %y, 0.0, %y\n}\n"},
+                   {folder / "main.cpp", R"(#include "pick.h"
 #include "pick.cpp"
 int main() {
   double x[4];
@@ -104,7 +105,7 @@ TEST_CASE("what a stream's back end cannot do is an error that says why") {
              Contains("only cuda, hip and sycl take a mask"));
   CHECK_THAT(error_of("lower", {"--target", "a100,h100"}), Contains("one CPU, one GPU, or one of each"));
   CHECK_THAT(error_of("lower", {"--target", "v100"}),
-             Contains("and the GPUs a100, h100, mi250x, mi300, max"));
+             Contains("the GPUs are a100, h100, mi250x, mi300, max"));
 }
 
 }  // namespace

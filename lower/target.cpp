@@ -34,7 +34,7 @@ const Target& find_target(std::string_view name) {
   }
   std::vector<std::string_view> devices;
   for (const Device& device : all_devices()) devices.push_back(device.name);
-  throw ir::Error(fmt::format("there is no {} '{}'; there are {}, and the GPUs {}",
+  throw ir::Error(fmt::format("there is no {} '{}'; there are {}; the GPUs are {}",
                               device_named(name) == nullptr ? "target" : "CPU", name, fmt::join(names, ", "),
                               fmt::join(devices, ", ")));
 }

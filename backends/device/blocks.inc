@@ -3,7 +3,7 @@ R"tensir(#ifndef TENSIR_BLOCKS_1
 namespace TENSIR_RUNTIME(Tensir1) {
 
 using Queue = void*;  // a stream
-constexpr bool on_host = false;
+[[maybe_unused]] constexpr bool on_host = false;
 
 struct Team {
   TENSIR_FUNCTION uint32_t rank() const { return threadIdx.x; }

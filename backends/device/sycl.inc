@@ -3,7 +3,7 @@ R"tensir(#ifndef TENSIR_SYCL_1
 namespace syclTensir1 {
 
 using Queue = void*;  // points to an in-order queue
-constexpr bool on_host = false;
+[[maybe_unused]] constexpr bool on_host = false;
 
 struct Team {
   sycl::nd_item<1> item;

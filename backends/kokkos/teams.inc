@@ -4,7 +4,7 @@ namespace TensirKokkos2::Teams {
 
 using Queue = Kokkos::DefaultExecutionSpace;
 using Member = Kokkos::TeamPolicy<Queue>::member_type;
-constexpr bool on_host = std::is_same<Queue::memory_space, Kokkos::HostSpace>::value;
+[[maybe_unused]] constexpr bool on_host = std::is_same<Queue::memory_space, Kokkos::HostSpace>::value;
 // A host space limits level 0 to less than a device does, and its level 1 is the same memory.
 constexpr int scratch_level = on_host ? 1 : 0;
 

@@ -71,7 +71,10 @@ DevicePrice DeviceCostModel::price(std::int64_t items, int threads) const {
     std::ranges::stable_sort(priced.tilings, cheaper_at(priced, chosen));
     priced.tilings.resize(std::min(priced.tilings.size(), most_tilings));
   }
+  // Less scratch memory leaves room for more waves, and for more of L1.
+  constexpr double cycles_of_a_scratch_byte = 1.0 / 16;
   price.cycles = least / static_cast<double>(slots) +
+                 cycles_of_a_scratch_byte * static_cast<double>(plan_.storage.scratch_bytes) +
                  passes_over_temporaries * bytes_beyond_the_chip() / loops_.device->memory_bytes;
   return price;
 }

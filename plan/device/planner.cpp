@@ -22,7 +22,7 @@ constexpr std::array<int, 4> team_sizes{gpu::default_threads, 256, 64, 32};
 // Besides powers of two, those that nearly fill waves with 3, 5 or 9 columns.
 constexpr std::array<std::int64_t, 11> item_counts{1, 2, 3, 4, 6, 7, 8, 14, 16, 32, 64};
 
-constexpr std::int64_t factored_sums = 4;
+constexpr std::int64_t sums_of_a_factored_task = 4;
 
 // Nests with the same choices share a knob.
 std::vector<std::vector<std::size_t>> similar_nests_of(const DevicePrice& price) {
@@ -140,7 +140,7 @@ Schedule DevicePlanner::schedule(const Plan& plan) {
     const Nest& nest = *price.nests[i].nest;
     if (choice(factor_knob) == 1 && !price.nests[i].tilings.at(chosen[i]).rolls &&
         matrix_rows(loops.program, nest) != none)
-      steps.emplace_back(step::Factor{nest.name, factored_sums});
+      steps.emplace_back(step::Factor{nest.name, sums_of_a_factored_task});
   }
   const std::vector<std::string> groups = sketch.priced->groups_to_prefetch();
   if (!groups.empty() && choice(own_items_knob) == 0) steps.emplace_back(step::PrefetchOwnItems{groups});

@@ -274,7 +274,7 @@ class ExportTest(FolderTest):
     def test_the_targets_are_those_of_tensir(self):
         with self.assertRaisesRegex(ExportError, "no target 'avx3'; there are ") as refusal:
             self.export([matrix_times_vector()], target="avx3")
-        targets = str(refusal.exception).partition("there are ")[2].split(", ")
+        targets = str(refusal.exception).partition("there are ")[2].partition(";")[0].split(", ")
         self.assertIn("avx512-intel", targets)
         for target in targets:
             self.export([matrix_times_vector()], target=target)

@@ -62,7 +62,8 @@ class YatetoTest(FolderTest):
         (self.folder / "host.cpp").write_text("\n".join(sources))
         self.succeed(*compiler, *flags, "-O1", "-c", "gpulike_subroutine.cpp")
         self.succeed(*compiler, *flags, "-O0", "host.cpp", "gpulike_subroutine.o", "-o", "unit-tests")
-        done = self.succeed("./unit-tests", "--test-case=*", "--subcase=*gpu_*")
+        # Without optimization, the arrays of all tests are on the stack at once.
+        done = self.succeed("sh", "-c", 'ulimit -s "$(ulimit -H -s)" && ./unit-tests "--subcase=*gpu_*"')
         self.assertRegex(done.stdout, r"assertions: +([1-9]\d*) \| +\1 passed")
         return done
 
@@ -264,4 +265,4 @@ class SeisSolTest(YatetoTest):
     def test_elastic_equations_for_a_gpu(self):
         device = {"backend": "oneapi", "arch": "pvc", "vendor": "intel", "codegen": "none"}
         folders = self.generate_elastic("--only", "gpu_*", **{f"device_{k}": v for k, v in device.items()})
-        print(self.passes_on_sycl(folders[0]).stdout)
+        self.passes_on_sycl(folders[0])

@@ -61,7 +61,9 @@ void add_hip_program(Compiler& compiler, const std::string& architecture) {
 
 void add_sycl_program(Compiler& compiler) {
   take_device_compiler(compiler, "SYCLCXX", "icpx", {"-fsycl"});
-  compiler.flags.emplace_back("-fno-fast-math");
+  // A kernel is compiled for the device at its first call, and all at once would overrun that call's time
+  // limit.
+  compiler.flags.insert(compiler.flags.end(), {"-fno-fast-math", "-fsycl-device-code-split=per_kernel"});
   add_driver(compiler, sycl_platform);
 }
 

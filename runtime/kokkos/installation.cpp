@@ -74,6 +74,9 @@ KokkosInstallation read_installation() {
   kokkos.has_device = std::ranges::any_of(lists["[devices]"], [&](const std::string& space) {
     return std::ranges::count(host_spaces, space) == 0;
   });
+  // hipcc takes every file after a source for one too.
+  if (std::ranges::count(lists["[devices]"], "HIP") > 0)
+    kokkos.link_flags.insert(kokkos.link_flags.begin(), {"-x", "none"});
   if (!lists["[gpu]"].empty()) kokkos.gpu = lists["[gpu]"].front();
   return kokkos;
 }
