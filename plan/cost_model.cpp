@@ -29,6 +29,17 @@ void count(const Block& block, double runs, const Target& target, Events& events
   }
 }
 
+// Such a call leaves no vector in its register, however few are alive.
+bool calls_math_library(const Block& block) {
+  bool calls = false;
+  for_each_op(block, [&](const Op& op) {
+    const auto* compute = std::get_if<Compute>(&op.node);
+    calls = calls ||
+            (compute != nullptr && compute->op > ir::ScalarOp::sqrt && compute->op < ir::ScalarOp::floor);
+  });
+  return calls;
+}
+
 // Those of a loop that fits stay decoded from one trip to the next.
 double ops_to_decode(const Block& block, const Target& target) {
   double ops = 0;
@@ -63,6 +74,7 @@ Events core_events(const Block& block, const Target& target) {
   count(block, 1, target, events);
   events[Event::pipeline_cycle] = pipeline_cycles(block, target);
   events[Event::decoded_op] = ops_to_decode(block, target);
+  if (calls_math_library(block)) return events;
   events[Event::spill] = events[Event::pipeline_cycle] *
                          std::max(0.0, static_cast<double>(most_alive(block)) - target.vector_registers);
   return events;

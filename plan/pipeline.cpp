@@ -109,6 +109,8 @@ class Pipeline {
         run(loop.body);
       }
     };
+    // Where the data ends a loop, the core guesses wrong, and all that it has begun since is lost.
+    if (loop.condition != none) elsewhere_ += window / width + load_latency;
     run_trips(first);
     const double before = cycles();
     run_trips(second);
