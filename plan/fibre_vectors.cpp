@@ -5,6 +5,7 @@
 #include "lower/analysis/constant_matrices.h"
 #include "lower/vector/lane_pieces.h"
 #include "plan/large_nests.h"
+#include "plan/sketch_rules.h"
 #include "plan/strides.h"
 
 namespace tensir::plan {
@@ -96,8 +97,11 @@ bool vectorize_across_fibres(ScheduleBuilder& builder) {
     if (last_fibres > 0 && 4 * last_fibres <= lanes) split_partial_vector(builder, nest.name, loop, lanes);
     const std::vector<Access> operands = fibre_operands(program, nest);
     for (const Access& operand : std::span(operands).subspan(1)) {
-      if (!needs_turning(operand)) continue;
-      builder.add(step::Copy{nest.name, program.buffers[operand.buffer].name});
+      const std::string name = program.buffers[operand.buffer].name;
+      const Nest now = builder.nest(nest.name);
+      const Access* taken = first_factor(program, now, name);
+      if (!needs_turning(operand) || taken == nullptr || taken->coordinates != operand.coordinates) continue;
+      builder.add(step::Copy{nest.name, name});
       builder.add(step::Vectorize{program.buffers.back().name, loop, lanes});
     }
     if (needs_turning(nest.result)) builder.add(step::Copy{nest.name, step::Copy::result});

@@ -55,6 +55,24 @@ TEST_CASE("three times the instructions take about three times the work") {
   CHECK(bytes_to_plan_and_lower(line, 1200) < 4 * bytes_to_plan_and_lower(line, 400));
 }
 
+TEST_CASE("a constant may be both the matrix and the operand of a product") {
+  const Example example(R"(constant @k : memref<f32x2x3> = [2, 0, 2, -3, 0, 1]
+    define @f(%Y: group<memref<f32x2x3>,distance>, %N: group<memref<i32x2>,distance>) {
+      %y = get_work_item %Y
+      %n = get_work_item %N
+      %i = load %n[0]
+      %j = load %n[1]
+      %row = subview @k[%i,:]
+      %column = subview @k[:,%j]
+      log {a, b to ab}, 0.5, %column, %row, 1, %y
+    })");
+  const Target& target = find_target("avx512");
+  plan::Planner planner(example.module, example.function(), target, plan::default_items);
+  for (int sketch = 0; sketch < planner.sketches(); ++sketch)
+    CHECK(executed_flops(lower(example.module, example.function(), planner.schedule({sketch, {}}), target)) >
+          0);
+}
+
 TEST_CASE("no plan for a large product cuts a sum whose result is narrower") {
   const Example example(R"(!A = memref<f32x500x1000>  !B = memref<f64x500x33>  !C = memref<f32x33x1000>
     define @f(%A: !A, %B: !B, %C: !C) { log {jk, ji to ik}, 1.0, %A, %B, 0.0, %C : !A, !B to !C })");

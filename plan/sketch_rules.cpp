@@ -104,18 +104,6 @@ constexpr std::int64_t items_for_a_copy = 16;
 // Each keeps its memory for the whole call, so many of them would push each other out of the caches.
 constexpr int most_aligned_copies = 64;
 
-// The one that `copy` takes for the name; null if there is none.
-const Access* first_factor(const Program& program, const Nest& nest, const std::string& name) {
-  const auto* sum = std::get_if<SumBody>(&nest.body);
-  if (sum == nullptr) return nullptr;
-  for (const Term& term : sum->terms) {
-    for (const Access& input : term.inputs) {
-      if (program.buffers[input.buffer].name == name) return &input;
-    }
-  }
-  return nullptr;
-}
-
 std::string first_nest(const Program& program) {
   std::string name;
   for (auto statement = program.body.begin(); name.empty(); ++statement) {
@@ -257,6 +245,17 @@ std::vector<step::Accumulate> accumulations(const ScheduledLoops& loops, LongRun
       return pairs;
   }
   return joined;
+}
+
+const Access* first_factor(const Program& program, const Nest& nest, const std::string& name) {
+  const auto* sum = std::get_if<SumBody>(&nest.body);
+  if (sum == nullptr) return nullptr;
+  for (const Term& term : sum->terms) {
+    for (const Access& input : term.inputs) {
+      if (program.buffers[input.buffer].name == name) return &input;
+    }
+  }
+  return nullptr;
 }
 
 void store_full_constants_dense(ScheduleBuilder& builder) {

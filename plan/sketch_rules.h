@@ -31,4 +31,7 @@ std::vector<ScheduleBuilder> vectorized_together(const ScheduleBuilder& plain,
 // Moves producers into the outermost loop of their consumer, wherever that is legal.
 void fuse_producers(ScheduleBuilder& builder);
 
+// The one that `copy` takes for the name; null if there is none.
+const Access* first_factor(const Program& program, const Nest& nest, const std::string& name);
+
 }  // namespace tensir::plan
