@@ -54,7 +54,7 @@ bool DeviceCostModel::suits(std::int64_t items) const {
 
 DevicePrice DeviceCostModel::price(std::int64_t items, int threads) const {
   constexpr std::size_t most_tilings = 4;
-  constexpr double passes_over_temporaries = 8;  // counting the arguments that they push out of the caches
+  constexpr double passes_over_temporaries = 16;  // counting the arguments that they push out of the caches
   const std::int64_t slots = loops_.mapping == Mapping::thread && has_items(loops_.program) ? threads : items;
   DevicePrice price;
   const std::vector<Stretch> stretches = add_phases(slots, threads, price);
@@ -139,8 +139,11 @@ double DeviceCostModel::cycles_of_team(const DevicePrice& price, const std::vect
     latency += longest;
   }
   latency /= resident;
+  // With no barrier to keep them together, the waves of a team each fetch the code.
+  const bool drifts = loops_.mapping == Mapping::thread && has_items(loops_.program);
+  const auto fetches = static_cast<double>(drifts ? ceil_div(loops_.threads, loops_.device->wave) : 1);
   return std::max(busy, latency) + 0.3 * std::min(busy, latency) +
-         cycles_to_fetch(*loops_.device, code_bytes);
+         fetches * cycles_to_fetch(*loops_.device, code_bytes);
 }
 
 std::vector<std::string> DeviceCostModel::groups_to_prefetch() const {
