@@ -21,7 +21,8 @@ std::vector<const Candidate*> finalists_in(const Records& records) {
       finalists.push_back(&candidate);
   }
   std::ranges::stable_sort(finalists, {}, &Candidate::cost);
-  finalists.resize(std::min(finalists.size(), most_runners_up));
+  if (finalists.size() > most_runners_up)
+    finalists.erase(finalists.begin() + most_runners_up, finalists.end());
   finalists.insert(finalists.begin(), winner);
   return finalists;
 }

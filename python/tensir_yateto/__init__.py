@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import Any
 
 from .join import parse
-from .options import ExportError, Options
+from .options import DEFAULT_PROGRAM, ExportError, Options
 from .versions import naming_the_version
 
 __all__ = ["ExportError", "enable"]
@@ -18,7 +18,7 @@ __all__ = ["ExportError", "enable"]
 
 def enable(
     *,
-    tensir: str | os.PathLike[str] = "tensir",
+    tensir: str | os.PathLike[str] = DEFAULT_PROGRAM,
     target: str | None = None,
     schedules: str | os.PathLike[str] | None = None,
     only: Sequence[str] = (),

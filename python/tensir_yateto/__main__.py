@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 from . import ExportError, enable
+from .options import DEFAULT_PROGRAM
 
 
 def _pair(text: str) -> tuple[str, str]:
@@ -34,7 +35,7 @@ def _parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add("--tensir", default="tensir", metavar="PROGRAM", help="the program, if it is not on PATH")
+    add("--tensir", default=DEFAULT_PROGRAM, metavar="PROGRAM", help="the program, if it is not on PATH")
     add("--target", metavar="NAME", help="one of tensir's, in place of the script's architecture")
     add("--gpu", metavar="NAME", help="one of tensir's, in place of the nearest to the script's device")
     add("--schedules", metavar="DIR", help="a folder that `tensir tune` wrote to")

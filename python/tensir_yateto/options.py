@@ -7,8 +7,13 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from pathlib import Path
 
 BATCH_LAYOUT = re.compile(r"pointers|distance|(distance|interleaved)<[1-9][0-9]*>|shared|temporary")
+
+# The whole package brings its own program, whose environment need not be on the PATH.
+_PACKAGED = Path(__file__).parents[1] / "tensir" / "bin" / "tensir"
+DEFAULT_PROGRAM = str(_PACKAGED) if _PACKAGED.exists() else "tensir"
 
 
 class ExportError(Exception):
@@ -19,7 +24,7 @@ class ExportError(Exception):
 class Options:
     """docs/yateto.md describes each."""
 
-    tensir: str | os.PathLike[str] = "tensir"
+    tensir: str | os.PathLike[str] = DEFAULT_PROGRAM
     target: str | None = None
     schedules: str | os.PathLike[str] | None = None
     only: Sequence[str] = ()
