@@ -61,8 +61,10 @@ inline void require(const Real* given, const Real (&values)[Size], const char* k
 // execute() has no way to say that it did nothing.
 inline void require_launch(int status, const char* kernel) {
   if (status == 0) return;
-  std::fprintf(stderr, "tensir: cannot launch %s: %s %d\n", kernel,
-               status == -1 ? "its temporary memory is missing or not aligned; status" : "the runtime's error is", status);
+  std::fprintf(
+      stderr, "tensir: cannot launch %s: %s %d\n", kernel,
+      status == -1 ? "its temporary memory is missing or not aligned; status" : "the runtime's error is",
+      status);
   std::abort();
 }
 
