@@ -53,6 +53,7 @@ class Contraction:
             for n, strides in in_bytes.items()
         }
         self._batch = choose_batch(list(dense.values()), fixed, subscripts.output, self._extents)
+        self._sums_items = self._batch is not None and self._batch not in subscripts.output
         dense = {n: self._without_ones(strides) for n, strides in dense.items()}
 
         # What turns an operand into the arrays that the kernel takes; None if it is one already.
@@ -113,10 +114,9 @@ class Contraction:
     def _plan_result(
         self, output: Labels, given: tuple[int, ...] | None, inputs: Sequence[Strides]
     ) -> Strides:
-        sums_items = self._sums_items = self._batch is not None and self._batch not in output
         self._fills_given = False
         size = self._dtype.itemsize
-        if given is not None and not sums_items and all(stride % size == 0 for stride in given):
+        if given is not None and not self._sums_items and all(stride % size == 0 for stride in given):
             strides = self._without_ones({label: stride // size for label, stride in zip(output, given)})
             self._fills_given = self._is_usable(strides)
             if self._fills_given:
@@ -124,7 +124,9 @@ class Contraction:
         strides = self._packed(memory_order(output, inputs))
         order = list(strides)[::-1]
         make = functools.partial(
-            np.zeros if sums_items else np.empty, tuple(self._extents[label] for label in order), self._dtype
+            np.zeros if self._sums_items else np.empty,
+            tuple(self._extents[label] for label in order),
+            self._dtype,
         )
         axes = [order.index(label) for label in output]
         self._new_result: Callable[[], Array] = make

@@ -12,7 +12,7 @@ import numpy.typing as npt
 
 from ._arrays import as_array, is_sparse, writable_array
 from ._contraction import Contraction, Form, Operand
-from ._known import Constant, Sparse, sparse_operand
+from ._known import Constant, sparse_operand
 from ._library import SCALAR_TYPES, Array, TensirTypeError, TensirValueError, thread_count
 from ._subscripts import Labels, Subscripts, extents_of, from_sublists, parse
 
@@ -56,9 +56,7 @@ def einsum(
         casting,
         dtype is None,
     )
-    result = plan.run(
-        arrays, given, threads if type(threads) is int and threads == 1 else thread_count(threads)
-    )
+    result = plan.run(arrays, given, thread_count(threads))
     return out if out is not None else result if result.ndim > 0 else result[()]
 
 
@@ -143,9 +141,9 @@ class _Plan:
         return _contract(left, self._subscripts.output, dtype, threads).astype(self._dtype, copy=False)
 
     def _usable(self, operand: Operand, dtype: np.dtype[Any]) -> Operand:
-        if isinstance(operand, (Constant, Sparse)):
-            return operand if dtype == self._dtype else operand.astype(self._dtype)
-        return np.require(operand if dtype == self._dtype else operand.astype(self._dtype), requirements="A")
+        if dtype != self._dtype:
+            operand = operand.astype(self._dtype)
+        return np.require(operand, requirements="A") if isinstance(operand, np.ndarray) else operand
 
 
 _plan = functools.lru_cache(maxsize=256)(_Plan)
